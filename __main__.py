@@ -1,0 +1,5 @@
+"""The Pulumi program: one cluster, from the stack's configuration."""
+
+from kube_hetzner.program import main
+
+main()

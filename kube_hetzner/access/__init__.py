@@ -1,0 +1,1 @@
+"""Access to a cluster: its kubeconfig and its Kubernetes provider."""

@@ -1,0 +1,25 @@
+"""Kubernetes providers that survive new credentials, a new address and an outage."""
+
+from collections.abc import Sequence
+
+import pulumi_kubernetes as k8s
+from pulumi import Input, Output, Resource
+
+from ..scope import Scope
+
+
+def kubernetes_provider(
+    scope: Scope, child: str, *, kubeconfig: Output[str], cluster_id: Input[str], after: Sequence[Resource] = ()
+) -> k8s.Provider:
+    return k8s.Provider(
+        scope.name(child),
+        kubeconfig=kubeconfig,
+        # Without this, a new address would replace the provider and everything that was made with it.
+        cluster_identifier=cluster_id,
+        skip_update_unreachable=True,
+        # Named, because the environment could turn it on, and a refresh during an outage would then empty the state.
+        delete_unreachable=False,
+        # A replaced Secret is gone for a moment, and pods that start then fail.
+        enable_secret_mutable=True,
+        opts=scope.options(depends_on=list(after)),
+    )

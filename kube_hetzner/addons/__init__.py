@@ -1,0 +1,1 @@
+"""The add-ons: upstream Helm charts at pinned versions, one file each."""

@@ -1,0 +1,28 @@
+"""Hetzner's cloud controller manager: initializes nodes, and makes balancers for Services."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pulumi import Output
+
+from ..settings.kubernetes import Taint
+from .chart import HETZNER_CHARTS, Upstream, restart_with
+
+CCM = Upstream("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
+
+
+def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]) -> dict[str, Any]:
+    env = {
+        "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
+        "HCLOUD_LOAD_BALANCERS_LOCATION": location,
+        "HCLOUD_LOAD_BALANCERS_USE_PRIVATE_IP": "true",  # The firewall closes the node ports.
+        "HCLOUD_LOAD_BALANCERS_DISABLE_PRIVATE_INGRESS": "true",
+    }
+    return {
+        "networking": {"enabled": True, "clusterCIDR": pod_cidr},
+        "env": {name: {"value": value} for name, value in env.items()},
+        # It holds a host port, so on one node its successor could not start beside it.
+        "strategy": {"type": "Recreate"},
+        "additionalTolerations": [taint.toleration for taint in taints],
+        "podAnnotations": restart_with(token),
+    }

@@ -1,0 +1,71 @@
+"""Installs an add-on's chart, with the user's values over ours."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Output, ResourceOptions, log
+from pulumi_kubernetes.helm import v3 as helm
+
+from ..settings.model import Chart
+
+HETZNER_CHARTS = "https://charts.hetzner.cloud"
+TIMEOUT_SECONDS = 600
+SUPPORTED_MINORS = range(33, 37)  # The Kubernetes versions that the pinned CCM and CSI charts support.
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """A chart as we pin it. Its release takes the chart's name."""
+
+    chart: str
+    version: str
+    repository: str
+    namespace: str
+
+    def install(
+        self, name: str, settings: Chart, values: Mapping[str, Any], opts: ResourceOptions, *, wait: bool = True
+    ) -> helm.Release:
+        chart, repository = settings.chart or self.chart, settings.repository or self.repository
+        if repository.startswith("oci://") and "://" not in chart:
+            chart = f"{repository}/{chart}"
+        return helm.Release(
+            name,
+            name=self.chart,
+            namespace=self.namespace,
+            create_namespace=self.namespace != "kube-system",
+            chart=chart,
+            version=settings.version or self.version,
+            repository_opts=None if "://" in chart else helm.RepositoryOptsArgs(repo=repository),
+            values=merge(values, settings.values),
+            skip_await=not wait,
+            timeout=TIMEOUT_SECONDS,
+            max_history=10,
+            opts=opts,
+        )
+
+
+def merge(ours: Any, theirs: Any) -> Any:
+    """As Helm merges: mappings key by key, and anything else whole. Outputs may stand at any depth."""
+    if not isinstance(ours, Mapping):
+        return theirs
+    if isinstance(theirs, Output):
+        return theirs.apply(lambda known: Output.from_input(merge(ours, known)))
+    if not isinstance(theirs, Mapping):
+        return theirs
+    return {**ours, **{key: merge(ours.get(key), value) for key, value in theirs.items()}}
+
+
+def restart_with(token: Output[str]) -> dict[str, Output[str]]:
+    """Pod annotations for what reads the token only when it starts."""
+    # A hash of 64 random characters gives nothing away, and a secret would hide the rest of a chart's diff.
+    return {"checksum/hcloud-token": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))}
+
+
+def warn_if_unsupported(k3s_version: str | None) -> None:
+    if k3s_version and int(k3s_version.split(".")[1]) not in SUPPORTED_MINORS:
+        log.warn(
+            f"k3s_version: Hetzner's pinned charts support Kubernetes 1.{SUPPORTED_MINORS[0]} to "
+            f"1.{SUPPORTED_MINORS[-1]}, and not {k3s_version}. Set addons.ccm.version and addons.csi.version to suit."
+        )

@@ -1,0 +1,31 @@
+"""Hetzner's CSI driver: volumes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output
+
+from ..settings.kubernetes import Taint
+from ..settings.model import Volumes
+from .chart import HETZNER_CHARTS, Upstream, restart_with
+
+CSI = Upstream("hcloud-csi", "2.22.1", HETZNER_CHARTS, "kube-system")
+
+
+def csi_values(
+    settings: Volumes, *, token: Output[str], volume_labels: Mapping[str, Input[str]], taints: Sequence[Taint]
+) -> dict[str, Any]:
+    return {
+        "controller": {
+            "podAnnotations": restart_with(token),
+            "tolerations": [taint.toleration for taint in taints],
+            "volumeExtraLabels": dict(volume_labels),
+        },
+        "storageClasses": [
+            {
+                "name": "hcloud-volumes",
+                "defaultStorageClass": settings.default_storage_class,
+                "reclaimPolicy": settings.reclaim_policy,
+            }
+        ],
+    }

@@ -1,0 +1,86 @@
+"""k3s on machines that exist, and what every kind of cluster gives its user."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+from pulumi import Output, Resource, ResourceOptions
+
+from .access.kubeconfig import certificate_user, render_kubeconfig
+from .access.provider import kubernetes_provider
+from .k3s.blueprint import Blueprint
+from .k3s.installation import Installation
+from .k3s.steps import lines
+from .scope import Scope, after
+
+BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
+
+
+class Bootstrap:
+    """An installation, and the way in to it."""
+
+    def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.k3s = k3s = Installation(scope, blueprint)
+        self.kubeconfig = Output.all(
+            k3s.endpoint, k3s.admin.ca_certificate, k3s.admin.certificate, k3s.admin.key
+        ).apply(
+            lambda parts: render_kubeconfig(
+                scope.cluster, server=parts[0], ca_certificate=parts[1], user=certificate_user(*parts[2:])
+            )
+        )
+
+    def provider(self, scope: Scope, child: str, *, after: Sequence[Resource] = ()) -> k8s.Provider:
+        return kubernetes_provider(
+            scope,
+            child,
+            kubeconfig=self.kubeconfig,
+            cluster_id=self.k3s.cluster_id,
+            after=[self.k3s.api_answers, *after],
+        )
+
+
+class Cluster(pulumi.ComponentResource):
+    """The outputs of any cluster."""
+
+    kubeconfig: Output[str]
+    """Secret YAML text, named after the cluster."""
+    provider: k8s.Provider
+    """What uses this provider is created once the cluster can run it."""
+    api_endpoint: Output[str]
+    api_ip: Output[str]
+    """Where a DNS record for `api.hostname` must point."""
+    cluster_ca_certificate: Output[str]
+    client_certificate: Output[str]
+    client_key: Output[str]
+    cluster_id: Output[str]
+    """Changes when, and only when, the cluster is a new one."""
+    ready: Output[bool]
+    """Resolves when the API answers, every node is Ready and the add-ons are up."""
+    control_plane_ips: Output[list[str]]
+    nodes: Output[dict[str, dict[str, Any]]]
+    known_hosts: Output[str]
+    k3s_token: Output[str]
+    """Secret. A snapshot cannot be restored without it."""
+
+    @property
+    def resource_options(self) -> ResourceOptions:
+        """Our provider, and no delete call when the cluster goes too, so that a dead cluster blocks no destroy."""
+        return ResourceOptions(provider=self.provider, deleted_with=self._bootstrap.k3s.found)
+
+    def _publish(self, scope: Scope, bootstrap: Bootstrap, *, once: Sequence[Resource] = ()) -> None:
+        self._bootstrap, k3s = bootstrap, bootstrap.k3s
+        self.provider = bootstrap.provider(scope, "kubernetes", after=[k3s.members, *once])
+        # Credentials wait too, for the sake of providers that users build from them.
+        self.kubeconfig = after(bootstrap.kubeconfig, self.provider)
+        self.client_certificate = after(k3s.admin.certificate, self.provider)
+        self.client_key = after(k3s.admin.key, self.provider)
+        self.ready = after(Output.from_input(True), self.provider)
+        self.cluster_ca_certificate = k3s.admin.ca_certificate
+        self.api_endpoint = k3s.endpoint
+        self.api_ip = Output.from_input(bootstrap.blueprint.api_ip)
+        self.cluster_id = k3s.cluster_id
+        self.k3s_token = k3s.token
+        self.control_plane_ips = Output.all(*(host.login.address for host in bootstrap.blueprint.control_plane.hosts))
+        self.known_hosts = lines([Output.concat(node.login.address, " ", node.login.host_key) for node in k3s.nodes])

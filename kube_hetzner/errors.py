@@ -1,0 +1,30 @@
+"""What the library raises."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pulumi
+
+
+class KubeHetznerError(pulumi.RunError):
+    """The base of our errors. Pulumi prints a `RunError` without a traceback."""
+
+
+class Problem(NamedTuple):
+    path: str
+    message: str
+
+
+class SettingsError(KubeHetznerError):
+    """Settings that cannot be used. `problems` has each one's path, and a message that gives the fix."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        lines = (f"  {path}: {message}" for path, message in self.problems)
+        super().__init__("\n".join(["These settings need a fix:", *lines]))
+
+
+def refuse(problems: Iterable[Problem]) -> None:
+    """Raises if there is any problem."""
+    if found := list(problems):
+        raise SettingsError(found)

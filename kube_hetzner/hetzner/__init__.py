@@ -1,0 +1,1 @@
+"""The network, firewalls, servers and load balancers. This layer yields hosts."""

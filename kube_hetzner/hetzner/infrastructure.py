@@ -1,0 +1,59 @@
+"""All that a cluster holds at Hetzner, as a blueprint for the bootstrap."""
+
+from collections.abc import Sequence
+
+import pulumi
+from pulumi import Output
+from pulumi_hcloud.outputs import GetServersServerResult
+
+from ..k3s.blueprint import Blueprint, HostGroup
+from ..scope import Scope, after
+from ..settings.model import CONTROL_PLANE, Settings
+from ..settings.pools import Pool
+from .balancers import api_balancer, ingress_balancer
+from .firewalls import Firewalls
+from .network import Network
+from .project import POOL_LABEL, Project
+from .servers import Servers
+
+
+class Infrastructure:
+    def __init__(
+        self, scope: Scope, provider: pulumi.ProviderResource, settings: Settings, pools: Sequence[Pool]
+    ) -> None:
+        self.project = Project(scope, provider, settings, pools)
+        self.network = Network(self.project, settings.network.cidr)
+        self.servers = Servers(self.project, self.network, Firewalls(self.project, settings), pools)
+        self.ingress = ingress_balancer(self.project, self.network, settings)
+        api = api_balancer(self.project, self.network, settings)
+
+        machines = self.servers.machines
+        control_plane, *workers = (
+            HostGroup(pool.name, [m.host for m in machines if m.pool is pool], pool.k3s_config) for pool in pools
+        )
+        self.blueprint = Blueprint(
+            settings=settings,
+            control_plane=control_plane,
+            workers=workers,
+            external_cloud_provider=settings.addons.ccm.enabled,
+            cloud_provider_path="addons.ccm.enabled",
+            balancer_ip=after(api.ipv4, *api.parts) if api else None,
+            living_control_planes=self.project.existing_servers.apply(_control_plane_ips),
+        )
+
+        # Pods have no IPv6 address, so only a balancer can answer on one.
+        self.ingress_ip: Output[str] | None = None
+        self.ingress_ipv6 = self.ingress.ipv6 if self.ingress else None
+        if self.ingress:
+            self.ingress_ip = after(self.ingress.ipv4, *self.ingress.parts)
+        elif settings.addons.traefik.enabled:
+            self.ingress_ip = next(machine.server.ipv4_address for machine in machines if machine.pool.ingress)
+
+
+def _control_plane_ips(servers: Sequence[GetServersServerResult]) -> list[str]:
+    return [
+        network.ip
+        for server in servers
+        if server.labels.get(POOL_LABEL) == CONTROL_PLANE
+        for network in server.networks or []
+    ]

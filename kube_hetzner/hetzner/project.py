@@ -1,0 +1,76 @@
+"""The cluster's place in a Hetzner project: the provider, and the labels that say what is ours."""
+
+import dataclasses
+import math
+import secrets
+from collections.abc import Sequence
+
+import pulumi
+import pulumi_hcloud as hcloud
+from pulumi import Input, Output
+from pulumi_hcloud.outputs import GetServersServerResult
+
+from ..errors import refuse
+from ..scope import Scope, after
+from ..settings.fields import NETWORK_ZONES
+from ..settings.kubernetes import OUR_PREFIX
+from ..settings.model import FOUNDING_DEFAULTS, Settings
+from ..settings.pools import Pool
+from .catalogue import check_server_types, on_sale
+
+OWNER_LABEL = f"{OUR_PREFIX}owner"
+POOL_LABEL = f"{OUR_PREFIX}pool"
+INGRESS_LABEL = f"{OUR_PREFIX}ingress"
+
+# Hetzner allows 3,600 requests an hour, and each server that is waited for costs one per interval.
+SERVERS_PER_SECOND_OF_POLLING = 30
+
+
+def hetzner_provider(scope: Scope, token: Output[str], servers: int) -> hcloud.Provider:
+    """The provider's own pauses double up to a minute, and so notice late that a server is up."""
+    return hcloud.Provider(
+        scope.name("hcloud"),
+        token=token,
+        poll_function="constant",
+        poll_interval=f"{math.ceil(servers / SERVERS_PER_SECOND_OF_POLLING)}s",
+        opts=scope.options(),
+    )
+
+
+class Project:
+    def __init__(
+        self, scope: Scope, provider: pulumi.ProviderResource, settings: Settings, pools: Sequence[Pool]
+    ) -> None:
+        self.scope = dataclasses.replace(scope, provider=provider)
+        self.zone = NETWORK_ZONES[settings.location]
+        # Names repeat across stacks. Only this says that something belongs to this cluster.
+        self.owner = scope.remember("owner", secrets.token_hex(8))
+        self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, f"{OUR_PREFIX}cluster": scope.cluster}
+        self.default_image = scope.remember("default-image", FOUNDING_DEFAULTS["image"])
+        self.default_server_type = scope.remember("default-server-type", FOUNDING_DEFAULTS["server_type"])
+
+        lookup = pulumi.InvokeOutputOptions(provider=provider)
+        # Given the selector as an output, a first preview would skip the look-up, and so the check.
+        self.existing_servers: Output[Sequence[GetServersServerResult]] = self.selector().apply(
+            lambda selector: hcloud.get_servers_output(with_selector=selector, opts=lookup).servers
+        )
+        offers = hcloud.get_server_types_output(opts=lookup).server_types.apply(on_sale)
+        running = self.existing_servers.apply(lambda servers: [(s.server_type, s.location) for s in servers])
+        self._checks = [
+            Output.all(offers=offers, running=running, default=self.default_server_type).apply(
+                lambda known: refuse(check_server_types(pools, **known))
+            ),
+            scope.freeze("network-settings", {"network.cidr": str(settings.network.cidr), "location": self.zone}),
+        ]
+
+    def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
+        """Everything that we make takes its labels from here, and so waits until the checks have passed."""
+        return after(Output.from_input({**self.ownership, **(extra or {})}), *self._checks)
+
+    def selector(self, *terms: str) -> Output[str]:
+        return self.owner.apply(lambda owner: ",".join([f"{OWNER_LABEL}={owner}", *terms]))
+
+
+def number(resource: pulumi.CustomResource) -> Output[int]:
+    """Ids come out of the provider as text, and go in as numbers."""
+    return resource.id.apply(int)

@@ -1,0 +1,120 @@
+"""The servers, and what they need to boot."""
+
+import math
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi_hcloud as hcloud
+import yaml
+from pulumi import Output
+
+from .. import keys
+from ..k3s.blueprint import Host, Link, Login
+from ..settings.pools import Pool
+from .firewalls import Firewalls
+from .network import Network
+from .project import INGRESS_LABEL, POOL_LABEL, Project, number
+
+# A group holds ten, and a replacement exists for a while beside its predecessor.
+PLACEMENT_GROUP_SIZE = 5
+
+
+@dataclass(frozen=True)
+class Machine:
+    pool: Pool
+    server: hcloud.Server
+    host: Host
+
+    @property
+    def description(self) -> dict[str, Any]:
+        server = self.server
+        return {
+            "name": server.name,
+            "pool": self.pool.name,
+            "role": "control-plane" if self.pool.is_control_plane else "worker",
+            "server_id": server.id,
+            "server_type": server.server_type,
+            "location": server.location,
+            "ipv4": server.ipv4_address,
+            "ipv6": server.ipv6_address,
+            "private_ip": self.host.private_ip,
+            "urn": server.urn,
+        }
+
+
+class Servers:
+    def __init__(self, project: Project, network: Network, firewalls: Firewalls, pools: Sequence[Pool]) -> None:
+        self._project, self._network, self._firewalls = project, network, firewalls
+        scope = project.scope
+        self.ssh_private_key = scope.remember("ssh-private-key", keys.new_ssh_key(), secret=True)
+        self._host_key_seed = scope.remember("host-key-seed", secrets.token_hex(32), secret=True)
+        # Only our own key is uploaded: a user's may be in the project already, where it cannot be twice.
+        self._ssh_key = hcloud.SshKey(
+            scope.name("ssh-key"),
+            public_key=Output.unsecret(self.ssh_private_key.apply(keys.ssh_public_key)),
+            labels=project.labels(),
+            opts=scope.options(),
+        )
+        self.machines = [machine for pool in pools for machine in self._pool(pool)]
+
+    def _pool(self, pool: Pool) -> list[Machine]:
+        scope = self._project.scope
+        groups = [
+            hcloud.PlacementGroup(
+                scope.name(pool.key(index)), type="spread", labels=self._project.labels(), opts=scope.options()
+            )
+            for index in range(math.ceil(pool.count / PLACEMENT_GROUP_SIZE))
+        ]
+        return [self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE]) for index in range(pool.count)]
+
+    def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
+        project, network, scope, key = self._project, self._network, self._project.scope, pool.key(index)
+        labels = {POOL_LABEL: pool.name} | ({INGRESS_LABEL: "true"} if pool.ingress else {})
+        host_key = self._host_key_seed.apply(lambda seed: keys.derive_host_key(seed, key))
+        alone = pool.is_control_plane and pool.count == 1
+        server = hcloud.Server(
+            scope.name(key),
+            server_type=pool.server_type or project.default_server_type,
+            image=pool.image or project.default_image,
+            location=pool.location(index),
+            ssh_keys=[self._ssh_key.id],
+            user_data=host_key.apply(lambda pair: user_data(*pair)),
+            firewall_ids=self._firewalls.of(pool),
+            placement_group_id=number(group),
+            keep_disk=True,
+            labels=project.labels(labels),
+            opts=scope.options(
+                ignore_changes=["userData", "sshKeys", "placementGroupId"],
+                # A resize cuts the power, to all of a pool at once. A lone control plane has nobody to hand over to.
+                replace_on_changes=[] if alone else ["serverType"],
+                delete_before_replace=False,
+            ),
+        )
+        # Unlike an attachment inside the server, this one is tried again after a failure.
+        attachment = hcloud.ServerNetwork(
+            scope.name(key),
+            server_id=number(server),
+            subnet_id=network.subnet.id,
+            opts=scope.options(ignore_changes=["subnetId"]),
+        )
+        host = Host(
+            key=key,
+            name=server.name,
+            machine_id=server.id,
+            login=Login(address=server.ipv4_address, host_key=host_key[1], private_key=self.ssh_private_key),
+            exposed_host_key=True,
+            private_ip=attachment.ip,
+            link=Link(mac=attachment.mac_address, gateway=network.gateway, cidr=network.cidr),
+            labels={**pool.labels, **labels},
+            taints=pool.taints,
+            annotations=pool.annotations,
+        )
+        return Machine(pool, server, host)
+
+
+def user_data(host_key: str, public_host_key: str) -> str:
+    """No `runcmd` here: it would displace Hetzner's own."""
+    config = {"ssh_pwauth": False, "ssh_keys": {"ecdsa_private": host_key, "ecdsa_public": public_host_key}}
+    return "#cloud-config\n" + yaml.safe_dump(config)

@@ -1,0 +1,1 @@
+"""Bootstrap and membership over SSH. This layer knows hosts, and nothing of Hetzner."""

@@ -1,0 +1,76 @@
+"""k3s's configuration files, as pure functions of plain data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..settings.fields import as_list
+from ..settings.k3s_options import is_list, is_server_only
+from ..settings.kubernetes import OUR_PREFIX, Taint
+from ..settings.model import ClusterNetwork
+
+NODE_LABEL = f"{OUR_PREFIX}node"
+
+# Setting one threshold clears the others, so k3s's own two are restated.
+_EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.available<5%"
+_SYSTEM_RESERVED = "system-reserved=cpu=100m,memory=256Mi"
+_SERVER_RESERVED = "kube-reserved=cpu=250m,memory=1Gi"
+_AGENT_RESERVED = "kube-reserved=cpu=100m,memory=256Mi"
+
+
+def server_config(
+    network: ClusterNetwork, *, api_names: Sequence[str], external: bool, users: Iterable[Mapping[str, Any]]
+) -> dict[str, Any]:
+    ours = {
+        **_common(_SERVER_RESERVED, external=external),
+        "agent-token-file": "/etc/rancher/k3s/agent-token",
+        "cluster-cidr": str(network.pod_cidr),
+        "service-cidr": str(network.service_cidr),
+        "cluster-domain": network.cluster_domain,
+        "disable": ["traefik", "servicelb", "local-storage"],
+        "disable-cloud-controller": True,
+        "secrets-encryption": True,
+        "tls-san": list(api_names),
+    }
+    return _overlay(ours, users)
+
+
+def agent_config(*, external: bool, users: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    config = _overlay(_common(_AGENT_RESERVED, external=external), users)
+    return {option: value for option, value in config.items() if not is_server_only(option)}
+
+
+def node_config(
+    *, key: str, name: str, address: str, private_ip: str, taints: Sequence[Taint], server: bool
+) -> dict[str, Any]:
+    """What is one node's own. Users' labels are not here: k3s would bring back a removed one at every start."""
+    config = {
+        "node-name": name,
+        "node-ip": private_ip,
+        "node-label": [f"{NODE_LABEL}={key}"],
+        "node-taint": [str(taint) for taint in taints],
+    }
+    return config | ({"advertise-address": private_ip, "tls-san+": [address]} if server else {})
+
+
+def _common(reserved: str, *, external: bool) -> dict[str, Any]:
+    # With its own cloud controller off, k3s no longer tells the kubelet to wait for one.
+    cloud = ["cloud-provider=external"] if external else []
+    return {"token-file": "/etc/rancher/k3s/token", "kubelet-arg": [*cloud, reserved, _SYSTEM_RESERVED, _EVICTION]}
+
+
+def _overlay(ours: Mapping[str, Any], users: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Lists add up, and anything else is replaced. Of two arguments for one flag, the later layer's stands."""
+    config = dict(ours)
+    for layer in users:
+        for option, value in layer.items():
+            if is_list(option):
+                added = [str(item) for item in as_list(value)]
+                replaced = {_flag(item) for item in added}
+                config[option] = [item for item in config.get(option, []) if _flag(item) not in replaced] + added
+            else:
+                config[option] = value
+    return config
+
+
+def _flag(argument: str) -> str:
+    return argument.lstrip("-").partition("=")[0]

@@ -1,0 +1,112 @@
+"""The order of the steps that make a k3s cluster of a blueprint's hosts."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from pulumi import Output, Resource
+from pulumi_command import remote
+from pulumi_kubernetes.helm.v3 import Release
+
+from .. import keys
+from ..scope import Scope
+from ..settings.k3s_options import MUST_MATCH
+from ..settings.model import FOUNDING_DEFAULTS
+from . import steps
+from .admin import Admin
+from .blueprint import Blueprint, HostGroup
+from .group import GroupConfig
+from .membership import Membership
+from .node import Node, reported
+
+
+class Installation:
+    def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
+        default_version = scope.remember("default-k3s-version", FOUNDING_DEFAULTS["k3s_version"])
+        version = blueprint.settings.k3s_version or default_version
+        # The agents' token comes from the servers', so that one secret is enough to restore a snapshot.
+        self.token = scope.remember("k3s-token", secrets.token_hex(32), secret=True)
+        agent_token = self.token.apply(lambda token: keys.derive(token, "agent"))
+
+        def prepare(group: HostGroup) -> list[Node]:
+            config = GroupConfig(scope, blueprint, group, version)
+            return [Node(scope, host, config) for host in group.hosts]
+
+        servers = prepare(blueprint.control_plane)
+        pools = [prepare(group) for group in blueprint.workers if group.hosts]
+        self.nodes = [*servers, *(node for pool in pools for node in pool)]
+        self._first = servers[0]
+        self._membership = Membership(scope, blueprint.hosts)
+
+        peers = Output.all([node.host.private_ip for node in servers], blueprint.living_control_planes).apply(
+            lambda known: "".join(f"{address}\n" for address in dict.fromkeys([*known[0], *known[1]]))
+        )
+        self.found = self._first.found({"token": self.token, "agent-token": agent_token}, peers)
+        self.cluster_id = reported(self.found, "cluster id")
+        scope.freeze("founding-settings", _unchangeable(blueprint), once=[self.found])
+
+        # With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
+        as_server = Output.concat("K10", self.cluster_id, "::server:", self.token)
+        as_agent = Output.concat("K10", self.cluster_id, "::node:", agent_token)
+
+        # Control planes change first, and one at a time. No agent may run a newer k3s than they do.
+        server_rolls = _roll(servers, after=[self.found])
+        may_join = [server_rolls[-1], self._membership.wanted]
+        joins: list[Resource] = []
+        for node in servers:
+            data = {"token": as_server, "agent-token": agent_token, "peers": peers}
+            joins.append(node.join(data, after=[*may_join, *joins[-1:]]))
+        control_plane_joined = joins[-1]
+        for pool in pools:
+            joins += _roll(pool, after=[control_plane_joined])
+            joins += [node.join({"token": as_agent, "peers": peers}, after=may_join) for node in pool]
+
+        self.members = self._membership.enforce(self._first.login, after=joins)
+        self.admin = Admin(scope, self._first.login, after=joins[:1])
+        self.endpoint = Output.from_input(blueprint.api_host).apply(_endpoint)
+        self.api_answers = self.admin.probe(
+            self.endpoint,
+            ip=blueprint.api_ip,
+            machines=[node.host.machine_id for node in servers],
+            after=[control_plane_joined],
+        )
+
+    def settle(self, scope: Scope, releases: Sequence[Release]) -> remote.Command:
+        """Waits until a cloud controller has seen every node, and the releases' DaemonSets run on them.
+
+        Helm counts a DaemonSet as ready with one pod missing, which on one node is all of them.
+        """
+        names = steps.lines([Output.format("{} {}", release.namespace, release.name) for release in releases])
+        return steps.run(
+            scope,
+            "settle",
+            "settle",
+            self._first.login,
+            {"wanted": self._membership.names, "releases": names},
+            again_for=Output.json_dumps([self.members.id, *(release.status.revision for release in releases)]),
+            after=[self.members, *releases],
+        )
+
+
+def _roll(nodes: Sequence[Node], after: Sequence[Resource]) -> list[Resource]:
+    rolls: list[Resource] = []
+    for node in nodes:
+        rolls.append(node.roll(after=rolls[-1:] or after))
+    return rolls
+
+
+def _endpoint(host: str) -> str:
+    return f"https://[{host}]:6443" if ":" in host else f"https://{host}:6443"
+
+
+def _unchangeable(blueprint: Blueprint) -> dict[str, Any]:
+    network = blueprint.settings.network
+    options = blueprint.settings.k3s_config | dict(blueprint.control_plane.k3s_config)
+    return {
+        "network.pod_cidr": str(network.pod_cidr),
+        "network.service_cidr": str(network.service_cidr),
+        "network.cluster_domain": network.cluster_domain,
+        # A cloud controller looks only at nodes that were told to wait for one when they registered.
+        blueprint.cloud_provider_path: blueprint.external_cloud_provider,
+        **{f"k3s_config.{option}": options.get(option) for option in MUST_MATCH},
+    }

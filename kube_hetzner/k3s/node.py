@@ -1,0 +1,97 @@
+"""The steps on one node: prepare, found, roll and join."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+from pulumi import Input, Output, Resource
+from pulumi_command import remote
+
+from ..errors import KubeHetznerError
+from ..scope import Scope
+from . import steps
+from .blueprint import Host
+from .config import node_config
+from .group import GroupConfig
+
+
+class Node:
+    """A host on its way into the cluster. Making one prepares it, which needs no other node."""
+
+    def __init__(self, scope: Scope, host: Host, group: GroupConfig) -> None:
+        self.host, self._scope, self._group = host, scope, group
+        prepare = steps.run(
+            scope,
+            f"{host.key}-prepare",
+            "prepare",
+            host.login,
+            {"name": host.name, **group.release, **self._flags},
+            again_for=host.machine_id,
+        )
+        self._prepared = [prepare]
+        self.login = host.login
+        if host.exposed_host_key:
+            self.login = dataclasses.replace(host.login, host_key=reported(prepare, "host key"))
+
+    def found(self, tokens: steps.Data, peers: Output[str]) -> remote.Command:
+        data = {**self._installation, **tokens, "peers": peers}
+        return steps.run(self._scope, "found", "found", self.login, data, again_for=None, after=self._prepared)
+
+    def roll(self, after: Sequence[Resource]) -> remote.Command:
+        return steps.run_on_change(
+            self._scope,
+            f"{self.host.key}-roll",
+            "roll",
+            self.login,
+            self._group.roll,
+            machine_id=self.host.machine_id,
+            after=[*self._prepared, *after],
+        )
+
+    def join(self, data: steps.Data, after: Sequence[Resource]) -> remote.Command:
+        return steps.run(
+            self._scope,
+            f"{self.host.key}-join",
+            "join",
+            self.login,
+            {**self._installation, **data},
+            again_for=self.host.machine_id,
+            after=[*self._prepared, *after],
+        )
+
+    @property
+    def _flags(self) -> dict[str, str]:
+        return {"exposed-host-key": ""} if self.host.exposed_host_key else {}
+
+    @property
+    def _installation(self) -> dict[str, Input[str]]:
+        host, link = self.host, self.host.link
+
+        def render(known: Mapping[str, Any]) -> str:
+            return yaml.safe_dump(node_config(key=host.key, taints=host.taints, server=self._group.is_server, **known))
+
+        config = Output.all(name=host.name, address=host.login.address, private_ip=host.private_ip).apply(render)
+        network = [host.private_ip, *([link.mac, link.gateway, link.cidr] if link else [])]
+        return {
+            "name": host.name,
+            "node.yaml": config,
+            "private-network": Output.all(*network).apply(lambda words: " ".join(words) + "\n"),
+            **self._group.files,
+            **self._flags,
+        }
+
+
+def reported(command: remote.Command, what: str) -> Output[str]:
+    """The last line that a step printed; a login shell may print others first. An empty value must go no further."""
+
+    def last_line(known: Sequence[str]) -> str:
+        stdout, urn = known
+        if not stdout or not stdout.strip():
+            raise KubeHetznerError(
+                f"The node sent back no {what}. Run the step again with: pulumi up --replace '{urn}'"
+            )
+        return stdout.strip().splitlines()[-1]
+
+    # Every input of a step is secret, and what it prints is not.
+    return Output.unsecret(Output.all(command.stdout, command.urn).apply(last_line))

@@ -1,0 +1,39 @@
+"""A script: waits until the Kubernetes API answers at its address, as seen from where Pulumi runs."""
+
+import http.client
+import json
+import ssl
+import sys
+import time
+import urllib.error
+import urllib.request
+
+LIMIT_SECONDS = 300
+
+
+def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:
+    try:
+        urllib.request.urlopen(f"{endpoint}/readyz", timeout=5, context=context).close()
+    except urllib.error.HTTPError as reply:
+        # k3s answers 503 until its API is ready, and from then on asks who is calling.
+        return None if reply.code in (401, 403) else str(reply)
+    except (OSError, http.client.HTTPException) as error:
+        return str(error)
+    return None
+
+
+def wait(endpoint: str, ip: str, ca: str, limit: float = LIMIT_SECONDS) -> None:
+    context = ssl.create_default_context(cadata=ca)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
+    deadline = time.monotonic() + limit
+    while last := obstacle(endpoint, context):
+        if time.monotonic() > deadline:
+            sys.exit(
+                f"probe: the API did not answer at {endpoint} within {limit} s: {last}\n"
+                f"Check that firewall.api_sources has this machine's address, and that api.hostname points at {ip}."
+            )
+        time.sleep(0.5)
+
+
+if __name__ == "__main__":
+    wait(**json.load(sys.stdin))

@@ -1,0 +1,24 @@
+#!/bin/bash
+# Starts the cluster's etcd, unless another control plane already runs it. Prints the hash of the cluster's CA.
+source lib/common.sh
+source lib/download.sh
+source lib/service.sh
+
+if ! has_joined; then
+  install_node
+  if find_peer >/dev/null 2>&1; then
+    say "joining the cluster that answers at $peer"
+    set_origin "server: https://$peer:6443"
+  else
+    say "founding the cluster"
+    set_origin "cluster-init: true"
+  fi
+  start_k3s
+  await_node
+  # With this flag, a machine that lost its data would found a second cluster.
+  sed -i '/^cluster-init:/d' $CONFIG/config.yaml.d/20-origin.yaml
+  [[ -s $CONFIG/config.yaml.d/20-origin.yaml ]] || rm $CONFIG/config.yaml.d/20-origin.yaml
+  mark_joined
+fi
+
+sed -n 's/^K10\([0-9a-f]*\)::.*/\1/p' /var/lib/rancher/k3s/server/token

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What every step starts with. Its inputs are the files in data/, progress goes to stderr, and its result to stdout.
+set -euo pipefail
+umask 022
+export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
+
+step=$(basename "$0" .sh)
+node=$(cat data/name 2>/dev/null || uname -n)
+
+say() { echo "$node: $step: $*" >&2; }
+
+# What a failure shows. A step with a log of its own replaces this.
+show_log() { tail -n 15 last-try 2>/dev/null; }
+
+fail() {
+  say "$*"
+  show_log >&2 || true
+  exit 1
+}
+
+# A step with a quicker way to know that a wait is hopeless replaces this.
+give_up_early() { :; }
+
+# wait_for SECONDS WHAT COMMAND...: repeats the command until it succeeds.
+wait_for() {
+  local limit=$1 what=$2 deadline=$((SECONDS + $1))
+  shift 2
+  "$@" >last-try 2>&1 && return
+  say "waiting for $what"
+  until "$@" >last-try 2>&1; do
+    give_up_early
+    ((SECONDS < deadline)) || fail "gave up after $limit s of waiting for $what"
+    sleep 0.5
+  done
+}
+
+kubectl() { k3s kubectl --request-timeout=20s "$@"; }
+
+# A script runs on when Pulumi is killed, and must end before its retry starts.
+exec 9>"/run/lock/kube-hetzner-$step"
+flock --timeout 900 9 || fail "an earlier run of this step has not ended after 900 s"

@@ -1,0 +1,35 @@
+#!/bin/bash
+# Runs before every start of k3s: finds the private interface, configures it if nothing else does, and names it to
+# flannel. Its name may differ after a reboot. While this fails, k3s does not start.
+set -euo pipefail
+
+read -r address mac gateway cidr </etc/kube-hetzner/private-network
+INTERFACE_LIMIT=120
+DHCP_GRACE=8
+
+with_address() { ip -o -4 address show to "$address/32" | awk 'NR == 1 { print $2 }'; }
+with_mac() { ip -br link | awk -v mac="${mac,,}" '$3 == mac { sub(/@.*/, "", $1); print $1; exit }'; }
+
+# first_within SECONDS FUNCTION: prints the function's first answer, or nothing.
+first_within() {
+  local found deadline=$((SECONDS + $1))
+  until found=$($2) && [[ $found ]] || ((SECONDS >= deadline)); do sleep 0.25; done
+  echo "$found"
+}
+
+interface=$(first_within $INTERFACE_LIMIT "with_$([[ $mac ]] && echo mac || echo address)")
+if [[ ! $interface ]]; then
+  echo "no interface for the private address $address appeared within $INTERFACE_LIMIT s" >&2
+  exit 1
+fi
+
+if [[ $mac ]]; then
+  ip link set dev "$interface" mtu 1450 up
+  if [[ ! $(first_within $DHCP_GRACE with_address) ]]; then
+    # The network is routed: even a neighbour is reached through the gateway.
+    ip address replace "$address/32" dev "$interface"
+    ip route replace "$cidr" via "$gateway" dev "$interface" onlink
+  fi
+fi
+
+echo "flannel-iface: \"$interface\"" >/etc/rancher/k3s/config.yaml.d/30-interface.yaml

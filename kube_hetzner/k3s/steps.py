@@ -1,0 +1,108 @@
+"""Runs a script on a host. Script and data travel as files in an archive on stdin.
+
+So nothing that a user typed is ever part of a shell command, and an error, which quotes the command, shows no secret.
+"""
+
+import base64
+import io
+import tarfile
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pulumi import Input, Output, Resource
+from pulumi_command import remote
+
+from ..scope import Scope
+from .blueprint import Login
+
+SCRIPTS = Path(__file__).parent / "scripts"
+Data = Mapping[str, Input[str]]
+
+# Pauses between dials grow to 5 s: about 3 minutes against a closed port, and 7 against dropped packets.
+DIAL_ERROR_LIMIT = 42
+DIAL_TIMEOUT_SECONDS = 5
+
+_LAUNCHER = (
+    'sh -c \'cd "$(mktemp -d -p /run)" && trap "rm -rf $PWD" EXIT && base64 -d | tar -xzm && bash "$0.sh"\' {step}'
+)
+
+
+def run(
+    scope: Scope,
+    child: str,
+    step: str,
+    login: Login,
+    data: Data,
+    *,
+    again_for: Input[Any] | None,
+    after: Sequence[Resource] = (),
+) -> remote.Command:
+    """Runs once, and again only when `again_for` changes: not for newer scripts, data or connection settings."""
+    return remote.Command(
+        scope.name(child),
+        create=_LAUNCHER.format(step=step),
+        stdin=pack(step, data),
+        connection=_connection(login),
+        logging=remote.Logging.STDERR,
+        add_previous_output_in_env=False,
+        opts=scope.options(ignore_changes=["*"], replacement_trigger=again_for, depends_on=list(after)),
+    )
+
+
+def run_on_change(
+    scope: Scope,
+    child: str,
+    step: str,
+    login: Login,
+    archive: Output[str],
+    *,
+    machine_id: Input[str],
+    after: Sequence[Resource],
+) -> remote.Command:
+    """Runs when `archive` changes. With no `create`, it does not connect to a new machine."""
+    return remote.Command(
+        scope.name(child),
+        update=_LAUNCHER.format(step=step),
+        stdin=archive,
+        connection=_connection(login),
+        logging=remote.Logging.STDERR,
+        add_previous_output_in_env=False,
+        opts=scope.options(replacement_trigger=machine_id, depends_on=list(after)),
+    )
+
+
+def pack(step: str, data: Data) -> Output[str]:
+    return Output.secret(Output.from_input(dict(data)).apply(lambda known: archive(step, known)))
+
+
+def archive(step: str, data: Mapping[str, Any]) -> str:
+    files = _scripts(step) | {f"data/{name}": text.encode() for name, text in data.items()}
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(content), 0o600
+            tar.addfile(member, io.BytesIO(content))
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
+    return Output.from_input(items).apply(lambda known: "".join(f"{item}\n" for item in known))
+
+
+@cache
+def _scripts(step: str) -> dict[str, bytes]:
+    paths = [SCRIPTS / f"{step}.sh", *sorted(SCRIPTS.glob("lib/*.sh"))]
+    return {path.relative_to(SCRIPTS).as_posix(): path.read_text("utf-8").encode() for path in paths}
+
+
+def _connection(login: Login) -> remote.ConnectionArgs:
+    return remote.ConnectionArgs(
+        host=login.address,
+        host_key=login.host_key,
+        private_key=login.private_key,
+        dial_error_limit=DIAL_ERROR_LIMIT,
+        per_dial_timeout=DIAL_TIMEOUT_SECONDS,
+    )

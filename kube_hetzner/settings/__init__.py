@@ -1,0 +1,1 @@
+"""The settings: their definition, defaults and checks. Nothing here makes a resource."""

@@ -1,0 +1,113 @@
+"""The settings as types for editors and mypy. A test holds them to the definition in `model`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from pulumi import Output
+
+Deferrable = str | Output[str]
+
+
+class NodesArgs(TypedDict, total=False):
+    server_type: str
+    image: str
+    location: str
+    locations: Sequence[str]
+    labels: Mapping[str, str]
+    taints: Sequence[str]
+    annotations: Mapping[str, str]
+    k3s_config: Mapping[str, Any]
+
+
+class ControlPlaneArgs(NodesArgs, total=False):
+    count: int
+    schedulable: bool
+
+
+class NodePoolArgs(NodesArgs, total=False):
+    count: int
+
+
+class ClusterNetworkArgs(TypedDict, total=False):
+    pod_cidr: str
+    service_cidr: str
+    cluster_domain: str
+
+
+class NetworkArgs(ClusterNetworkArgs, total=False):
+    cidr: str
+
+
+class ApiNamesArgs(TypedDict, total=False):
+    hostname: Deferrable
+    tls_sans: Sequence[Deferrable]
+
+
+class ApiArgs(ApiNamesArgs, total=False):
+    load_balancer: bool
+    load_balancer_type: str
+
+
+class IngressArgs(TypedDict, total=False):
+    load_balancer: bool
+    load_balancer_type: str
+    proxy_protocol: bool
+    pools: Sequence[str]
+
+
+class FirewallArgs(TypedDict, total=False):
+    ssh_sources: Sequence[str]
+    api_sources: Sequence[str]
+
+
+class SshArgs(TypedDict, total=False):
+    authorized_keys: Sequence[Deferrable]
+
+
+class ChartArgs(TypedDict, total=False):
+    version: str
+    repository: str
+    chart: str
+    values: Mapping[str, Any] | Output[Mapping[str, Any]]
+
+
+class AddonArgs(ChartArgs, total=False):
+    enabled: bool
+
+
+class VolumesArgs(ChartArgs, total=False):
+    default_storage_class: bool
+    reclaim_policy: Literal["Delete", "Retain"]
+
+
+class CsiArgs(AddonArgs, VolumesArgs, total=False):
+    pass
+
+
+class AddonsArgs(TypedDict, total=False):
+    hcloud_token: Deferrable
+    ccm: AddonArgs
+    csi: CsiArgs
+    traefik: AddonArgs
+
+
+class K3sArgs(TypedDict, total=False):
+    k3s_version: str
+    k3s_download_url: str
+    k3s_config: Mapping[str, Any]
+    ssh: SshArgs
+
+
+class K3sClusterArgs(K3sArgs, total=False):
+    """The settings of a `K3sCluster`. All are optional; docs/settings.md gives their meaning and defaults."""
+
+    hcloud_token: Deferrable
+    location: str
+    image: str
+    control_plane: ControlPlaneArgs
+    node_pools: Mapping[str, NodePoolArgs]
+    network: NetworkArgs
+    api: ApiArgs
+    ingress: IngressArgs
+    firewall: FirewallArgs
+    addons: AddonsArgs

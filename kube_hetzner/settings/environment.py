@@ -1,0 +1,44 @@
+"""What Pulumi's surroundings supply, or could spoil."""
+
+import os
+import socket
+from collections.abc import Iterator
+
+import pulumi
+
+from ..errors import Problem, SettingsError
+from .fields import token
+
+LOWEST_PULUMI = "3.248.0"
+HOW_TO_GET_A_TOKEN = (
+    "In the Hetzner Console, open your project, then Security > API tokens, and make one with Read & Write. "
+    "Export it as HCLOUD_TOKEN, or run `pulumi config set --secret hcloud:token`."
+)
+
+
+def find_token(given: str | pulumi.Output[str] | None) -> pulumi.Output[str]:
+    """The Hetzner token: the setting, else the provider's configuration, else the environment."""
+    if given is not None:
+        return pulumi.Output.secret(given)
+    sources = {"hcloud:token": pulumi.Config("hcloud").get("token"), "HCLOUD_TOKEN": os.environ.get("HCLOUD_TOKEN")}
+    for source, value in sources.items():
+        if value:
+            try:
+                return pulumi.Output.secret(token(value.strip()))
+            except ValueError as error:
+                raise SettingsError([Problem(source, str(error))]) from None
+    raise SettingsError([Problem("hcloud_token", f"is not set. {HOW_TO_GET_A_TOKEN}")])
+
+
+def check_ssh_agent() -> Iterator[Problem]:
+    """The command provider dials the agent even when it has a key, and gives up if that fails."""
+    if path := os.environ.get("SSH_AUTH_SOCK"):
+        with socket.socket(socket.AF_UNIX) as agent:
+            try:
+                agent.connect(path)
+            except OSError:
+                yield Problem("SSH_AUTH_SOCK", f"no agent answers at {path}. Start one, or `unset SSH_AUTH_SOCK`.")
+
+
+def check_pulumi() -> None:
+    pulumi.require_pulumi_version(f">={LOWEST_PULUMI}")

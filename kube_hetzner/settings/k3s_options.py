@@ -1,0 +1,105 @@
+"""What we know about the options of k3s's config.yaml."""
+
+from typing import Annotated, Any
+
+from pulumi import Output
+from pydantic import AfterValidator, PlainValidator
+
+from .fields import matching, plain
+
+_REQUIRED = "Remove it"
+OWNED = {
+    "advertise-address": _REQUIRED,
+    "agent-token": _REQUIRED,
+    "agent-token-file": _REQUIRED,
+    "cluster-cidr": "Set network.pod_cidr instead",
+    "cluster-domain": "Set network.cluster_domain instead",
+    "cluster-init": _REQUIRED,
+    "cluster-reset": _REQUIRED,
+    "cluster-reset-restore-path": _REQUIRED,
+    "data-dir": _REQUIRED,
+    "datastore-endpoint": _REQUIRED,
+    "disable-agent": "Set control_plane.schedulable instead",
+    "disable-apiserver": _REQUIRED,
+    "disable-cloud-controller": _REQUIRED,
+    "disable-etcd": _REQUIRED,
+    "flannel-iface": _REQUIRED,
+    "https-listen-port": _REQUIRED,
+    "node-ip": _REQUIRED,
+    "node-label": "Set the pool's labels instead",
+    "node-name": _REQUIRED,
+    "node-taint": "Set the pool's taints instead",
+    "secrets-encryption": _REQUIRED,
+    "server": _REQUIRED,
+    "service-cidr": "Set network.service_cidr instead",
+    "token": _REQUIRED,
+    "token-file": _REQUIRED,
+    "with-node-id": _REQUIRED,
+}
+
+# A server whose value differs from the cluster's cannot join.
+MUST_MATCH = (
+    "cluster-dns",
+    "disable-helm-controller",
+    "disable-network-policy",
+    "egress-selector-mode",
+    "embedded-registry",
+    "flannel-backend",
+    "flannel-external-ip",
+    "flannel-ipv6-masq",
+    "secrets-encryption-provider",
+)
+
+_SERVER_ONLY = {
+    *MUST_MATCH,
+    "advertise-port",
+    "default-local-storage-path",
+    "disable",
+    "disable-controller-manager",
+    "disable-kube-proxy",
+    "disable-scheduler",
+    "helm-job-image",
+    "kube-apiserver-arg",
+    "kube-cloud-controller-manager-arg",
+    "kube-controller-manager-arg",
+    "kube-scheduler-arg",
+    "service-node-port-range",
+    "servicelb-namespace",
+    "supervisor-metrics",
+    "system-default-registry",
+}
+
+
+def is_server_only(option: str) -> bool:
+    return option in _SERVER_ONLY or option.startswith(("etcd-", "tls-san", "write-kubeconfig"))
+
+
+def is_list(option: str) -> bool:
+    return option.endswith("-arg") or option in ("disable", "tls-san")
+
+
+def _option(value: str) -> str:
+    name = value.removeprefix("--").removesuffix("+")
+    name = matching(r"[a-z][-a-z0-9]*", "a k3s option. Write it as k3s does, like kubelet-arg", lower=False)(name)
+    if name in OWNED:
+        raise ValueError(f"is set by kube-hetzner. {OWNED[name]}.")
+    return name
+
+
+def _value(value: object) -> object:
+    if not all(
+        isinstance(item, str | int | float | Output) for item in (value if isinstance(value, list) else [value])
+    ):
+        raise ValueError("must be text, a number, true, false, or a list of those.")
+    return value
+
+
+def _quoted_mode(config: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(config.get("write-kubeconfig-mode"), int):
+        raise ValueError('write-kubeconfig-mode was read as a number. Put it in quotes, like "0644".')
+    return config
+
+
+K3sConfig = Annotated[
+    dict[Annotated[str, plain(_option)], Annotated[Any, PlainValidator(_value)]], AfterValidator(_quoted_mode)
+]

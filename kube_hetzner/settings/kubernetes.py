@@ -1,0 +1,58 @@
+"""Labels, annotations and taints, as Kubernetes takes them."""
+
+import re
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
+
+from .fields import DNS_NAME, Many, Text, matching, plain
+
+OUR_PREFIX = "kube-hetzner/"
+_NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
+_RULE = "Use up to 63 letters, digits and inner -_."
+_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
+
+    @property
+    def toleration(self) -> dict[str, str]:
+        return {"key": self.key, "operator": "Exists", "effect": self.effect}
+
+
+CONTROL_PLANE_TAINT = Taint("node-role.kubernetes.io/control-plane", "", "NoSchedule")
+
+
+def _key(value: str) -> str:
+    if value.startswith(OUR_PREFIX):
+        raise ValueError(f"the prefix {OUR_PREFIX} is reserved. Use another.")
+    expected = f"a Kubernetes key. {_RULE} after an optional prefix such as example.com/"
+    return matching(rf"(?a)((?=[^/]{{1,253}}/){DNS_NAME}/)?{_NAME}", expected, lower=False)(value)
+
+
+_value = matching(rf"(?a)({_NAME})?", f"a Kubernetes label value. {_RULE} characters", lower=False)
+
+
+def _taint(value: str) -> Taint:
+    parts = re.fullmatch(rf"([^=:]*)(?:=([^:]*))?:({'|'.join(_EFFECTS)})", value)
+    if not parts:
+        raise ValueError(f"{value!r} is not a taint. Write key=value:Effect, with one of {', '.join(_EFFECTS)}.")
+    return Taint(_key(parts[1]), _value(parts[2] or ""), parts[3])
+
+
+def _distinct(taints: list[Taint]) -> list[Taint]:
+    if len({(taint.key, taint.effect) for taint in taints}) < len(taints):
+        raise ValueError("has two taints with the same key and effect. Keep one.")
+    return taints
+
+
+Key = Annotated[str, plain(_key)]
+Labels = dict[Key, Annotated[str, plain(_value)]]
+Annotations = dict[Key, Text]
+Taints = Annotated[Many[Annotated[Taint, plain(_taint)]], AfterValidator(_distinct)]

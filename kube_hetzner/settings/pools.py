@@ -1,0 +1,70 @@
+"""The pools that the settings ask for, with every inherited value worked out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .kubernetes import CONTROL_PLANE_TAINT, Taint
+from .model import CONTROL_PLANE, ControlPlane, NodePool, Settings
+
+
+@dataclass(frozen=True)
+class Pool:
+    name: str
+    count: int
+    server_type: str | None
+    image: str | None
+    locations: Sequence[str]
+    labels: Mapping[str, str]
+    taints: Sequence[Taint]
+    annotations: Mapping[str, str]
+    k3s_config: Mapping[str, Any]
+    ingress: bool
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.name == CONTROL_PLANE
+
+    @property
+    def path(self) -> str:
+        return "control_plane" if self.is_control_plane else f"node_pools.{self.name}"
+
+    def key(self, index: int) -> str:
+        return f"{self.name}-{index}"
+
+    def location(self, index: int) -> str:
+        return self.locations[index % len(self.locations)]
+
+
+def control_plane_taints(taints: Sequence[Taint], *, schedulable: bool) -> list[Taint]:
+    already = any((t.key, t.effect) == (CONTROL_PLANE_TAINT.key, CONTROL_PLANE_TAINT.effect) for t in taints)
+    return [*taints] if schedulable or already else [*taints, CONTROL_PLANE_TAINT]
+
+
+def plan_pools(settings: Settings) -> list[Pool]:
+    """The control plane, then the other pools by name: their order in the settings means nothing."""
+
+    def pool(name: str, nodes: ControlPlane | NodePool, taints: Sequence[Taint], *, open_to_pods: bool) -> Pool:
+        return Pool(
+            name=name,
+            count=nodes.count,
+            server_type=nodes.server_type,
+            image=nodes.image or settings.image,
+            locations=nodes.locations or [nodes.location or settings.location],
+            labels=nodes.labels,
+            taints=taints,
+            annotations=nodes.annotations,
+            k3s_config=nodes.k3s_config,
+            ingress=open_to_pods if settings.ingress.pools is None else name in settings.ingress.pools,
+        )
+
+    workers = [
+        pool(name, nodes, nodes.taints, open_to_pods=not nodes.taints)
+        for name, nodes in sorted(settings.node_pools.items())
+    ]
+    control_plane = settings.control_plane
+    schedulable = control_plane.schedulable
+    if schedulable is None:
+        schedulable = not any(worker.count and not worker.taints for worker in workers)
+    taints = control_plane_taints(control_plane.taints, schedulable=schedulable)
+    return [pool(CONTROL_PLANE, control_plane, taints, open_to_pods=schedulable), *workers]

@@ -1,0 +1,6 @@
+# One cheap server that is control plane, worker and ingress. docs/settings.md lists every setting.
+config:
+  kube-hetzner:location: nbg1
+  kube-hetzner:controlPlane:
+    count: 1
+    serverType: cx23

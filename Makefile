@@ -1,0 +1,55 @@
+PYTHON ?= python3
+STACK ?= dev
+VENV := .venv/bin
+LAB := $(VENV)/python -m tests.lab
+SCRIPTS := .ci/run $(wildcard scripts/*)
+
+.PHONY: help up destroy rehearse test e2e lab token
+
+help: ## Show this list
+	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+up: token .venv/.installed ## Build or update a cluster at Hetzner (STACK=dev)
+	@scripts/pulumi stack select --create $(STACK)
+	@scripts/pulumi up $(FLAGS)
+	@echo "For kubectl: scripts/pulumi stack output kubeconfig --show-secrets > ~/.kube/$(STACK).yaml"
+
+destroy: .venv/.installed ## Delete that cluster
+	@scripts/pulumi destroy --stack $(STACK) $(FLAGS)
+
+rehearse: .venv/.installed-dev ## Build the same cluster in the lab, with no account
+	@$(LAB) python -m tests.lab.rehearse $(STACK)
+
+test: .venv/.installed-dev ## Lint, types, and the tests that need no root
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+	@PATH="$$($(VENV)/python -m tests.lab.setup.conda):$$PATH" && set -x && \
+		shellcheck $(SCRIPTS) && (cd kube_hetzner/k3s/scripts && shellcheck -x *.sh lib/*.sh) && \
+		actionlint .github/workflows/*.yml
+	$(VENV)/pytest -q
+
+e2e: .venv/.installed-dev ## The lab scenarios
+	@$(LAB) pytest -v --durations=10 $(or $(TESTS),tests/e2e)
+
+# The command reaches the shell as it was typed, dollar signs and all.
+unexport CMD
+lab: export LAB_COMMAND := $(or $(value CMD),bash)
+lab: .venv/.installed-dev ## Run CMD='...' in a fresh lab
+	@MAKEFLAGS= $(LAB) bash -c "$$LAB_COMMAND"
+
+token:
+	@scripts/need-token $(STACK)
+
+$(VENV)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=/path/to/it")'
+	$(PYTHON) -m venv .venv >&2
+
+.venv/.installed: pyproject.toml | $(VENV)/pip
+	$(VENV)/pip install --quiet --disable-pip-version-check -r requirements.txt
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(VENV)/pip
+	@echo "Installing the Python packages into .venv" >&2
+	@$(VENV)/pip install --quiet --disable-pip-version-check -e '.[dev]' >&2
+	@touch $@ .venv/.installed

@@ -1,0 +1,2 @@
+controller: {replicaCount: 1, podAnnotations: {}, tolerations: [], volumeExtraLabels: {}}
+storageClasses: [{name: hcloud-volumes, defaultStorageClass: true, reclaimPolicy: Delete}]

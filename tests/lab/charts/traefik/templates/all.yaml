@@ -1,0 +1,76 @@
+{{- $instance := printf "%s-%s" .Release.Name .Release.Namespace }}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: traefik}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: traefik}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: ServiceAccount, name: traefik, namespace: {{ .Release.Namespace }}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: traefik
+  annotations: {ingressclass.kubernetes.io/is-default-class: "true"}
+spec: {controller: traefik.io/ingress-controller}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: traefik}
+spec:
+  type: {{ .Values.service.spec.type }}
+  selector: {app.kubernetes.io/instance: {{ $instance }}}
+  ports:
+    {{- range $name, $port := .Values.ports }}
+    - {name: {{ $name }}, port: {{ $port.exposedPort }}, targetPort: {{ $name }}}
+    {{- end }}
+---
+apiVersion: apps/v1
+kind: {{ .Values.deployment.kind }}
+metadata:
+  name: traefik
+  labels: {app.kubernetes.io/instance: {{ $instance }}}
+spec:
+  {{ ternary "updateStrategy" "strategy" (eq .Values.deployment.kind "DaemonSet") }}: {{ toJson .Values.updateStrategy }}
+  selector: {matchLabels: {app.kubernetes.io/instance: {{ $instance }}}}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/instance: {{ $instance }}}
+      annotations: {{ toJson .Values.deployment.podAnnotations }}
+    spec:
+      serviceAccountName: traefik
+      priorityClassName: {{ quote .Values.priorityClassName }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      containers:
+        - name: traefik
+          image: traefik:{{ .Chart.Version }}
+          readinessProbe: {httpGet: {path: /ping, port: 8080}}
+          ports:
+            {{- range $name, $port := .Values.ports }}
+            - {name: {{ $name }}, containerPort: {{ $port.port }}{{ with $port.hostPort }}, hostPort: {{ . }}{{ end }}}
+            {{- end }}
+          args:
+            - --ping
+            - --entryPoints.traefik.address=:8080
+            - --entryPoints.websecure.http.tls=true
+            {{- range $name, $port := .Values.ports }}
+            - --entryPoints.{{ $name }}.address=:{{ $port.port }}
+            {{- with $port.proxyProtocol.trustedIPs }}
+            - --entryPoints.{{ $name }}.proxyProtocol.trustedIPs={{ join "," . }}
+            {{- end }}
+            {{- end }}
+            - --providers.kubernetesIngress
+            {{- with .Values.providers.kubernetesIngress }}
+            {{- if .publishedService.enabled }}
+            - --providers.kubernetesIngress.ingressEndpoint.publishedService={{ $.Release.Namespace }}/traefik
+            {{- end }}
+            {{- with .ingressEndpoint.ip }}
+            - --providers.kubernetesIngress.ingressEndpoint.ip={{ . }}
+            {{- end }}
+            {{- end }}
+            {{- range .Values.additionalArguments }}
+            - {{ quote . }}
+            {{- end }}

@@ -1,0 +1,70 @@
+"""The `lab` command."""
+
+import argparse
+import sys
+
+from . import client
+from .faults import KINDS
+
+
+def show(project):
+    for kind in client.KINDS:
+        for thing in project.all(kind):
+            addresses = [thing["public_net"]["ipv4"]["ip"]] if "public_net" in thing else []
+            addresses += [attachment["ip"] for attachment in thing.get("private_net", [])]
+            print(f"{kind[:-1]:16} {thing['name']:44} {thing.get('status', ''):8} {' '.join(addresses)}".rstrip())
+
+
+def count(_):
+    counts = client.request_counts()
+    for request, number in [*sorted(counts.items()), ("in all", sum(counts.values()))]:
+        print(f"{number:6} {request}")
+
+
+def main():
+    parser = argparse.ArgumentParser("lab", description="Looks at the lab's cloud, and makes things go wrong in it.")
+    commands = parser.add_subparsers(required=True)
+
+    def command(name, summary, run, *arguments, **options):
+        sub = commands.add_parser(name, help=summary, description=summary, **options)
+        sub.set_defaults(run=run)
+        for argument in arguments:
+            sub.add_argument(argument)
+        return sub
+
+    command("list", "list what the project holds", show)
+    command("requests", "count the API requests so far", count)
+    command("token", "print a further token for the same project", lambda project: print(project.new_token()))
+    command("project", "print a token for a new, empty project", lambda _: print(client.new_project()))
+    for action in ("poweroff", "poweron", "reset"):
+        command(action, f"{action} a server", lambda project, server, a=action: project.power(server, a), "server")
+    command("delete", "delete a server behind Pulumi's back", lambda project, server: project.delete(server), "server")
+    command(
+        "exec",
+        "run a shell script on a server",
+        lambda project, server, script: sys.exit(project.console(server, script).returncode),
+        "server",
+        "script",
+    )
+    fault = command(
+        "fault",
+        "inject a fault",
+        lambda _, **options: client.fault(**options),
+        epilog="\n".join(f"{kind:18}{effect}" for kind, effect in KINDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    fault.add_argument("kind", choices=KINDS, metavar="kind")
+    fault.add_argument("--match", default="", help="only for servers with this in their name")
+    fault.add_argument("--times", type=int, help="only this often")
+    fault.add_argument("--seconds", type=float, help="only this long after the server boots")
+    command("heal", "end all faults", lambda _: client.heal())
+
+    arguments = vars(parser.parse_args())
+    try:
+        arguments.pop("run")(client.Project(), **arguments)
+    except AssertionError as error:
+        sys.exit(f"lab: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Talks to the running lab. The `lab` command and the scenarios both use this."""
+
+import os
+import subprocess
+import time
+
+import requests
+
+from .places import CGROUP, SITE
+
+KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "ssh_keys", "volumes")
+
+
+def _control(method, path, **body):
+    reply = requests.request(method, f"{SITE}/lab/{path}", json=body, timeout=30)
+    reply.raise_for_status()
+    return reply.json()
+
+
+def new_project():
+    return _control("POST", "tokens")["token"]
+
+
+def request_counts():
+    return _control("GET", "requests")
+
+
+def fault(kind, match="", *, times=None, seconds=None):
+    _control("POST", "faults", kind=kind, match=match, times=times, seconds=seconds)
+
+
+def heal():
+    _control("DELETE", "faults")
+
+
+class Project:
+    """A Hetzner project, as somebody in the console would use it."""
+
+    def __init__(self, token=None):
+        self.token = token or os.environ["HCLOUD_TOKEN"]
+
+    def new_token(self):
+        return _control("POST", "tokens", like=self.token)["token"]
+
+    def revoke_token(self, token):
+        _control("DELETE", "tokens", token=token)
+
+    def call(self, method, path, **body):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        reply = requests.request(method, f"{SITE}/v1/{path}", json=body or None, headers=headers, timeout=30)
+        assert reply.ok, reply.text
+        result = reply.json() if reply.content else {}
+        action = result.get("action")
+        while action and action["status"] == "running":
+            time.sleep(0.1)
+            action = self.call("GET", f"actions?id={action['id']}")["actions"][0]
+        return result
+
+    def all(self, kind):
+        found, page = [], 1
+        while page:
+            reply = self.call("GET", f"{kind}?per_page=50&page={page}")
+            found, page = found + reply[kind], reply["meta"]["pagination"]["next_page"]
+        return found
+
+    def inventory(self):
+        return {kind: names for kind in KINDS if (names := [thing["name"] for thing in self.all(kind)])}
+
+    def server(self, part):
+        found = [server for server in self.all("servers") if part in server["name"]]
+        assert len(found) == 1, f"{len(found)} servers have {part!r} in their name"
+        return found[0]
+
+    def power(self, part, action):
+        self.call("POST", f"servers/{self.server(part)['id']}/actions/{action}")
+
+    def delete(self, part):
+        self.call("DELETE", f"servers/{self.server(part)['id']}")
+
+    def console(self, part, script, **options):
+        """Runs a shell script on a server, with no need for its network or sshd."""
+        systemd = (CGROUP / f"server-{self.server(part)['id']}/payload/init.scope/cgroup.procs").read_text().split()[0]
+        path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+        enter = ["nsenter", "--target", systemd, "--all", "env", "-i", path, "HOME=/root"]
+        return subprocess.run([*enter, "bash", "-c", script], text=True, **options)

@@ -1,0 +1,56 @@
+"""The process behind the lab's one web address: the Hetzner API, the mirror, and the lab's own controls."""
+
+import json
+import logging
+import sys
+import threading
+
+from flask import Blueprint, request
+
+from . import mirror
+from .faults import Fault
+from .hetzner.api import create_app
+from .hetzner.records import Cloud
+from .places import OPERATOR
+from .world.datacenter import Datacenter
+
+
+def controls(cloud):
+    lab = Blueprint("lab", __name__, url_prefix="/lab")
+
+    @lab.post("/tokens")
+    def token():
+        return {"token": cloud.new_token(request.json.get("like"))}
+
+    @lab.delete("/tokens")
+    def revoke():
+        del cloud.projects[request.json["token"]]
+        return {}
+
+    @lab.get("/requests")
+    def requests():
+        return dict(cloud.requests)
+
+    @lab.post("/faults")
+    def inject():
+        cloud.faults.all.append(Fault(**request.json))
+        return {}
+
+    @lab.delete("/faults")
+    def heal():
+        cloud.faults.all.clear()
+        return {}
+
+    return lab
+
+
+if __name__ == "__main__":
+    tools = json.loads(sys.argv[1])
+    mirror.package_charts(tools["charts"])
+    cloud = Cloud(simulated=True)
+    threading.Thread(target=Datacenter(cloud, tools).follow, daemon=True).start()
+    app = create_app(cloud)
+    app.register_blueprint(mirror.routes(cloud))
+    app.register_blueprint(controls(cloud))
+    logging.getLogger("werkzeug").setLevel(logging.INFO)
+    app.run(OPERATOR, 80, threaded=True)

@@ -1,0 +1,43 @@
+"""What can be made to go wrong."""
+
+import threading
+from dataclasses import dataclass
+
+KINDS = {
+    "no-stock": "creating the server is refused",
+    "attach-fails": "attaching the server to a network fails",
+    "ssh-refused": "sshd does not start",
+    "cloud-init-slow": "cloud-init does not end",
+    "api-503": "k3s answers 503",
+    "nic-missing": "the private interface does not appear",
+    "nic-bare": "the private interface has no address, and another name at every boot",
+    "download-fails": "the k3s mirror answers 503",
+    "download-corrupt": "the k3s binary does not match its checksum",
+}
+
+
+@dataclass
+class Fault:
+    kind: str
+    match: str = ""  # A part of the server's name.
+    times: int | None = None  # It ends after it has struck this often.
+    seconds: float | None = None  # It ends this long after the server boots.
+
+
+class Faults:
+    def __init__(self):
+        self.all, self._lock = [], threading.Lock()
+
+    def active(self, server, uptime=0):
+        return [
+            fault
+            for fault in self.all
+            if fault.match in server and fault.times != 0 and (fault.seconds is None or uptime < fault.seconds)
+        ]
+
+    def strikes(self, kind, server):
+        with self._lock:
+            fault = next((fault for fault in self.active(server) if fault.kind == kind), None)
+            if fault and fault.times:
+                fault.times -= 1
+            return fault is not None

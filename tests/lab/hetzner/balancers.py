@@ -1,0 +1,88 @@
+"""Load balancers."""
+
+from . import networks
+from .networks import detach_from_network
+from .records import offer, require
+from .servers import change_protection
+
+
+def create(project, body):
+    require(("location" in body) != ("network_zone" in body), "give one of location and network_zone")
+    ipv4 = project.cloud.public_address("load_balancers", "198.51.100.0/24")
+    balancer = project.add(
+        "load_balancers",
+        body,
+        load_balancer_type=offer("load_balancer_types", body["load_balancer_type"]),
+        location=offer("locations", body.get("location", "fsn1")),
+        algorithm=body.get("algorithm", {"type": "round_robin"}),
+        public_net={"enabled": True, "ipv4": {"ip": ipv4}, "ipv6": {"ip": f"2001:db8:ffff::{ipv4.split('.')[3]}"}},
+        private_net=[],
+        services=[],
+        targets=[],
+        protection={"delete": False},
+        included_traffic=0,
+        ingoing_traffic=None,
+        outgoing_traffic=None,
+    )
+    if "network" in body:
+        attach_to_network(project, balancer, {"network": body["network"]})
+    return balancer
+
+
+def attach_to_network(project, balancer, body):
+    networks.attach(project, balancer, body, already="load_balancer_already_attached")
+
+
+def enable_public_interface(project, balancer, body):
+    balancer["public_net"]["enabled"] = True
+
+
+def change_type(project, balancer, body):
+    balancer["load_balancer_type"] = offer("load_balancer_types", body["load_balancer_type"])
+
+
+def _service(balancer, body):
+    return next((service for service in balancer["services"] if service["listen_port"] == body["listen_port"]), None)
+
+
+def add_service(project, balancer, body):
+    require(not _service(balancer, body), "the port is in use", "source_port_already_used")
+    require(len(balancer["services"]) < balancer["load_balancer_type"]["max_services"], "too many services")
+    check = {"protocol": "tcp", "port": body["destination_port"], "interval": 15, "timeout": 10, "retries": 3}
+    balancer["services"].append({"listen_port": body["listen_port"], "proxyprotocol": False, "health_check": check})
+    update_service(project, balancer, body)
+
+
+def update_service(project, balancer, body):
+    service = _service(balancer, body)
+    require(service, "service not found", "not_found")
+    check = service["health_check"] | body.get("health_check", {})
+    require(3 <= check["interval"] <= 60 and check["timeout"] <= check["interval"], "invalid health check")
+    if "http" in check:
+        check["http"] = {"domain": "", "response": ""} | check["http"]
+    service.update(body, health_check=check)
+
+
+def delete_service(project, balancer, body):
+    require(_service(balancer, body), "service not found", "not_found")
+    balancer["services"].remove(_service(balancer, body))
+
+
+def _target(balancer, body):
+    return next((target for target in balancer["targets"] if target.get(body["type"]) == body[body["type"]]), None)
+
+
+def add_target(project, balancer, body):
+    require(not _target(balancer, body), "the target exists", "target_already_defined")
+    if body.get("use_private_ip"):
+        require(balancer["private_net"], "the balancer has no network", "load_balancer_not_attached_to_network")
+    balancer["targets"].append({"use_private_ip": False} | body)
+
+
+def remove_target(project, balancer, body):
+    require(_target(balancer, body), "target not found", "not_found")
+    balancer["targets"].remove(_target(balancer, body))
+
+
+ACTIONS = [attach_to_network, detach_from_network, enable_public_interface, change_type, change_protection]
+ACTIONS += [add_service, update_service, delete_service, add_target, remove_target]

@@ -1,0 +1,109 @@
+"""Servers."""
+
+import re
+
+from . import networks
+from .catalogue import RETIRED
+from .networks import detach_from_network
+from .records import offer, require
+
+MAX_USER_DATA = 32 * 1024
+MAX_GROUP = 10
+MAX_FIREWALLS = 5
+
+
+class ActionFails(Exception):
+    """The request is taken, and its action ends in an error."""
+
+
+def _sold(name, location):
+    server_type = offer("server_types", name)
+    sold = any(place["name"] == location["name"] for place in server_type["locations"])
+    require(sold and server_type["name"] not in RETIRED, "unsupported location for server type")
+    return server_type
+
+
+def create(project, body):
+    cloud, name = project.cloud, body["name"]
+    require("datacenter" not in body, "datacenter is no longer supported, use location")
+    label = r"[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?"
+    require(re.fullmatch(rf"{label}(\.{label})*", name), "name must be a valid hostname")
+    require(len(body.get("user_data", "").encode()) <= MAX_USER_DATA, "user_data is too long")
+    location = offer("locations", body.get("location", "fsn1"))
+    server_type = _sold(body["server_type"], location)
+    image = offer("images", body["image"], architecture=server_type["architecture"])
+    keys = [project.get("ssh_keys", key)["public_key"] for key in body.get("ssh_keys", [])]
+    firewalls = [project.get("firewalls", item["firewall"]) for item in body.get("firewalls", [])]
+    require(len(firewalls) <= MAX_FIREWALLS, "too many firewalls")
+    group = project.get("placement_groups", body["placement_group"]) if body.get("placement_group") else None
+    require(not group or len(group["servers"]) < MAX_GROUP, "the placement group is full", "placement_error")
+    require(not cloud.faults.strikes("no-stock", name), "error during placement", "resource_unavailable")
+
+    ipv4 = cloud.public_address("servers", "203.0.113.0/24")
+    server = project.add(
+        "servers",
+        body,
+        status="running" if body.get("start_after_create", True) else "off",
+        server_type=server_type,
+        image=image,
+        location=location,
+        placement_group=group,
+        public_net={
+            "ipv4": {"id": next(cloud.ids), "ip": ipv4, "blocked": False, "dns_ptr": "lab.invalid"},
+            "ipv6": {
+                "id": next(cloud.ids),
+                "ip": f"2001:db8:{ipv4.split('.')[3]}::/64",
+                "blocked": False,
+                "dns_ptr": [],
+            },
+            "floating_ips": [],
+            "firewalls": [{"id": firewall["id"], "status": "applied"} for firewall in firewalls],
+        },
+        private_net=[],
+        volumes=[],
+        primary_disk_size=server_type["disk"],
+        protection={"delete": False, "rebuild": False},
+        locked=False,
+        rescue_enabled=False,
+        **dict.fromkeys(["backup_window", "iso", "included_traffic", "ingoing_traffic", "outgoing_traffic"]),
+    )
+    cloud.private[server["id"]] = {"user_data": body.get("user_data", ""), "keys": keys, "resets": 0}
+    for network in body.get("networks", []):
+        attach_to_network(project, server, {"network": network})
+    return server
+
+
+def attach_to_network(project, server, body):
+    if project.cloud.faults.strikes("attach-fails", server["name"]):
+        raise ActionFails
+    attachment = networks.attach(project, server, body, already="server_already_attached")
+    attachment |= {"alias_ips": [], "mac_address": "86:00:" + next(project.cloud.ids).to_bytes(4).hex(":")}
+
+
+def poweron(project, server, body):
+    server["status"] = "running"
+
+
+def poweroff(project, server, body):
+    server["status"] = "off"
+
+
+def reset(project, server, body):
+    project.cloud.private[server["id"]]["resets"] += 1
+
+
+def change_type(project, server, body):
+    require(server["status"] == "off", "the server must be stopped", "server_not_stopped")
+    server_type = _sold(body["server_type"], server["location"])
+    require(server_type["architecture"] == server["server_type"]["architecture"], "another architecture")
+    require(server_type["disk"] >= server["primary_disk_size"], "the disk does not fit", "invalid_server_type")
+    if body.get("upgrade_disk"):
+        server["primary_disk_size"] = server_type["disk"]
+    server.update(server_type=server_type, status="running")
+
+
+def change_protection(project, thing, body):
+    thing["protection"].update(body)
+
+
+ACTIONS = [attach_to_network, detach_from_network, poweron, poweroff, reset, change_type, change_protection]

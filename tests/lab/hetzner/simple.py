@@ -1,0 +1,34 @@
+"""The kinds that have no actions: SSH keys, placement groups and volumes."""
+
+import base64
+import hashlib
+from types import SimpleNamespace
+
+from .records import offer, require
+
+
+def _create_ssh_key(project, body):
+    fingerprint = hashlib.md5(base64.b64decode(body["public_key"].split()[1])).digest().hex(":")
+    unique = all(key["fingerprint"] != fingerprint for key in project.all("ssh_keys"))
+    require(unique, "SSH key with the same fingerprint already exists", "uniqueness_error")
+    return project.add("ssh_keys", body, public_key=body["public_key"], fingerprint=fingerprint)
+
+
+def _create_group(project, body):
+    require(body["type"] == "spread", "type must be spread")
+    return project.add("placement_groups", body, type="spread", servers=[])
+
+
+def _delete_group(project, group):
+    require(not group["servers"], "the placement group is still in use", "resource_in_use")
+
+
+def _create_volume(project, body):
+    fields = {"server": None, "format": None, "status": "available", "protection": {"delete": False}}
+    location = offer("locations", body["location"])
+    return project.add("volumes", body, size=body["size"], location=location, linux_device="/dev/sdb", **fields)
+
+
+ssh_keys = SimpleNamespace(create=_create_ssh_key)
+placement_groups = SimpleNamespace(create=_create_group, delete=_delete_group)
+volumes = SimpleNamespace(create=_create_volume)

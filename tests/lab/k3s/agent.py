@@ -1,0 +1,66 @@
+"""`k3s agent`, and the agent's half of a server."""
+
+import asyncio
+import contextlib
+import json
+import secrets
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from .base import AGENT, every, fatal, notify_systemd, retry, write
+from .joining import ask
+from .kube import UNINITIALIZED, Kube
+from .kubelet import Kubelet
+from .streams import serve, splice
+
+PASSWORD = Path("/etc/rancher/node/password")
+KNOWN_SERVERS = AGENT / "etc/k3s-agent-load-balancer.json"
+BALANCER = "https://127.0.0.1:6444"
+
+
+def run(config, version, arch):
+    if "server" not in config:
+        fatal("--server is required")
+    _balance(config)
+    kubelet = start_kubelet(config | {"server": BALANCER}, version, arch, api=BALANCER, user="node")
+    while any(taint["key"] == UNINITIALIZED for taint in retry("the node", kubelet.taints)):
+        time.sleep(1)
+    notify_systemd()
+
+
+def start_kubelet(config, version, arch, *, api, user):
+    if not PASSWORD.exists():
+        write(PASSWORD, secrets.token_hex(16))
+    headers = {"k3s-Node-Name": config["node-name"], "k3s-Node-Password": PASSWORD.read_text()}
+
+    def fetch(path):
+        return retry("the supervisor", lambda: ask(config["server"], config["token"], user, path, headers))
+
+    cluster = fetch("/v1-k3s/config")
+    identity = write(AGENT / "client-kubelet.crt", fetch("/v1-k3s/client-kubelet.crt")["identity"])
+    kube = Kube(api, AGENT / "server-ca.crt", identity=identity)
+    kube.write_kubeconfig(AGENT / "kubelet.kubeconfig")
+    return Kubelet(kube, config, version, arch, has_network=cluster["flannel-backend"] != "none")
+
+
+def _balance(config):
+    """An agent needs its `server` only to learn of the others."""
+    remembered = json.loads(KNOWN_SERVERS.read_text()) if KNOWN_SERVERS.exists() else []
+    servers = list(dict.fromkeys([*remembered, config["server"]]))
+
+    async def connect(reader, writer):
+        for server in list(servers):
+            with contextlib.suppress(OSError):
+                far = await asyncio.wait_for(asyncio.open_connection(urlsplit(server).hostname, 6443), 0.5)
+                servers.sort(key=lambda other: other != server)  # noqa: B023
+                return await splice(reader, writer, *far)
+        return None
+
+    def learn_servers():
+        learned = ask(BALANCER, config["token"], "node", "/v1-k3s/config")["servers"]
+        servers[:] = sorted(learned, key=lambda other: other != servers[0])
+        write(KNOWN_SERVERS, json.dumps(servers))
+
+    serve(connect, "127.0.0.1", 6444)
+    every(5, learn_servers)

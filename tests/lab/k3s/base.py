@@ -1,0 +1,99 @@
+"""Paths, logging and child processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+BIN = Path("/opt/lab/bin")
+CONFIG = Path("/etc/rancher/k3s")
+SERVER = Path("/var/lib/rancher/k3s/server")
+AGENT = Path("/var/lib/rancher/k3s/agent")
+LOGS = Path("/var/log/k3s-lab")
+
+
+def log(message, level="info"):
+    print(f'level={level} msg="{message}"', file=sys.stderr, flush=True)
+
+
+def fatal(message):
+    log(message, "fatal")
+    os._exit(1)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.new")
+    draft.touch(0o600)
+    draft.write_text(content)
+    draft.replace(path)
+    return path
+
+
+def retry(what, attempt, pause=0.5):
+    """For ever, as k3s does."""
+    last = None
+    while True:
+        try:
+            return attempt()
+        except OSError as error:
+            if str(error)[:60] != last:
+                log(f"Waiting for {what}: {error}")
+            last = str(error)[:60]
+            time.sleep(pause)
+
+
+def background(work, *arguments):
+    def guarded():
+        try:
+            work(*arguments)
+        except Exception:
+            fatal(traceback.format_exc())
+
+    threading.Thread(target=guarded, daemon=True).start()
+
+
+def every(seconds, work, stop=None):
+    """Repeats the work in the background, through outages of the API."""
+    stop = stop or threading.Event()
+
+    def loop():
+        while not stop.is_set():
+            try:
+                work()
+            except OSError as error:
+                log(f"{work.__name__}: {error}", "error")
+                stop.wait(1)
+            stop.wait(seconds)
+
+    background(loop)
+
+
+def spawn(program, arguments, **options):
+    LOGS.mkdir(exist_ok=True)
+    with (LOGS / f"{program}.log").open("w") as output:
+        command = ["setpriv", "--pdeathsig", "KILL", BIN / program, *arguments]
+        return subprocess.Popen(command, stdout=output, stderr=output, **options)
+
+
+def embed(program, flags, extra=(), on_exit=lambda output: None):
+    """Real k3s holds these in its own process: they end with it, and it with them."""
+
+    def run():
+        arguments = [f"--{flag}={value}" for flag, value in flags.items()] + [f"--{arg.lstrip('-')}" for arg in extra]
+        spawn(program, arguments).wait()
+        output = (LOGS / f"{program}.log").read_text()
+        on_exit(output)
+        fatal(f"{program} exited: {' '.join(output.splitlines()[-2:])}")
+
+    background(run)
+
+
+def notify_systemd():
+    if path := os.environ.get("NOTIFY_SOCKET"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+            systemd.sendto(b"READY=1", path)

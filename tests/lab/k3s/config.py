@@ -1,0 +1,65 @@
+"""Reads config.yaml and its drop-ins, and rejects what k3s rejects."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import yaml
+
+from .base import BIN, CONFIG, fatal, log
+
+COMMON = """token token-file server node-name node-ip node-external-ip node-label node-taint flannel-iface kubelet-arg
+kube-proxy-arg debug private-registry resolv-conf protect-kernel-defaults selinux snapshotter"""
+MUST_MATCH = """agent-token cluster-cidr cluster-dns cluster-domain service-cidr disable-cloud-controller
+disable-helm-controller disable-network-policy egress-selector-mode embedded-registry flannel-backend
+flannel-external-ip flannel-ipv6-masq secrets-encryption secrets-encryption-provider""".split()
+SERVER_ONLY = """cluster-init agent-token-file tls-san advertise-address disable write-kubeconfig-mode kube-apiserver-arg
+kube-controller-manager-arg kube-scheduler-arg etcd-arg etcd-expose-metrics"""
+LISTS = ("disable", "tls-san", "node-label", "node-taint")
+KUBELET_MAY_SET = (
+    r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(hostname|arch|os)|topology\.kubernetes\.io/.*"
+)
+
+
+def load(role):
+    known = COMMON.split() + (SERVER_ONLY.split() + MUST_MATCH if role == "server" else [])
+    config = {}
+    for file in [*CONFIG.glob("config.yaml"), *sorted(CONFIG.glob("config.yaml.d/*.yaml"))]:
+        for key, value in (yaml.safe_load(file.read_text()) or {}).items():
+            option = key.removesuffix("+")
+            if option not in known:
+                log(f"Unknown flag --{option} found in config.yaml, skipping", "warning")
+            elif option in LISTS or option.endswith("-arg"):
+                before = config.get(option, []) if key.endswith("+") else []
+                config[option] = before + (value if isinstance(value, list) else [value])
+            else:
+                config[option] = value
+    for token in ("token", "agent-token"):
+        if f"{token}-file" in config:
+            config[token] = Path(config[f"{token}-file"]).read_text().strip()
+    config.setdefault("node-name", Path("/proc/sys/kernel/hostname").read_text().strip())
+    _check_network(config)
+    _check_kubelet(config)
+    return config
+
+
+def _check_network(config):
+    links = json.loads(subprocess.check_output(["ip", "-j", "-4", "address"]))
+    addresses = {link["ifname"]: [info["local"] for info in link["addr_info"]] for link in links if link}
+    interface = config.setdefault("flannel-iface", "eth0")
+    if not addresses.get(interface):
+        fatal(f"unable to find interface {interface} with an address")
+    node_ip = config.setdefault("node-ip", addresses[interface][0])
+    if not any(node_ip in each for each in addresses.values()):
+        fatal(f"node IP {node_ip} not found in the host's network interfaces")
+
+
+def _check_kubelet(config):
+    flags = [f"--{argument.lstrip('-')}" for argument in config.get("kubelet-arg", [])]
+    parsed = subprocess.run([BIN / "kubelet", *flags, "--version"], capture_output=True, text=True)
+    if parsed.returncode:
+        fatal(f"kubelet exited: {parsed.stderr.strip()}")
+    for key in (label.partition("=")[0] for label in config.get("node-label", [])):
+        if re.match(r"(.*\.)?(kubernetes|k8s)\.io/", key) and not re.fullmatch(KUBELET_MAY_SET, key):
+            fatal(f"kubelet exited: unknown 'kubernetes.io' or 'k8s.io' labels specified with --node-labels: {key}")

@@ -1,0 +1,121 @@
+"""`k3s server`."""
+
+import base64
+import hashlib
+import ipaddress
+import json
+import secrets
+
+from . import agent, etcd, manifests, pki
+from .base import CONFIG, SERVER, embed, every, fatal, log, notify_systemd, retry, write
+from .joining import ask
+from .kube import Kube
+from .pki import TLS
+from .supervisor import Supervisor, critical_settings
+
+ENCRYPTION = SERVER / "cred/encryption-config.json"
+LOCAL_API, SUPERVISOR = "https://127.0.0.1:6444", "https://127.0.0.1:6443"
+
+
+def run(config, version, arch):
+    members = None
+    if not etcd.has_data():
+        members = _fetch_cluster(config) if "server" in config else _create_cluster(config)
+    store = etcd.Etcd(config)
+    service_range = ipaddress.ip_network(config.get("service-cidr", "10.43.0.0/16"))
+    names = ["127.0.0.1", "localhost", "kubernetes", str(service_range[1]), config["node-name"], config["node-ip"]]
+    serving = write(TLS / "serving-kube-apiserver.crt", pki.serving(names + config.get("tls-san", [])))
+    admin = _client("admin", "system:admin", "system:masters")
+    supervisor = Supervisor(config, store, admin, serving)
+    ca_hash = hashlib.sha256((TLS / "server-ca.crt").read_bytes()).hexdigest()
+    write(SERVER / "token", f"K10{ca_hash}::server:{supervisor.passwords['server']}\n")
+    write(SERVER / "agent-token", f"K10{ca_hash}::node:{supervisor.passwords['node']}\n")
+    Kube(SUPERVISOR, admin.ca, identity=admin.identity).write_kubeconfig(CONFIG / "k3s.yaml")
+
+    store.start(members)
+    _start_api_server(config, store, serving, service_range)
+    retry("the API server", lambda: admin.call("GET", "/readyz"), pause=0.25)
+    supervisor.api_is_ready = True
+    _start_controllers(config)
+    retry("the bundled manifests", lambda: manifests.deploy(admin, config))
+    log("k3s is up and running")
+    notify_systemd()
+
+    agent.start_kubelet(config | {"server": SUPERVISOR}, version, arch, api=SUPERVISOR, user="server")
+    roles = {f"node-role.kubernetes.io/{role}": "true" for role in ("control-plane", "etcd")}
+    metadata = {"labels": roles, "finalizers": [etcd.FINALIZER]}
+    metadata["annotations"] = {f"{etcd.ANNOTATION}node-name": store.name}
+    retry("the node", lambda: admin.patch(f"/api/v1/nodes/{config['node-name']}", {"metadata": metadata}))
+    every(1, lambda: store.remove_leavers(admin))
+
+
+def _create_cluster(config):
+    if not config.get("cluster-init"):
+        fatal("this would start a cluster on SQLite, which the stand-in lacks")
+    if config["token"].startswith("K10"):
+        fatal("the first server takes a short token")
+    if not (TLS / "service.key").exists():
+        pki.create_authority("server")
+        pki.create_authority("client")
+        key = {"name": "aescbckey", "secret": base64.b64encode(secrets.token_bytes(32)).decode()}
+        resources = [{"resources": ["secrets"], "providers": [{"aescbc": {"keys": [key]}}, {"identity": {}}]}]
+        kind = {"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration"}
+        write(ENCRYPTION, json.dumps(kind | {"resources": resources}))
+        write(TLS / "service.key", pki.new_key()[1])
+
+
+def _fetch_cluster(config):
+    try:
+        bootstrap = ask(config["server"], config["token"], "server", "/v1-k3s/server-bootstrap")
+        members = ask(config["server"], config["token"], "server", "/db/info")["members"]
+    except OSError as error:
+        fatal(f"starting kubernetes: preparing server: {error}")
+    for option, value in critical_settings(config).items():
+        if bootstrap["critical"][option] != value:
+            fatal(f"critical configuration value mismatch between servers: {option}")
+    for name, content in bootstrap["files"].items():
+        write(SERVER / name, content)
+    return members
+
+
+def _client(name, user, *groups):
+    return Kube(LOCAL_API, TLS / "server-ca.crt", identity=write(TLS / f"client-{name}.crt", pki.client(user, *groups)))
+
+
+def _start_api_server(config, store, serving, service_range):
+    flags = {
+        "etcd-servers": store.url,
+        "bind-address": "127.0.0.1",
+        "secure-port": 6444,
+        "advertise-address": config.get("advertise-address") or config.get("node-external-ip") or config["node-ip"],
+        "tls-cert-file": serving,
+        "tls-private-key-file": serving,
+        "client-ca-file": TLS / "client-ca.crt",
+        "anonymous-auth": "false",
+        "authorization-mode": "Node,RBAC",
+        "enable-admission-plugins": "NodeRestriction",
+        "allow-privileged": "true",
+        "service-cluster-ip-range": service_range,
+        "service-account-issuer": f"https://kubernetes.default.svc.{config.get('cluster-domain', 'cluster.local')}",
+        "service-account-key-file": TLS / "service.key",
+        "service-account-signing-key-file": TLS / "service.key",
+    }
+    if config.get("secrets-encryption"):
+        flags["encryption-provider-config"] = ENCRYPTION
+    embed("kube-apiserver", flags, config.get("kube-apiserver-arg", []))
+
+
+def _start_controllers(config):
+    def flags(name):
+        kubeconfig = _client(name, f"system:{name}").write_kubeconfig(SERVER / f"cred/{name}.kubeconfig")
+        return {"kubeconfig": kubeconfig, "secure-port": 0}
+
+    manager = {
+        "use-service-account-credentials": "true",
+        "service-account-private-key-file": TLS / "service.key",
+        "root-ca-file": TLS / "server-ca.crt",
+        "allocate-node-cidrs": "true",
+        "cluster-cidr": config.get("cluster-cidr", "10.42.0.0/16"),
+    }
+    for name, more in (("kube-controller-manager", manager), ("kube-scheduler", {})):
+        embed(name, flags(name) | more, config.get(f"{name}-arg", []))

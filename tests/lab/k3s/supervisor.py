@@ -1,0 +1,103 @@
+"""Port 6443: k3s's own endpoints, and behind them the API server."""
+
+import asyncio
+import base64
+import email
+import functools
+import hashlib
+import json
+import secrets
+import ssl
+from pathlib import Path
+
+from . import pki
+from .base import SERVER, write
+from .config import MUST_MATCH
+from .joining import parse_token
+from .pki import TLS
+from .streams import serve, splice
+
+SHARED_FILES = [f"tls/{role}-ca.{part}" for role in ("server", "client") for part in ("crt", "key")]
+SHARED_FILES += ["tls/service.key", "cred/encryption-config.json"]
+OWN_PATHS = ("/ping", "/cacerts", "/db/info", "/v1-k3s/")
+
+
+def critical_settings(config):
+    return {option: config.get(option) for option in MUST_MATCH} | {
+        "servicelb": "servicelb" in config.get("disable", [])
+    }
+
+
+@functools.cache
+def _context_as(user, groups):
+    """Real k3s hands a request to its API server in memory. Here the caller's identity goes in a new certificate."""
+    context = ssl.create_default_context(cafile=TLS / "server-ca.crt")
+    if user:
+        context.load_cert_chain(write(TLS / f"temporary-certs/{secrets.token_hex(8)}.pem", pki.client(user, *groups)))
+    return context
+
+
+class Supervisor:
+    def __init__(self, config, etcd, admin, serving_certificate):
+        self._config, self._etcd, self._admin = config, etcd, admin
+        self.api_is_ready = False
+        password = parse_token(config["token"])[2]
+        self.passwords = {"server": password, "node": config.get("agent-token", password)}
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=TLS / "client-ca.crt")
+        context.verify_mode = ssl.CERT_OPTIONAL
+        context.load_cert_chain(serving_certificate)
+        serve(self._handle, "0.0.0.0", 6443, context)
+
+    async def _handle(self, reader, writer):
+        head = await reader.readuntil(b"\r\n\r\n")
+        request_line, _, fields = head.decode().partition("\r\n")
+        path = request_line.split()[1]
+        if path.startswith(OWN_PATHS):
+            try:
+                status, body = await asyncio.to_thread(self._answer, path, email.message_from_string(fields))
+            except OSError as error:
+                status, body = 503, str(error)
+        elif not self.api_is_ready or Path("/etc/lab-faults/api-503").exists():
+            status, body = 503, "apiserver not ready"
+        else:
+            subject = [pair for part in (writer.get_extra_info("peercert") or {}).get("subject", ()) for pair in part]
+            groups = tuple(value for field, value in subject if field == "organizationName")
+            context = _context_as(dict(subject).get("commonName"), groups)
+            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", 6444, ssl=context)
+            far_writer.write(head)
+            return await splice(reader, writer, far_reader, far_writer)
+        text = (body if isinstance(body, str) else json.dumps(body)).encode()
+        writer.write(
+            f"HTTP/1.1 {status} k3s\r\nContent-Length: {len(text)}\r\nConnection: close\r\n\r\n".encode() + text
+        )
+        return await writer.drain()
+
+    def _answer(self, path, headers):
+        if path == "/ping":
+            return 200, "pong"
+        if path == "/cacerts":
+            return 200, (TLS / "server-ca.crt").read_text()
+        user, _, password = base64.b64decode(headers.get("Authorization", "")[6:]).decode().partition(":")
+        if self.passwords.get(user) != password:
+            return 401, "not authorized"
+        if path == "/v1-k3s/config":
+            servers = [f"https:{m['clientURLs'][0].split(':')[1]}:6443" for m in self._etcd.members() if "name" in m]
+            return 200, {"servers": servers, "flannel-backend": self._config.get("flannel-backend")}
+        if path == "/v1-k3s/client-kubelet.crt":
+            return self._kubelet_certificate(headers["k3s-Node-Name"], headers["k3s-Node-Password"])
+        if user != "server":
+            return 403, "forbidden"
+        if path == "/db/info":
+            return 200, {"members": self._etcd.members()}
+        if path == "/v1-k3s/server-bootstrap":
+            files = {name: (SERVER / name).read_text() for name in SHARED_FILES}
+            return 200, {"files": files, "critical": critical_settings(self._config)}
+        return 404, "not found"
+
+    def _kubelet_certificate(self, node, password):
+        secrets_path, name = "/api/v1/namespaces/kube-system/secrets", f"{node}.node-password.k3s"
+        digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
+        self._admin.call("POST", secrets_path, {"metadata": {"name": name}, "data": {"hash": digest}}, allow=[409])
+        if self._admin.get(f"{secrets_path}/{name}")["data"]["hash"] != digest:
+            return 403, "Node password rejected, duplicate hostname"
+        return 200, {"identity": pki.client(f"system:node:{node}", "system:nodes")}

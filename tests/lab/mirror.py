@@ -1,0 +1,67 @@
+"""What a user with a mirror would have: k3s releases and a chart repository."""
+
+import hashlib
+import io
+import subprocess
+import zipfile
+from functools import cache
+from pathlib import Path
+
+from flask import Blueprint, abort, request, send_from_directory
+
+from .places import LAB, SITE, STATE
+
+SETTINGS = {
+    "k3s_download_url": f"{SITE}/k3s",
+    "addons": {name: {"repository": f"{SITE}/charts"} for name in ("ccm", "csi", "traefik")},
+}
+VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.5+k3s1", "v1.37.1+k3s1"]
+BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
+
+
+@cache
+def binary(version, arch):
+    """The stand-in k3s, as a zip application."""
+    content = io.BytesIO(b"#!/usr/bin/python3 -IB\n")
+    with zipfile.ZipFile(content, "a") as app:
+        app.writestr("__main__.py", f"from k3s.main import main\nmain({version!r}, {arch!r})\n")
+        for path in sorted((LAB / "k3s").glob("*.py")):
+            app.writestr(f"k3s/{path.name}", path.read_text())
+    return content.getvalue()
+
+
+def checksums(version, arch):
+    name = next(name for name in BINARIES if BINARIES[name] == arch)
+    assets = {f"k3s-airgap-images-{arch}.tar": b"images", name: binary(version, arch), f"{name}.sig": b"signature"}
+    return "".join(f"{hashlib.sha256(content).hexdigest()}  {asset}\n" for asset, content in assets.items())
+
+
+def package_charts(folder):
+    target = STATE / "charts"
+    charts = [path.parent for path in Path(folder or LAB / "charts").glob("*/Chart.yaml")]
+    subprocess.run(["helm", "package", "--destination", target, *charts], check=True)
+    subprocess.run(["helm", "repo", "index", target], check=True)
+
+
+def routes(cloud):
+    mirror = Blueprint("mirror", __name__)
+
+    @mirror.get("/charts/<name>")
+    def chart(name):
+        return send_from_directory(STATE / "charts", name)
+
+    @mirror.get("/k3s/<version>/<asset>")
+    def release(version, asset):
+        server = cloud.name_at(request.remote_addr)
+        if version not in VERSIONS:
+            abort(404)
+        if asset in BINARIES:
+            if cloud.faults.strikes("download-fails", server):
+                abort(503)
+            return binary(version, BINARIES[asset]) + b"!" * cloud.faults.strikes("download-corrupt", server)
+        for arch in BINARIES.values():
+            if asset == f"sha256sum-{arch}.txt":
+                return checksums(version, arch)
+        return abort(404)
+
+    return mirror

@@ -1,0 +1,14 @@
+"""Where things are, on disk and in the lab's network."""
+
+import os
+from pathlib import Path
+
+LAB = Path(__file__).parent
+CHECKOUT = LAB.parents[1]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kube-hetzner"
+
+# These exist only inside a running lab.
+STATE = Path("/run/lab")
+CGROUP = Path("/sys/fs/cgroup")
+OPERATOR = "192.0.2.1"  # Where Pulumi, the API and the mirror are, as the servers see it.
+SITE = f"http://{OPERATOR}"

@@ -1,0 +1,252 @@
+"""The hcloud plugin's resources: which changes replace them, and which requests they make."""
+
+import re
+import time
+
+from .rpc import Failure
+
+SUBNET_DELETE_TRIES = 50
+
+
+def snake(value):
+    if isinstance(value, dict):
+        return {re.sub("[A-Z]", lambda m: f"_{m[0].lower()}", key): snake(item) for key, item in value.items()}
+    return [snake(item) for item in value] if isinstance(value, list) else value
+
+
+class Resource:
+    named, replaces = False, ()
+
+    def __init__(self, api):
+        self.api = api
+
+    def preview_update(self, olds, news):
+        return olds | news
+
+
+class Record(Resource):
+    """A thing with an id, a name and labels of its own."""
+
+    named, kind, fields = True, None, ()
+
+    @staticmethod
+    def outputs(thing):
+        return {}
+
+    def body(self, inputs):
+        return snake({field: inputs[field] for field in self.fields if field in inputs})
+
+    def create(self, inputs):
+        body = {"name": inputs["name"], "labels": inputs.get("labels", {}), **self.body(inputs)}
+        reply = self.api.call("POST", self.kind, body)
+        thing = reply[self.kind[:-1]]
+        try:
+            self.api.wait(reply)
+        except Failure as failure:
+            raise Failure(str(failure), thing["id"], inputs | self.outputs(thing)) from None
+        self.protect(thing["id"], {}, inputs)
+        return thing["id"], self.read(thing["id"], inputs)
+
+    def read(self, id, state):
+        thing = self.api.get(self.kind, id)
+        return thing and state | {"name": thing["name"], "labels": thing["labels"]} | self.outputs(thing)
+
+    def update(self, id, olds, news):
+        self.api.call("PUT", f"{self.kind}/{id}", {"name": news["name"], "labels": news.get("labels", {})})
+        self.change(id, olds, news)
+        self.protect(id, olds, news)
+        return self.read(id, news)
+
+    def change(self, id, olds, news):
+        pass
+
+    def protect(self, id, olds, news):
+        if (wanted := news.get("deleteProtection", False)) != olds.get("deleteProtection", False):
+            self.api.act(self.kind, id, "change_protection", {"delete": wanted})
+
+    def delete(self, id, state):
+        self.api.call("DELETE", f"{self.kind}/{id}", tolerate=["not_found"])
+
+
+class Network(Record):
+    kind, fields, replaces = "networks", ["ipRange"], ["ipRange"]
+
+
+class SshKey(Record):
+    kind, fields, replaces = "ssh_keys", ["publicKey"], ["publicKey"]
+
+
+class PlacementGroup(Record):
+    kind, fields = "placement_groups", ["type"]
+
+
+class Firewall(Record):
+    kind, fields = "firewalls", ["rules"]
+
+    def change(self, id, olds, news):
+        if olds.get("rules") != news.get("rules"):
+            self.api.act(self.kind, id, "set_rules", self.body(news))
+
+    def delete(self, id, state):
+        if applied := (self.api.get(self.kind, id) or {}).get("applied_to"):
+            self.api.act(self.kind, id, "remove_from_resources", {"remove_from": applied})
+        super().delete(id, state)
+
+
+class Server(Record):
+    kind, fields = "servers", ["serverType", "location", "userData"]
+    replaces = ("image", "location", "userData", "sshKeys")
+
+    @staticmethod
+    def outputs(server):
+        public = server["public_net"]
+        return {
+            "serverType": server["server_type"]["name"],
+            "location": server["location"]["name"],
+            "status": server["status"],
+            "ipv4Address": public["ipv4"]["ip"],
+            "ipv6Address": public["ipv6"]["ip"].replace("/64", "1"),
+            "firewallIds": [firewall["id"] for firewall in public["firewalls"]],
+        }
+
+    def read(self, id, state):
+        seen = super().read(id, state)
+        if seen and set(seen["firewallIds"]) == set(state.get("firewallIds", [])):  # A set, to the real plugin.
+            seen["firewallIds"] = state.get("firewallIds", [])
+        return seen
+
+    def body(self, inputs):
+        types = self.api.all("server_types", f"name={inputs['serverType']}")
+        if not types:
+            raise Failure(f"server type {inputs['serverType']} not found")
+        images = self.api.all("images", f"name={inputs['image']}&architecture={types[0]['architecture']}")
+        if not images:
+            raise Failure(f"image {inputs['image']} for architecture {types[0]['architecture']} not found")
+        group = inputs.get("placementGroupId")
+        return super().body(inputs) | {
+            "image": images[0]["id"],
+            "ssh_keys": [self.api.get("ssh_keys", key)["id"] for key in inputs.get("sshKeys", [])],
+            "firewalls": [{"firewall": firewall} for firewall in inputs.get("firewallIds", [])],
+            "placement_group": group and self.api.get("placement_groups", group)["id"],
+        }
+
+    def change(self, id, olds, news):
+        if olds["serverType"] != news["serverType"]:
+            self.api.act(self.kind, id, "poweroff")
+            body = {"server_type": news["serverType"], "upgrade_disk": not news.get("keepDisk")}
+            self.api.act(self.kind, id, "change_type", body)
+        had = set(self.outputs(self.api.get(self.kind, id))["firewallIds"])
+        wanted, this = set(news.get("firewallIds", [])), [{"type": "server", "server": {"id": int(id)}}]
+        for firewall in had - wanted:
+            self.api.act("firewalls", firewall, "remove_from_resources", {"remove_from": this})
+        for firewall in wanted - had:
+            self.api.act("firewalls", firewall, "apply_to_resources", {"apply_to": this})
+
+    def delete(self, id, state):
+        self.api.wait(self.api.call("DELETE", f"servers/{id}"))  # A server that is gone is an error.
+
+
+class LoadBalancer(Record):
+    kind, fields, replaces = "load_balancers", ["loadBalancerType", "location"], ["location"]
+
+    @staticmethod
+    def outputs(balancer):
+        return {family: balancer["public_net"][family]["ip"] for family in ("ipv4", "ipv6")}
+
+    def change(self, id, olds, news):
+        if olds["loadBalancerType"] != news["loadBalancerType"]:
+            self.api.act(self.kind, id, "change_type", {"load_balancer_type": news["loadBalancerType"]})
+
+
+class Part(Resource):
+    """An item in a list of another thing, which actions add and remove."""
+
+    kind = owner = field = add = remove = None
+    exists = ()  # The refusals that create swallows.
+
+    def create(self, inputs):
+        self.api.act(self.kind, inputs[self.owner], self.add, self.body(inputs), tolerate=self.exists)
+        return self.id(inputs), self.read(None, inputs)
+
+    def read(self, id, state):
+        items = (self.api.get(self.kind, state[self.owner]) or {}).get(self.field, [])
+        return next((state | self.outputs(item) for item in items if self.key(state).items() <= item.items()), None)
+
+    def delete(self, id, state):
+        self.api.act(self.kind, state[self.owner], self.remove, self.key(state), tolerate=["not_found"])
+
+    def body(self, inputs):
+        return snake({key: value for key, value in inputs.items() if key != self.owner})
+
+    def outputs(self, item):
+        return {}
+
+
+class NetworkSubnet(Part):
+    kind, owner, field, add, remove = "networks", "networkId", "subnets", "add_subnet", "delete_subnet"
+    replaces = ("networkId", "ipRange", "networkZone", "type")
+
+    def id(self, inputs):
+        return f"{inputs['networkId']}-{inputs['ipRange']}"
+
+    def key(self, inputs):
+        return {"ip_range": inputs["ipRange"]}
+
+    def delete(self, id, state):
+        for tries in range(SUBNET_DELETE_TRIES):
+            try:
+                return super().delete(id, state)
+            except Failure:
+                time.sleep(min(2**tries, 60))
+        return super().delete(id, state)
+
+
+class ServerNetwork(Part):
+    kind, owner, field, add, remove = "servers", "serverId", "private_net", "attach_to_network", "detach_from_network"
+    replaces, exists = ("serverId", "subnetId"), ("server_already_attached",)
+
+    def id(self, inputs):
+        return f"{inputs[self.owner]}-{self.key(inputs)['network']}"
+
+    def key(self, inputs):
+        return {"network": int(inputs["subnetId"].partition("-")[0])}
+
+    def body(self, inputs):
+        return self.key(inputs) | {"ip_range": inputs["subnetId"].partition("-")[2]}
+
+    def outputs(self, item):
+        return {"ip": item["ip"], "macAddress": item.get("mac_address")}
+
+
+class LoadBalancerNetwork(ServerNetwork):
+    kind, owner = "load_balancers", "loadBalancerId"
+    replaces, exists = ("loadBalancerId", "subnetId", "ip"), ("load_balancer_already_attached",)
+
+
+class LoadBalancerService(Part):
+    kind, owner, field, add, remove = "load_balancers", "loadBalancerId", "services", "add_service", "delete_service"
+    replaces = ("loadBalancerId", "protocol", "listenPort")
+
+    def id(self, inputs):
+        return f"{inputs[self.owner]}__{inputs['listenPort']}"
+
+    def key(self, inputs):
+        return {"listen_port": inputs["listenPort"]}
+
+    def update(self, id, olds, news):
+        self.api.act(self.kind, news[self.owner], "update_service", self.body(news))
+        return self.read(id, news)
+
+
+class LoadBalancerTarget(Part):
+    kind, owner, field, add, remove = "load_balancers", "loadBalancerId", "targets", "add_target", "remove_target"
+    replaces, exists = ("loadBalancerId", "labelSelector"), ("target_already_defined",)
+
+    def id(self, inputs):
+        return f"lb-label-selector-tgt-{inputs['labelSelector']}-{inputs[self.owner]}"
+
+    def key(self, inputs):
+        return {"type": inputs["type"], "label_selector": {"selector": inputs["labelSelector"]}}
+
+    def body(self, inputs):
+        return self.key(inputs) | {"use_private_ip": inputs.get("usePrivateIp", False)}

@@ -1,0 +1,57 @@
+"""The Python language host."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from pulumi.runtime import proto
+from pulumi.runtime.proto import language_pb2 as pb
+
+from .rpc import plain, serve
+
+ALREADY_REPORTED = 32
+
+
+class LanguageHost(proto.LanguageRuntimeServicer):
+    def GetPluginInfo(self, request, context):
+        return proto.PluginInfo(version="0.0.0")
+
+    def GetRequiredPackages(self, request, context):
+        return pb.GetRequiredPackagesResponse()
+
+    def Run(self, request, context):
+        info = request.info
+        virtualenv = plain(info.options).get("virtualenv")
+        python = Path(info.root_directory, virtualenv, "bin/python") if virtualenv else sys.executable
+        settings = {
+            "monitor": request.monitor_address,
+            "engine": sys.argv[-1],
+            "project": request.project,
+            "stack": request.stack,
+            "parallel": request.parallel,
+            "dry_run": request.dryRun,
+            "organization": request.organization,
+            "root_directory": info.root_directory,
+        }
+        config = {
+            "PULUMI_CONFIG": json.dumps(dict(request.config)),
+            "PULUMI_CONFIG_SECRET_KEYS": json.dumps(list(request.configSecretKeys)),
+        }
+        command = [
+            python,
+            "-u",
+            "-P",
+            Path(__file__).with_name("run_program.py"),
+            json.dumps(settings),
+            info.entry_point,
+        ]
+        status = subprocess.run(command, cwd=info.program_directory, env=os.environ | config).returncode
+        if status == ALREADY_REPORTED:
+            return pb.RunResponse(bail=True)
+        return pb.RunResponse(error=f"Program exited with non-zero exit code: {status}" if status else "")
+
+
+if __name__ == "__main__":
+    serve(proto.add_LanguageRuntimeServicer_to_server, LanguageHost())

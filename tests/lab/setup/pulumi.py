@@ -1,0 +1,113 @@
+"""The Pulumi CLI and its plugins: installed, else downloaded, else built or stood in for."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+from ..places import CHECKOUT, LAB
+from . import conda
+from .cache import cached, say, work
+
+CLI_VERSION = "3.277.0"
+KUBERNETES_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
+BUILT_KUBERNETES_VERSION = "4.24.1"  # About that: it is the newest commit that the Go module proxy has.
+
+
+def find_pulumi():
+    """The path of each part, by its program's name. None asks for the stand-in."""
+    cli = _installed("pulumi") or _download_cli() or _build_cli()
+    language = _beside(cli, "pulumi-language-python") or _installed("pulumi-language-python")
+    parts = {
+        "pulumi": cli,
+        "pulumi-resource-kubernetes": _plugin(cli, "kubernetes") or _build_kubernetes(),
+        "pulumi-language-python": language,
+        "pulumi-resource-command": _plugin(cli, "command"),
+        "pulumi-resource-hcloud": _plugin(cli, "hcloud"),
+    }
+    if _stand_ins_wanted():
+        parts |= dict.fromkeys(["pulumi-language-python", "pulumi-resource-command", "pulumi-resource-hcloud"])
+    return parts
+
+
+def _stand_ins_wanted():
+    return bool(os.environ.get("LAB_STAND_INS"))
+
+
+def _installed(program):
+    found = shutil.which(program) or shutil.which(program, path=Path.home() / ".pulumi/bin")
+    return found and Path(found).resolve()
+
+
+def _beside(program, other):
+    return program.with_name(other) if program.with_name(other).exists() else None
+
+
+def _download(name, recipe, command):
+    """The folder, which stays empty if the download fails: the lab asks only once."""
+
+    def fetch(folder):
+        folder.mkdir()
+        say(f"downloading {name}")
+        if subprocess.run(
+            command(folder), env=os.environ | {"PULUMI_HOME": str(folder)}, capture_output=True
+        ).returncode:
+            say(f"  it cannot be had from here. To try again later, delete {folder}")
+
+    return cached(f"download-{name}", recipe, fetch)
+
+
+def _download_cli():
+    if _stand_ins_wanted():
+        return None
+    folder = _download("pulumi", CLI_VERSION, lambda folder: [CHECKOUT / "scripts/install-pulumi", folder])
+    return next(folder.glob("pulumi"), None)
+
+
+def _plugin(cli, name):
+    program, wanted = f"pulumi-resource-{name}", version(f"pulumi-{name}")
+    in_home = f"plugins/resource-{name}-v{wanted}/{program}"
+    found = _installed(program) or next((Path.home() / ".pulumi").glob(in_home), None)
+    # A CLI without its language host was built here, because Pulumi's downloads are out of reach.
+    if found or _stand_ins_wanted() or not _beside(cli, "pulumi-language-python"):
+        return found
+    folder = _download(name, wanted, lambda _: [cli, "plugin", "install", "resource", name, wanted])
+    return next(folder.glob(in_home), None)
+
+
+def _go():
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        subprocess.run(["go", "list", "-m"], cwd=LAB / "setup/go/cli", check=True, capture_output=True)
+        return "go"
+    return conda.programs("go", ["go-nocgo>=1.26"]) / "go"
+
+
+def _build(program, module, package, stamp, then=lambda binary, go: None):
+    source = LAB / "setup/go" / module
+
+    def make(folder):
+        go = _go()
+        # Without optimisation the build takes half as long.
+        flags = ["-gcflags=all=-N -l -dwarf=false", f"-ldflags=-s -w -X {stamp}", "-buildvcs=false"]
+        command = [go, "build", *flags, "-o", folder / program, package]
+        work(f"building {program} (about 6 minutes)", command, cwd=source, env=os.environ | {"CGO_ENABLED": "0"})
+        then(folder / program, go)
+
+    return cached(program, [path.read_bytes() for path in sorted(source.iterdir())], make) / program
+
+
+def _build_cli():
+    stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{CLI_VERSION}"
+    return _build("pulumi", "cli", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", stamp)
+
+
+def _build_kubernetes():
+    def add_schema(binary, go):
+        command = [go, "list", "-m", "-f", "{{.Dir}}", KUBERNETES_MODULE]
+        module = subprocess.check_output(command, cwd=LAB / "setup/go/kubernetes", text=True).strip()
+        shutil.copyfile(f"{module}/cmd/pulumi-resource-kubernetes/schema.json", f"{binary}.schema.json")
+
+    stamp = f"{KUBERNETES_MODULE}/pkg/version.Version=v{BUILT_KUBERNETES_VERSION}"
+    return _build("pulumi-resource-kubernetes", "kubernetes", ".", stamp, add_schema)

@@ -1,0 +1,125 @@
+"""A Pulumi stack in the lab, driven as a user would: by its stack file and the CLI."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from .places import CHECKOUT
+
+LIMIT_SECONDS = 900
+
+
+def deep_merge(base, over):
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: deep_merge(base.get(key), value) for key, value in over.items()}
+
+
+def mirror_settings():
+    return json.loads(Path(os.environ["LAB_SETTINGS"]).read_text())
+
+
+def _without_secrets(value):
+    """They were encrypted for the real stack, and belong to real accounts."""
+    if not isinstance(value, dict):
+        return value
+    if set(value) == {"secure"}:
+        return "secret"
+    return {key: _without_secrets(item) for key, item in value.items() if _letters(key) != "hcloudtoken"}
+
+
+def _letters(key):
+    return str(key).removeprefix("kube-hetzner:").replace("_", "").replace(":", "").lower()
+
+
+class Stack:
+    def __init__(self, folder, name, **env):
+        self.folder, self.name, self.env = folder, name, env
+        project = yaml.safe_load((folder / "Pulumi.yaml").read_text())
+        self._project = project["name"]
+        self._file = folder / project.get("stackConfigDir", ".") / f"Pulumi.{name}.yaml"
+        self.log = []
+
+    @classmethod
+    def of_checkout(cls, name, *, like=None, program=None, **env):
+        """The checkout's program, in a folder of its own because Pulumi writes to the stack file.
+
+        It has the settings of the stack file `like`, or else its namesake's, with the lab's mirror.
+        """
+        source = CHECKOUT / f"stacks/Pulumi.{like or name}.yaml"
+        assert source.exists(), f"There is no {source.relative_to(CHECKOUT)}."
+        folder = Path(tempfile.mkdtemp())
+        shutil.copy(CHECKOUT / "Pulumi.yaml", folder)
+        shutil.copy(program or CHECKOUT / "__main__.py", folder / "__main__.py")
+        (folder / ".venv").symlink_to(CHECKOUT / ".venv")
+        (folder / "stacks").mkdir()
+        stack = cls(folder, name, **env)
+        stack.pulumi("stack", "init", name)
+        config = _without_secrets(yaml.safe_load(source.read_text()).get("config") or {})
+        stack.edit(**{key.removeprefix("kube-hetzner:"): value for key, value in config.items()})
+        stack.edit(**mirror_settings())
+        return stack
+
+    def edit(self, **settings):
+        """Merges the settings into the stack file. None takes one out."""
+        content = yaml.safe_load(self._file.read_text())
+        config = content.setdefault("config", {})
+        for key, value in settings.items():
+            key = key if ":" in key else f"{self._project}:{key}"
+            key = next((spelt for spelt in config if _letters(spelt) == _letters(key)), key)
+            config[key] = _pruned(deep_merge(config.get(key), value))
+        content["config"] = _pruned(config)
+        self._file.write_text(yaml.safe_dump(content))
+
+    def start(self, *arguments, **options):
+        command = ["pulumi", "--non-interactive", *arguments]
+        env = os.environ | {"PULUMI_STACK": self.name} | self.env
+        return subprocess.Popen(command, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, text=True, **options)
+
+    def pulumi(self, *arguments, fails=False, show=False):
+        capture = {} if show else {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = self.start(*arguments, **capture)
+        output = process.communicate(timeout=LIMIT_SECONDS)[0] or ""
+        self.log.append(output)
+        assert bool(process.returncode) == fails, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output}"
+        return output
+
+    def up(self, *flags, fails=False):
+        return self.pulumi("up", "--yes", *flags, fails=fails)
+
+    def destroy(self, *flags, fails=False):
+        return self.pulumi("destroy", "--yes", *flags, fails=fails)
+
+    def json(self, *arguments):
+        process = self.start(*arguments, stdout=subprocess.PIPE)
+        output = process.communicate(timeout=LIMIT_SECONDS)[0]
+        assert process.returncode == 0, output
+        return json.loads(output)
+
+    def outputs(self):
+        return self.json("stack", "output", "--json", "--show-secrets")
+
+    def changes(self, *flags):
+        """What a preview would do: pairs of an operation and a resource's name."""
+        steps = self.json("preview", "--json", *flags).get("steps", [])
+        return {(step["op"], step["urn"].rpartition("::")[2]) for step in steps if step["op"] not in ("same", "read")}
+
+    def run(self, *command, kubeconfig=None, input=None):
+        """Runs kubectl or helm with the exported kubeconfig."""
+        with tempfile.NamedTemporaryFile("w") as file:
+            Path(file.name).write_text(kubeconfig or self.outputs()["kubeconfig"])
+            env = os.environ | self.env | {"KUBECONFIG": file.name}
+            result = subprocess.run(
+                command, env=env, input=input, text=True, capture_output=True, timeout=LIMIT_SECONDS
+            )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+
+def _pruned(value):
+    return {key: _pruned(item) for key, item in value.items() if item is not None} if isinstance(value, dict) else value

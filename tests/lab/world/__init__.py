@@ -1,0 +1,1 @@
+"""Containers, networks, firewalls and balancers that follow the stand-in API's records."""

@@ -1,0 +1,61 @@
+"""Keeps the world as the API's records say it is."""
+
+import copy
+import os
+import time
+import traceback
+
+from .balancer import Balancer
+from .firewall import ruleset
+from .machine import Machine
+from .shell import sh
+from .wiring import Router
+
+
+class Datacenter:
+    def __init__(self, cloud, tools):
+        self._cloud, self._tools = cloud, tools
+        self._routers, self._machines, self._balancers, self._rules = {}, {}, {}, None
+
+    def follow(self):
+        try:
+            while True:
+                self._catch_up()
+                time.sleep(0.2)
+        except Exception:
+            # A lab that no longer follows its records must not go on answering.
+            traceback.print_exc()
+            os._exit(1)
+
+    def _catch_up(self):
+        cloud, tools = self._cloud, self._tools
+        with cloud.lock:
+            version, private = cloud.version, copy.deepcopy(cloud.private)
+            servers, balancers, networks, firewalls = (
+                {thing["id"]: thing for thing in copy.deepcopy(cloud.everything(kind))}
+                for kind in ("servers", "load_balancers", "networks", "firewalls")
+            )
+        if (rules := ruleset(servers, firewalls)) != self._rules:
+            sh("nft -f -", rules)
+            self._rules = rules
+
+        _remove_others(self._machines, servers)
+        _remove_others(self._balancers, balancers)
+        _add_missing(self._routers, networks, Router)
+        _add_missing(self._machines, servers, lambda server: Machine(server, private[server["id"]], tools))
+        _add_missing(self._balancers, balancers, lambda balancer: Balancer(balancer, tools))
+        for number, machine in self._machines.items():
+            machine.follow(servers[number], private[number], networks, cloud.faults)
+        for number, balancer in self._balancers.items():
+            balancer.follow(balancers[number], networks, servers)
+        _remove_others(self._routers, networks)
+        cloud.reached = version
+
+
+def _add_missing(things, records, make):
+    things.update({number: make(record) for number, record in records.items() if number not in things})
+
+
+def _remove_others(things, records):
+    for number in things.keys() - records.keys():
+        things.pop(number).remove()

@@ -1,0 +1,89 @@
+"""A server: a container with systemd, cloud-init and sshd."""
+
+import json
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from ..places import CGROUP, STATE
+from .shell import in_cgroup, remove_cgroup, sh
+from .wiring import Socket
+
+# The containers share the host's kernel, so this is all that makes one an Arm machine.
+ARM_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/x86_64/aarch64/g\n'
+X86_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/aarch64/x86_64/g\n'
+
+
+class Machine:
+    def __init__(self, server, private, tools):
+        self._tools, self._name = tools, f"server-{server['id']}"
+        self._folder = folder = STATE / self._name
+        self._process, self._resets, self._boots = None, 0, 0
+        for part in ("upper", "work", "root", "faults"):
+            (folder / part).mkdir(parents=True)
+        layers = f"lowerdir={tools['image']},upperdir={folder}/upper,workdir={folder}/work"
+        subprocess.run(["mount", "-t", "overlay", "-o", layers, "overlay", folder / "root"], check=True)
+
+        seed = folder / "root/var/lib/cloud/seed/nocloud"
+        seed.mkdir(parents=True)
+        meta = {"instance-id": server["id"], "local-hostname": server["name"], "public-keys": private["keys"]}
+        (seed / "meta-data").write_text(json.dumps(meta))
+        (seed / "user-data").write_text(private["user_data"])
+        uname = folder / "root/usr/local/bin/uname"
+        uname.write_text(ARM_UNAME if server["server_type"]["architecture"] == "arm" else X86_UNAME)
+        uname.chmod(0o755)
+
+    def follow(self, server, private, networks, faults):
+        rebooting = self._process and (self._process.poll() is not None or private["resets"] != self._resets)
+        if rebooting or server["status"] != "running":
+            self._power_off()
+        self._resets = private["resets"]
+        if server["status"] != "running":
+            return
+        uptime = time.monotonic() - self._booted if self._process else 0
+        active = {fault.kind for fault in faults.active(server["name"], uptime)}
+        self._raise_flags(active)
+        if not self._process:
+            self._power_on(server)
+        attachments = [] if "nic-missing" in active else server["private_net"]
+        if "nic-bare" in active:
+            self._socket.plug(attachments, networks, name=lambda index: f"odd{self._boots}x{index}", dhcp=False)
+        else:
+            self._socket.plug(attachments, networks)
+
+    def remove(self):
+        self._power_off()
+        sh(f"umount --lazy {self._folder}/root")
+        shutil.rmtree(self._folder)
+
+    def _raise_flags(self, active):
+        flags = self._folder / "faults"
+        for kind in active ^ {flag.name for flag in flags.iterdir()}:
+            (flags / kind).touch() if kind in active else (flags / kind).unlink()
+
+    def _power_on(self, server):
+        self._socket, self._booted, self._boots = Socket(self._name, server), time.monotonic(), self._boots + 1
+        (CGROUP / self._name).mkdir()
+        nspawn = [
+            *["systemd-nspawn", "--boot", "--register=no", "--keep-unit", "--console=pipe"],
+            *["--resolv-conf=off", "--timezone=off", "--link-journal=no", "--capability=CAP_NET_ADMIN"],
+            f"--directory={self._folder}/root",
+            f"--machine={self._name}",
+            f"--network-namespace-path=/run/netns/{self._name}",
+            f"--bind-ro={Path(self._tools['programs']).parent}:/opt/lab",
+            f"--bind-ro={self._folder}/faults:/etc/lab-faults",
+        ]
+        command = in_cgroup(CGROUP / self._name, nspawn)
+        with (self._folder / "console.log").open("a") as log:
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def _power_off(self):
+        if not self._process:
+            return
+        group = CGROUP / self._name
+        self._socket.remove()  # First, so that no peer is told that its connections have ended.
+        self._process.kill()
+        self._process.wait()
+        remove_cgroup(group)
+        self._process = None

@@ -1,0 +1,28 @@
+"""Runs the lab's own commands."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+
+def sh(command, text=None):
+    result = subprocess.run(command.split(), input=text, text=True, capture_output=True)
+    if result.returncode:
+        raise RuntimeError(f"{command}: {result.stderr}")
+
+
+def ip(namespace, *commands):
+    sh(f"ip {f'-n {namespace}' if namespace else ''} -batch -", "\n".join(commands))
+
+
+def in_cgroup(group, command):
+    return ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', group, *command]
+
+
+def remove_cgroup(group):
+    (group / "cgroup.kill").write_text("1")
+    while "populated 1" in (group / "cgroup.events").read_text():
+        time.sleep(0.02)
+    for folder, _, _ in os.walk(group, topdown=False):
+        Path(folder).rmdir()

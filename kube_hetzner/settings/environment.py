@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 
 import pulumi
+from pulumi.runtime.settings import get_engine
 
 from ..errors import Problem, SettingsError
 from .fields import token
@@ -41,4 +42,5 @@ def check_ssh_agent() -> Iterator[Problem]:
 
 
 def check_pulumi() -> None:
-    pulumi.require_pulumi_version(f">={LOWEST_PULUMI}")
+    if hasattr(get_engine(), "RequirePulumiVersion"):  # The engine of Pulumi's mocks has no version.
+        pulumi.require_pulumi_version(f">={LOWEST_PULUMI}")

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from pulumi import Output
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from ..errors import Problem, SettingsError
 
@@ -143,6 +143,13 @@ def public_key(value: str) -> str:
     return value
 
 
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a whole number, not {text(value)}.")
+    return value
+
+
+Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 Many = Annotated[list[T], BeforeValidator(as_list)]
 Text = Annotated[str, plain(str)]
 Location = Annotated[str, plain(_location)]

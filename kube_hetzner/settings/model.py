@@ -4,7 +4,7 @@ from ipaddress import IPv4Network
 from typing import Annotated, Any, Literal
 
 from pulumi import Output
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import AfterValidator, ValidatorFunctionWrapHandler, WrapValidator
 
 from . import fields as f
 from .k3s_options import K3sConfig
@@ -19,7 +19,7 @@ FOUNDING_DEFAULTS = {"image": "ubuntu-24.04", "k3s_version": "v1.36.4+k3s1", "se
 
 
 def _odd(count: int) -> int:
-    if count < 1 or count % 2 == 0:
+    if count % 2 == 0:
         raise ValueError(f"is {count}, but etcd needs an odd number. Use 1, or 3 to survive the loss of one.")
     return count
 
@@ -46,12 +46,12 @@ class Nodes(Section):
 
 
 class ControlPlane(Nodes):
-    count: Annotated[int, AfterValidator(_odd)] = 1
+    count: Annotated[f.Count, AfterValidator(_odd)] = 1
     schedulable: bool | None = None
 
 
 class NodePool(Nodes):
-    count: int = Field(1, ge=0)
+    count: f.Count = 1
 
 
 class ClusterNetwork(Section):

@@ -43,7 +43,7 @@ class Stack:
         project = yaml.safe_load((folder / "Pulumi.yaml").read_text())
         self._project = project["name"]
         self._file = folder / project.get("stackConfigDir", ".") / f"Pulumi.{name}.yaml"
-        self.log = []
+        self.log, self._outputs = [], None
 
     @classmethod
     def of_checkout(cls, name, *, like=None, program=None, **env):
@@ -84,6 +84,7 @@ class Stack:
     def pulumi(self, *arguments, fails=False, show=False):
         capture = {} if show else {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = self.start(*arguments, **capture)
+        self._outputs = None
         output = process.communicate(timeout=LIMIT_SECONDS)[0] or ""
         self.log.append(output)
         assert bool(process.returncode) == fails, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output}"
@@ -102,7 +103,8 @@ class Stack:
         return json.loads(output)
 
     def outputs(self):
-        return self.json("stack", "output", "--json", "--show-secrets")
+        self._outputs = self._outputs or self.json("stack", "output", "--json", "--show-secrets")
+        return self._outputs
 
     def changes(self, *flags):
         """What a preview would do: pairs of an operation and a resource's name."""

@@ -76,7 +76,7 @@ def every(seconds, work, stop=None):
 def spawn(program, arguments, **options):
     LOGS.mkdir(exist_ok=True)
     with (LOGS / f"{program}.log").open("w") as output:
-        command = ["setpriv", "--pdeathsig", "KILL", BIN / program, *arguments]
+        command = ["env", "--unset=NOTIFY_SOCKET", "setpriv", "--pdeathsig", "KILL", BIN / program, *arguments]
         return subprocess.Popen(command, stdout=output, stderr=output, **options)
 
 

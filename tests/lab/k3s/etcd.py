@@ -14,7 +14,7 @@ ANNOTATION = "etcd.k3s.cattle.io/"
 
 
 def etcdctl(endpoints, *arguments):
-    command = [BIN / "etcdctl", f"--endpoints={','.join(endpoints)}", "--write-out=json", *arguments]
+    command = [BIN / "etcdctl", f"--endpoints={','.join(endpoints)}", *arguments]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
         raise OSError(result.stderr.strip().splitlines()[-1])
@@ -37,7 +37,7 @@ class Etcd:
         self.name = (DATA / "name").read_text()
 
     def members(self, endpoints=None):
-        return etcdctl(endpoints or [self.url], "member", "list")["members"]
+        return etcdctl(endpoints or [self.url], "member", "list", "--write-out=json")["members"]
 
     def start(self, cluster=None):
         """`cluster` is the members that exist, for a server that joins."""
@@ -48,7 +48,7 @@ class Etcd:
                 if member.get("name", "")[:-9] == self._config["node-name"] and member["name"] != self.name:
                     fatal("duplicate node name found, please use a unique name for this node")
             if not any(self._peer_url in member["peerURLs"] for member in cluster):
-                add = ["member", "add", self.name, "--learner", f"--peer-urls={self._peer_url}"]
+                add = ["member", "add", self.name, "--learner", f"--peer-urls={self._peer_url}", "--write-out=json"]
                 cluster = retry("etcd to admit a learner", lambda: etcdctl(voters, *add)["members"])
             others = (member for member in cluster if self._peer_url not in member["peerURLs"])
             peers |= {member["name"]: member["peerURLs"][0] for member in others}

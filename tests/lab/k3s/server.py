@@ -95,6 +95,7 @@ def _start_api_server(config, store, serving, service_range):
         "authorization-mode": "Node,RBAC",
         "enable-admission-plugins": "NodeRestriction",
         "allow-privileged": "true",
+        "feature-gates": "SizeBasedListCostEstimate=false",  # It needs a newer etcd than conda-forge has.
         "service-cluster-ip-range": service_range,
         "service-account-issuer": f"https://kubernetes.default.svc.{config.get('cluster-domain', 'cluster.local')}",
         "service-account-key-file": TLS / "service.key",

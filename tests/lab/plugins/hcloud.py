@@ -67,7 +67,7 @@ def _server(server):
     return hcloud_resources.Server.outputs(server) | shown
 
 
-def _server_type(server_type):
+def server_type_outputs(server_type):
     def place(place):
         deprecation = place["deprecation"] or {}
         dates = {"isDeprecated": bool(deprecation), "unavailableAfter": deprecation.get("unavailable_after", "")}
@@ -89,7 +89,7 @@ class HcloudProvider(Provider):
             servers = api.all("servers", f"label_selector={arguments.get('withSelector', '')}")
             return {"id": "servers", "servers": [_server(server) for server in servers]}
         if function == "getServerTypes":
-            return {"id": "types", "serverTypes": [_server_type(each) for each in api.all("server_types")]}
+            return {"id": "types", "serverTypes": [server_type_outputs(each) for each in api.all("server_types")]}
         raise Failure(f"the stand-in has no {function}")
 
 

@@ -1,0 +1,122 @@
+"""A cluster's stack, and ways to look at what it made."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from tests.lab import client
+from tests.lab.places import OPERATOR
+from tests.lab.stack import Stack
+
+PROGRAMS = Path(__file__).with_name("programs")
+
+
+class Cluster(Stack):
+    @classmethod
+    def named(cls, name, *, like="dev", program=PROGRAMS / "with_namespace.py", **settings):
+        token = client.new_project()
+        cluster = cls.of_checkout(name, like=like, program=program, HCLOUD_TOKEN=token)
+        cluster.project = client.Project(token)
+        cluster.edit(**settings)
+        return cluster
+
+    def kubectl(self, *arguments, **options):
+        return self.run("kubectl", "--request-timeout=20s", *arguments, **options)
+
+    def get(self, *arguments):
+        found = json.loads(self.kubectl("get", "--output=json", *arguments))
+        return found.get("items", found)
+
+    def apply(self, *objects):
+        self.kubectl("apply", "--filename=-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
+
+    def nodes(self):
+        """The Nodes by POOL-INDEX."""
+        nodes = self.get("nodes")
+        by_key = {node["metadata"]["labels"]["kube-hetzner/node"]: node for node in nodes}
+        assert len(by_key) == len(nodes)
+        return by_key
+
+    def releases(self):
+        return {each["name"]: each["status"] for each in json.loads(self.run("helm", "list", "-A", "-o", "json"))}
+
+    def on(self, node, script):
+        result = self.project.console(node, script, capture_output=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    def etcd(self, node, command):
+        address = self.project.server(node)["private_net"][0]["ip"]
+        return self.on(node, f"/opt/lab/bin/etcdctl --endpoints http://{address}:2379 {command}")
+
+    def etcd_members(self, node="control-plane-0"):
+        members = json.loads(self.etcd(node, "member list -w json"))["members"]
+        assert not any(member.get("isLearner") for member in members)
+        return sorted(member["name"].rpartition("-")[0] for member in members)
+
+    def ssh(self, address, key, *options, command="true"):
+        """Logs in as a person would, trusting only the exported host keys."""
+        with tempfile.TemporaryDirectory() as folder:
+            for name, text in {"key": key, "known_hosts": self.outputs()["known_hosts"]}.items():
+                Path(folder, name).touch(0o600)
+                Path(folder, name).write_text(text)
+            strict = ["-oStrictHostKeyChecking=yes", "-oUserKnownHostsFile=known_hosts", "-oBatchMode=yes"]
+            line = ["ssh", "-F", "none", "-i", "key", "-oIdentitiesOnly=yes", *options, *strict, f"root@{address}"]
+            return subprocess.run([*line, command], cwd=folder, text=True, capture_output=True, timeout=30)
+
+
+def is_ready(thing):
+    return any(c["type"] == "Ready" and c["status"] == "True" for c in thing["status"].get("conditions", []))
+
+
+def taints(node):
+    return {(taint["key"], taint.get("value", ""), taint["effect"]) for taint in node["spec"].get("taints", [])}
+
+
+def eventually(check, seconds=60):
+    """The check's first result that is true, trying through failed assertions and outages."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(AssertionError, OSError):
+            if result := check():
+                return result
+        time.sleep(0.5)
+    result = check()
+    assert result
+    return result
+
+
+def open_ports(address, candidates=(22, 80, 443, 2379, 2380, 6443, 8000, 8080, 8443)):
+    def answers(port):
+        with socket.socket() as probe:
+            probe.settimeout(0.3)
+            return probe.connect_ex((address, port)) == 0
+
+    return set(filter(answers, candidates))
+
+
+@contextlib.contextmanager
+def web_server():
+    """Answers with the request's headers. Yields its port, and the paths that it has been asked for."""
+    asked = []
+
+    class Echo(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(dict(self.headers)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer((OPERATOR, 0), Echo) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port, asked
+        server.shutdown()

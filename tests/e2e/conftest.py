@@ -1,0 +1,34 @@
+"""The scenarios of one file share their clusters, and run in order."""
+
+import contextlib
+import os
+
+import pytest
+
+from tests.lab import client
+
+pytest.register_assert_rewrite("tests.e2e.cluster", "tests.e2e.promises")
+
+
+def pytest_sessionstart():
+    if "LAB_SETTINGS" not in os.environ:
+        pytest.exit("The scenarios need the lab: run `make e2e`.", 1)
+
+
+@pytest.fixture(scope="module")
+def new_cluster():
+    """Makes stacks, each in a Hetzner project of its own. No server outlives the file, however it ends."""
+    from .cluster import Cluster
+
+    made = []
+
+    def make(name, **options):
+        made.append(Cluster.named(name, **options))
+        return made[-1]
+
+    yield make
+    client.heal()
+    for cluster in made:
+        for server in cluster.project.all("servers"):
+            with contextlib.suppress(AssertionError):
+                cluster.project.delete(server["name"])

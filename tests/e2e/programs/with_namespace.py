@@ -1,0 +1,21 @@
+"""The project's program, and a user's resource in the same `up`."""
+
+import os
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from kube_hetzner.program import main
+
+
+def silence_read_back(args):
+    if args.name.endswith("-kubeconfig"):
+        return pulumi.ResourceTransformationResult({**args.props, "create": "true"}, args.opts)
+    return None
+
+
+if os.environ.get("SILENCE_READ_BACK"):
+    pulumi.runtime.register_stack_transformation(silence_read_back)
+
+cluster = main()
+k8s.core.v1.Namespace("app", metadata={"name": "app"}, opts=pulumi.ResourceOptions(provider=cluster.provider))

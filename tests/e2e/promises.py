@@ -1,0 +1,94 @@
+"""What must hold for every cluster."""
+
+import base64
+import json
+import shutil
+
+import requests
+
+from tests.lab.places import CHECKOUT, OPERATOR
+from tests.lab.stack import Stack
+
+from .cluster import eventually, is_ready, web_server
+
+RELEASES = dict.fromkeys(["hcloud-cloud-controller-manager", "hcloud-csi", "traefik"], "deployed")
+
+
+def is_complete(cluster, keys):
+    """With no waiting: this must hold when `up` ends."""
+    outputs, nodes = cluster.outputs(), cluster.nodes()
+    assert set(nodes) == set(outputs["nodes"]) == set(keys)
+    assert len(cluster.project.all("servers")) == len(keys)
+    for key, node in nodes.items():
+        described = outputs["nodes"][key]
+        assert is_ready(node)
+        assert not node["spec"].get("unschedulable")
+        assert node["metadata"]["name"] == described["name"]
+        assert node["spec"]["providerID"] == f"hcloud://{described['server_id']}"
+        assert {"type": "InternalIP", "address": described["private_ip"]} in node["status"]["addresses"]
+    control_planes = sorted(node["name"] for node in outputs["nodes"].values() if node["role"] == "control-plane")
+    assert cluster.etcd_members() == control_planes
+    assert cluster.releases() == RELEASES
+    assert cluster.get("namespace", "app")["status"]["phase"] == "Active"
+    assert outputs["ready"] is True
+
+
+def nothing_changes(cluster, tmp_path):
+    """With a refresh and without, and for a colleague with another checkout and an empty home folder."""
+    attachments = [server["private_net"] for server in cluster.project.all("servers")]
+    cluster.pulumi("refresh", "--yes")
+    cluster.up("--skip-preview", "--expect-no-changes")
+    assert [server["private_net"] for server in cluster.project.all("servers")] == attachments
+
+    checkout, home = tmp_path / "checkout", tmp_path / "home"
+    shutil.copytree(cluster.folder, checkout, symlinks=True)
+    shutil.copytree(CHECKOUT / "kube_hetzner", checkout / "kube_hetzner")
+    home.mkdir()
+    helm = {f"HELM_{kind}_HOME": "" for kind in ("CACHE", "CONFIG", "DATA")}
+    Stack(checkout, cluster.name, **cluster.env, **helm, HOME=str(home)).up("--expect-no-changes")
+    assert not (home / ".kube/config").exists()
+
+
+def serves_an_ingress(cluster):
+    """The lab has no pod network, so the Service's endpoint is a web server beside Pulumi."""
+    address = cluster.outputs()["ingress_ip"]
+    with web_server() as (port, _):
+        named = {"name": "echo", "labels": {"kubernetes.io/service-name": "echo"}}
+        backend = {"service": {"name": "echo", "port": {"number": 80}}}
+        rule = {"host": "echo.test", "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}
+        cluster.apply(
+            {"apiVersion": "v1", "kind": "Service", "metadata": named, "spec": {"ports": [{"name": "a", "port": 80}]}},
+            {"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": named, "addressType": "IPv4"}
+            | {"ports": [{"name": "a", "port": port}], "endpoints": [{"addresses": [OPERATOR]}]},
+            {"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": named, "spec": {"rules": [rule]}},
+        )
+        seen = eventually(lambda: requests.get(f"http://{address}", headers={"Host": "echo.test"}, timeout=5).json())
+    assert seen["X-Forwarded-For"] == OPERATOR
+    status = eventually(lambda: cluster.get("ingress", "echo")["status"]["loadBalancer"])
+    assert status["ingress"] == [{"ip": address}]
+
+
+def keeps_its_secrets(cluster, *more):
+    """No secret is in anything that Pulumi has printed or stored, plainly or in base64."""
+    outputs, state = cluster.outputs(), cluster.json("stack", "export", "--show-secrets")["deployment"]
+    seed = next(each for each in state["resources"] if each["urn"].endswith("host-key-seed"))["outputs"]["output"]
+    agent_token = cluster.on("control-plane-0", "cat /etc/rancher/k3s/agent-token")
+    key_lines = [outputs["client_key"].splitlines()[1], outputs["ssh_private_key"].splitlines()[3]]
+    secrets = [
+        cluster.project.token,
+        outputs["k3s_token"],
+        agent_token,
+        json.loads(seed["plaintext"]),
+        *key_lines,
+        *more,
+    ]
+    text = "\n".join([*cluster.log, json.dumps(cluster.json("stack", "export"))])
+    assert "PRIVATE KEY" not in text
+    assert "H4sI" + "A" not in text  # The start of a step's archive.
+    for secret in secrets:
+        assert secret not in text
+        for offset in range(3):
+            assert base64.b64encode(secret[offset : offset + 30].encode()).decode() not in text
+    for node in outputs["nodes"].values():
+        user_data = cluster.on(node["name"], "cat /var/lib/cloud/instance/user-data.txt")
+        assert not any(secret in user_data for secret in secrets)

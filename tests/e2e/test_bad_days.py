@@ -1,0 +1,139 @@
+"""Creation when things are slow or broken. The two clusters come up side by side, as both mostly wait."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from tests.lab import client
+from tests.lab.places import OPERATOR
+
+from . import promises
+from .cluster import eventually, is_ready, taints, web_server
+
+BROKEN = {"mute": "ssh-refused", "unplugged": "nic-missing", "offline": "download-fails", "forged": "download-corrupt"}
+
+
+@pytest.fixture(scope="module")
+def slow(new_cluster):
+    arm = {"serverType": "cax11", "taints": ["arch=arm:NoSchedule"], "annotations": {"owner": "a 'b' $c"}}
+    arm |= {"labels": {"node-role.kubernetes.io/arm": "true"}, "k3sConfig": {"kubelet-arg": "max-pods=50"}}
+    return new_cluster("slow", nodePools={"arm": arm, "web": {"count": 2}, "idle": {"count": 0}})
+
+
+@pytest.fixture(scope="module")
+def broken(new_cluster):
+    return new_cluster("broken", nodePools={pool: {"count": 1} for pool in BROKEN}, addons={"ccm": {"enabled": False}})
+
+
+@pytest.fixture(scope="module")
+def slow_up(slow):
+    client.fault("ssh-refused", "slow-control-plane", seconds=90)
+    client.fault("cloud-init-slow", "slow-control-plane", seconds=100)
+    client.fault("api-503", "slow-control-plane", seconds=130)
+    client.fault("download-fails", "slow-arm", times=2)
+    client.fault("nic-missing", "slow-web-0", seconds=150)
+    client.fault("nic-bare", "slow-web-0")
+    with ThreadPoolExecutor() as background:
+        yield background.submit(slow.up, "--skip-preview", "--parallel=2")
+
+
+@pytest.fixture(scope="module")
+def failures(broken, slow_up):
+    """What each failing `up` of the broken cluster printed."""
+    for pool, fault in BROKEN.items():
+        client.fault(fault, f"broken-{pool}")
+    client.fault("no-stock", "broken-offline", times=1)
+    first = broken.up(
+        "--skip-preview", "--continue-on-error", "--exclude=**-prepare", "--exclude-dependents", fails=True
+    )
+    client.fault("attach-fails", "broken-offline", times=1)
+    second = broken.up(
+        "--skip-preview", "--continue-on-error", "--exclude=**-prepare", "--exclude-dependents", fails=True
+    )
+    return first, second, broken.up("--skip-preview", "--continue-on-error", fails=True)
+
+
+def error_of(resource, output):
+    return re.search(rf"\({resource}\):\n(.*?)\n\n", output.partition("Diagnostics:")[2], re.DOTALL)[1]
+
+
+def test_c6_up_goes_on_after_no_stock_and_a_failed_attachment(broken, failures):
+    assert "resource_unavailable" in failures[0]
+    assert "Action failed" in failures[1]
+    assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1] * 5
+
+
+def test_c2_a_host_that_never_answers_fails_by_name(failures):
+    assert "after 42 failed attempts" in error_of("broken-mute-0-prepare", failures[2])
+
+
+def test_c3_without_the_private_interface_k3s_does_not_start(broken, failures):
+    assert "appeared within 120 s" in error_of("broken-unplugged-0-join", failures[2])
+    assert broken.on("unplugged", "systemctl is-active k3s-agent || true") == "inactive"
+
+
+def test_c5_a_download_that_fails_or_is_forged_installs_nothing(broken, failures):
+    assert "could not download k3s of k3s v1.36.4+k3s1" in error_of("broken-offline-0-prepare", failures[2])
+    assert "the checksum of k3s is wrong" in error_of("broken-forged-0-prepare", failures[2])
+    assert "k3s" not in broken.on("offline", "ls /usr/local/bin") + broken.on("forged", "ls /usr/local/bin")
+
+
+def test_c2_c5_c13_one_up_outlasts_a_slow_start_with_more_workers_than_parallel(slow, slow_up):
+    slow_up.result()
+    promises.is_complete(slow, ["control-plane-0", "arm-0", "web-0", "web-1"])
+
+
+def test_c12_each_node_has_its_own_binary_labels_taints_and_options(slow):
+    nodes = slow.nodes()
+    arm = nodes["arm-0"]
+    assert [nodes[key]["status"]["nodeInfo"]["architecture"] for key in ("arm-0", "web-0")] == ["arm64", "amd64"]
+    assert arm["metadata"]["labels"]["node-role.kubernetes.io/arm"] == "true"
+    assert arm["metadata"]["annotations"]["owner"] == "a 'b' $c"
+    assert taints(arm) == {("arch", "arm", "NoSchedule")}
+    configs = [slow.on(key, "cat /etc/rancher/k3s/config.yaml") for key in ("arm-0", "web-0")]
+    assert ["max-pods=50" in config for config in configs] == [True, False]
+
+
+def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
+    address = slow.outputs()["nodes"]["web-0"]["private_ip"]
+
+    def is_used(interface):
+        assert "mtu 1450" in slow.on("web-0", f"ip link show {interface}")
+        assert f"{address}/32" in slow.on("web-0", f"ip address show {interface}")
+        assert interface in slow.on("web-0", "grep -rh flannel-iface /etc/rancher/k3s")
+        return slow.on("web-0", "systemctl is-active k3s-agent") == "active"
+
+    assert is_used("odd1x0")
+    slow.project.power("web-0", "reset")
+    eventually(lambda: is_used("odd2x0"))
+    slow.destroy()
+
+
+def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_path):
+    client.heal()
+    with web_server() as (port, asked):
+        decoy = {
+            "clusters": [{"name": "a", "cluster": {"server": f"http://{OPERATOR}:{port}"}}],
+            "current-context": "a",
+        }
+        decoy["contexts"] = [{"name": "a", "context": {"cluster": "a"}}]
+        (tmp_path / "decoy").write_text(yaml.safe_dump(decoy))
+        broken.env |= {"KUBECONFIG": str(tmp_path / "decoy"), "SILENCE_READ_BACK": "1"}
+        output = broken.up(fails=True)
+        assert "Traceback" not in output
+        urn = re.search("The node sent back no credentials. .* pulumi up --replace '(.*)'", output)[1]
+        del broken.env["SILENCE_READ_BACK"]
+        broken.up("--replace", urn)
+    assert asked == []
+
+
+def test_c13_without_the_ccm_the_cluster_works(broken):
+    nodes = broken.nodes()
+    assert len(nodes) == 5
+    assert all(map(is_ready, nodes.values()))
+    assert not any(taints(node) for key, node in nodes.items() if key != "control-plane-0")
+    assert broken.releases() == {"hcloud-csi": "deployed", "traefik": "deployed"}
+    broken.destroy()
+    assert broken.project.inventory() == {}

@@ -1,0 +1,60 @@
+"""Other people's data files that we test against: from the reference folder, else downloaded."""
+
+import io
+import json
+import os
+import tarfile
+from pathlib import Path
+from urllib.parse import urljoin
+
+import pytest
+import requests
+import yaml
+
+from .lab.places import CACHE, CHECKOUT
+
+FOLDER = Path(os.environ.get("KUBE_HETZNER_REFERENCES", CHECKOUT.parent / "shared"))
+OPENAPI_URL = "https://raw.githubusercontent.com/MaximilianKoestler/hcloud-openapi/main/openapi/hcloud.json"
+
+
+def _download(url):
+    try:
+        reply = requests.get(url, timeout=10)
+        reply.raise_for_status()
+    except OSError:
+        message = f"{FOLDER} does not have it, and {url} is out of reach"
+        (pytest.fail if os.environ.get("KUBE_HETZNER_REQUIRE_REFERENCES") else pytest.skip)(message)
+    return reply.content
+
+
+def _find(name, fetch):
+    """`fetch` gives the files of the folder, by name."""
+    for root in (FOLDER, CACHE / "references"):
+        if (root / name).exists():
+            return root / name
+    files = fetch()
+    (root / name).mkdir(parents=True)
+    for file, content in files.items():
+        (root / name / file).write_bytes(content)
+    return root / name
+
+
+def chart(upstream):
+    """The chart's default values, and its schema if it has one."""
+
+    def fetch():
+        index = yaml.load(_download(f"{upstream.repository}/index.yaml"), yaml.CSafeLoader)
+        entry = next(each for each in index["entries"][upstream.chart] if each["version"] == upstream.version)
+        with tarfile.open(fileobj=io.BytesIO(_download(urljoin(f"{upstream.repository}/", entry["urls"][0])))) as tar:
+            names = (f"{upstream.chart}/{file}" for file in ("values.yaml", "values.schema.json"))
+            return {Path(name).name: tar.extractfile(name).read() for name in names if name in tar.getnames()}
+
+    folder = _find(f"charts/{upstream.chart}-{upstream.version}", fetch)
+    schema = folder / "values.schema.json"
+    return yaml.safe_load((folder / "values.yaml").read_bytes()), schema.exists() and json.loads(schema.read_bytes())
+
+
+def hetzner_api():
+    return json.loads(
+        (_find("hetzner-api", lambda: {"hcloud.json": _download(OPENAPI_URL)}) / "hcloud.json").read_bytes()
+    )

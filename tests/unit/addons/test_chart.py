@@ -1,0 +1,73 @@
+"""Every value that we set, against the real charts' own values and schemas."""
+
+import jsonschema
+import pytest
+import yaml
+
+from kube_hetzner.addons.ccm import CCM
+from kube_hetzner.addons.chart import merge
+from kube_hetzner.addons.csi import CSI
+from kube_hetzner.addons.traefik import TRAEFIK
+from tests import references
+from tests.lab.places import LAB
+from tests.unit.graph import build
+
+CHARTS = {"ccm": CCM, "csi": CSI, "traefik": TRAEFIK}
+EVERYTHING_ON = {
+    "control_plane": {"taints": "own:NoSchedule"},
+    "ingress": {"load_balancer": True, "proxy_protocol": True},
+}
+# Maps whose keys the chart leaves to its user, though it has some by default.
+OPEN_MAPS = {"env"}
+# Traefik's values leave this one out for `web`. Its schema, which is strict, has it.
+ONLY_IN_THE_SCHEMA = {"ports.web.hostPort"}
+
+
+def unknown_paths(values, defaults, prefix=""):
+    for key, value in values.items():
+        if key not in defaults:
+            yield prefix + key
+        elif isinstance(value, dict) and defaults[key] and prefix + key not in OPEN_MAPS:
+            yield from unknown_paths(value, defaults[key], f"{prefix}{key}.")
+        elif isinstance(value, list) and defaults[key] and isinstance(defaults[key][0], dict):
+            yield from (path for item in value for path in unknown_paths(item, defaults[key][0], f"{prefix}{key}[]."))
+
+
+def without_nulls(value):
+    """Helm drops them before it validates."""
+    return {k: without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+@pytest.mark.parametrize("addon", CHARTS)
+def test_our_values_are_the_charts(addon):
+    defaults, schema = references.chart(CHARTS[addon])
+    ours = build(EVERYTHING_ON)["Release", f"c-{addon}"].inputs["values"]
+    assert set(unknown_paths(ours, defaults)) <= (ONLY_IN_THE_SCHEMA if schema else set())
+    if schema:
+        jsonschema.validate(without_nulls(merge(defaults, ours)), schema)
+
+
+@pytest.mark.parametrize("addon", CHARTS)
+def test_the_labs_charts_have_the_real_ones_defaults(addon):
+    defaults, _ = references.chart(CHARTS[addon])
+    stand_in = yaml.safe_load((LAB / "charts" / CHARTS[addon].chart / "values.yaml").read_text())
+    stand_in.pop("storageClasses", None)  # A list, which would replace the real one.
+    assert merge(defaults, stand_in) == defaults
+
+
+def test_a_key_that_the_chart_has_dropped_is_noticed():
+    defaults, _ = references.chart(TRAEFIK)
+    assert list(unknown_paths({"service": {"type": "ClusterIP"}}, defaults)) == ["service.type"]
+
+
+def test_users_values_merge_deeply_and_lists_whole():
+    ours = {"a": {"b": 1, "c": [1]}, "d": {"e": 1}}
+    assert merge(ours, {"a": {"c": [2], "f": 3}, "d": None}) == {"a": {"b": 1, "c": [2], "f": 3}, "d": None}
+
+
+def test_an_oci_repository_goes_in_the_charts_name():
+    release = build({"addons": {"traefik": {"repository": "oci://ghcr.io/traefik/helm/"}}})[
+        "Release", "c-traefik"
+    ].inputs
+    assert release["chart"] == "oci://ghcr.io/traefik/helm/traefik"
+    assert "repositoryOpts" not in release

@@ -1,0 +1,111 @@
+"""Runs a program on Pulumi's mocks, and keeps the resource graph that it registers."""
+
+import asyncio
+import base64
+import contextvars
+import io
+import tarfile
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+from pulumi.runtime import mocks, rpc
+from pulumi.runtime.settings import SETTINGS
+
+from kube_hetzner import K3sCluster
+from tests.lab.hetzner.catalogue import CATALOGUE
+from tests.lab.plugins.hcloud import server_type_outputs
+
+TOKEN = "t" * 64
+STDOUT = {"prepare": "ssh-ed25519 HOSTKEY", "found": "c0ffee", "kubeconfig": "Q0E= Q0VSVA=="}
+
+
+@dataclass
+class Registered:
+    request: Any
+
+    @property
+    def inputs(self):
+        return _revealed(rpc.deserialize_properties(self.request.object))
+
+    def is_secret(self, field):
+        return rpc.is_rpc_secret(rpc.deserialize_properties(self.request.object)[field])
+
+    @property
+    def files(self):
+        """The data that a step takes to its node."""
+        with tarfile.open(fileobj=io.BytesIO(base64.b64decode(self.inputs["stdin"]))) as tar:
+            data = (member for member in tar if member.name.startswith("data/"))
+            return {member.name.removeprefix("data/"): tar.extractfile(member).read().decode() for member in data}
+
+
+def _revealed(value):
+    value = rpc.unwrap_rpc_secret(value)
+    if isinstance(value, dict):
+        return {key: _revealed(item) for key, item in value.items()}
+    return [_revealed(item) for item in value] if isinstance(value, list) else value
+
+
+class Graph(mocks.Mocks):
+    def __init__(self, stashed=None, stdout=None):
+        self.resources, self.stashed, self._stdout = {}, dict(stashed or {}), STDOUT | (stdout or {})
+
+    def __getitem__(self, key):
+        """By the last part of its type, and its name."""
+        [found] = [each for each in self.of(key[0]).values() if each.request.name == key[1]]
+        return found
+
+    def of(self, kind):
+        return {r.request.name: r for r in self.resources.values() if r.request.type.rpartition(":")[2] == kind}
+
+    def waits_for(self, resource):
+        """The names of all that must be done first."""
+        request = resource.request
+        seen, todo = set(), [*request.dependencies, *filter(None, [request.provider.rpartition("::")[0]])]
+        while todo:
+            if (urn := todo.pop()) not in seen:
+                seen.add(urn)
+                request = self.resources[urn].request
+                todo += [*request.dependencies, *filter(None, [request.provider.rpartition("::")[0]])]
+        return {urn.rpartition("::")[2] for urn in seen}
+
+    def new_resource(self, args):
+        number, kind = sum(map(ord, args.name)) % 250, args.typ.rpartition(":")[2]
+        extra = {
+            "Server": {"name": f"{args.name}-abcdef0", "ipv4Address": f"203.0.113.{number}"},
+            "ServerNetwork": {"ip": f"10.0.0.{number}", "macAddress": "86:00:00:00:00:01"},
+            "LoadBalancer": {"ipv4": f"198.51.100.{number}", "ipv6": f"2001:db8::{number}"},
+            "LoadBalancerNetwork": {"ip": "10.0.0.254"},
+            "Command": {"stdout": self._stdout.get(args.name.rpartition("-")[2], "")},
+            "Release": {"status": {"revision": 1, "status": "deployed"}},
+        }.get(kind, {})
+        if kind == "Stash":
+            extra = {"output": self.stashed.setdefault(args.name, args.inputs["input"])}
+        return str(2**31 + number), args.inputs | extra
+
+    def call(self, args):
+        return {"servers": [], "serverTypes": [server_type_outputs(each) for each in CATALOGUE["server_types"]]}
+
+
+def run(program, *, config=None, secret_keys=(), **options):
+    graph = Graph(**options)
+
+    class Monitor(mocks.MockMonitor):
+        def RegisterResource(self, request):
+            response = super().RegisterResource(request)
+            graph.resources[response.urn] = Registered(request)
+            return response
+
+    async def main():
+        SETTINGS.outputs.clear()  # What a failed program left waiting.
+        SETTINGS.rpc_manager.clear()
+        pulumi.runtime.set_mocks(graph, project="kube-hetzner", stack="test", monitor=Monitor(graph))
+        pulumi.runtime.set_all_config(config or {}, list(secret_keys))
+        await pulumi.runtime.stack.run_pulumi_func(lambda: setattr(graph, "result", program()))
+
+    contextvars.Context().run(asyncio.run, main())
+    return graph
+
+
+def build(settings=None, **options):
+    return run(lambda: K3sCluster("c", settings), **options)

@@ -1,0 +1,107 @@
+"""The stand-in API, against Hetzner's OpenAPI description and its rules."""
+
+import re
+
+import jsonschema
+import pytest
+
+from kube_hetzner import keys
+from tests import references
+from tests.lab.hetzner.api import create_app
+from tests.lab.hetzner.records import Cloud
+
+SERVER = {"server_type": "cx23", "image": "debian-13", "location": "nbg1"}
+# The description allows null here in its text, and loses that beside a reference.
+NULLABLE = {"error", "iso", "deprecation", "created_from"}
+
+
+def as_json_schema(node, name=None):
+    if isinstance(node, list):
+        return [as_json_schema(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    schema = {key: as_json_schema(value, key) for key, value in node.items() if key != "discriminator"}
+    if isinstance(schema.get("required"), list):  # Hetzner has dropped it since.
+        schema["required"] = [field for field in schema["required"] if field != "datacenter"]
+    return {"anyOf": [schema, {"type": "null"}]} if node.get("nullable") is True or name in NULLABLE else schema
+
+
+@pytest.fixture(scope="module")
+def description():
+    whole = references.hetzner_api()
+    return whole["paths"], {"schemas": {k: as_json_schema(v) for k, v in whole["components"]["schemas"].items()}}
+
+
+@pytest.fixture
+def api(description):
+    cloud, (paths, components) = Cloud(), description
+    client, headers = create_app(cloud).test_client(), {"Authorization": f"Bearer {cloud.new_token()}"}
+
+    def call(method, path, **body):
+        reply = client.open(f"/v1/{path}", method=method, json=body, headers=headers)
+        responses = paths["/" + re.sub(r"\d{3,}", "{id}", path.partition("?")[0])][method.lower()]["responses"]
+        if reply.status_code >= 400:
+            return reply.json["error"]["code"]
+        if content := responses[str(reply.status_code)].get("content"):
+            schema = content["application/json"]["schema"] | {"components": components}
+            jsonschema.Draft7Validator(schema).validate(reply.json)
+        return reply.json
+
+    return call
+
+
+def network(api):
+    number = api("POST", "networks", name="n", ip_range="10.0.0.0/16")["network"]["id"]
+    api(
+        "POST", f"networks/{number}/actions/add_subnet", type="cloud", ip_range="10.0.0.0/24", network_zone="eu-central"
+    )
+    return number
+
+
+def test_every_kind_of_reply_fits_the_description(api):
+    net, public_key = network(api), keys.ssh_public_key(keys.new_ssh_key())
+    rules = [{"direction": "in", "protocol": "tcp", "port": "22", "source_ips": ["0.0.0.0/0"]}]
+    firewall = api("POST", "firewalls", name="f", rules=rules)["firewall"]["id"]
+    group = api("POST", "placement_groups", name="g", type="spread")["placement_group"]["id"]
+    api("POST", "ssh_keys", name="k", public_key=public_key)
+    api("POST", "volumes", name="v", size=10, location="nbg1")
+    placed = {"firewalls": [{"firewall": firewall}], "placement_group": group, "labels": {"a": "b"}}
+    server = api("POST", "servers", name="s", **SERVER, **placed)["server"]["id"]
+    action = api("POST", f"servers/{server}/actions/attach_to_network", network=net)["action"]["id"]
+    created = api("POST", "load_balancers", name="b", load_balancer_type="lb11", location="nbg1", network=net)
+    actions = f"load_balancers/{created['load_balancer']['id']}/actions"
+    api("POST", f"{actions}/add_service", protocol="tcp", listen_port=80, destination_port=80)
+    api("POST", f"{actions}/add_target", type="label_selector", label_selector={"selector": "a=b"}, use_private_ip=True)
+    api("POST", f"firewalls/{firewall}/actions/set_rules", rules=rules)
+    kinds = "servers networks firewalls placement_groups ssh_keys volumes load_balancers"
+    for kind in [*kinds.split(), "server_types", "images", "locations", "load_balancer_types"]:
+        assert api("GET", f"{kind}/{api('GET', kind)[kind][0]['id']}" if kind in kinds else kind)
+    assert api("GET", f"actions?id={action}")["actions"][0]["status"] == "success"
+    assert api("DELETE", f"servers/{server}")["action"]["resources"][0]["id"] > 2**31
+
+
+def test_it_refuses_what_hetzner_refuses(api):
+    net, public_key = network(api), keys.ssh_public_key(keys.new_ssh_key())
+    group = api("POST", "placement_groups", name="g", type="spread")["placement_group"]["id"]
+    for index in range(10):
+        api("POST", "servers", name=f"s{index}", placement_group=group, networks=[net], **SERVER)
+    api("POST", "ssh_keys", name="a", public_key=public_key)
+    abroad = api("POST", "servers", name="abroad", **SERVER | {"server_type": "cpx11", "location": "ash"})["server"][
+        "id"
+    ]
+    assert api("POST", "servers", name="s0", **SERVER) == "uniqueness_error"
+    assert api("POST", "ssh_keys", name="b", public_key=f"{public_key} comment") == "uniqueness_error"
+    assert api("POST", "servers", name="s10", placement_group=group, **SERVER) == "placement_error"
+    assert api("POST", "servers", name="dc", datacenter="nbg1-dc3", **SERVER) == "invalid_input"
+    assert api("POST", "servers", name="plus", labels={"k3s": "v1+k3s1"}, **SERVER) == "invalid_input"
+    assert api("POST", f"servers/{abroad}/actions/attach_to_network", network=net) == "no_subnet_available"
+    assert api("POST", f"networks/{net}/actions/delete_subnet", ip_range="10.0.0.0/24") == "service_error"
+
+
+def test_it_gives_out_freed_addresses_again(api):
+    net = network(api)
+    first = api("POST", "servers", name="a", networks=[net], **SERVER)["server"]
+    api("DELETE", f"servers/{first['id']}")
+    second = api("POST", "servers", name="b", networks=[net], **SERVER)["server"]
+    assert second["public_net"]["ipv4"]["ip"] == first["public_net"]["ipv4"]["ip"]
+    assert second["private_net"][0]["ip"] == first["private_net"][0]["ip"] == "10.0.0.2"

@@ -1,0 +1,149 @@
+import pulumi
+import pytest
+
+from kube_hetzner import K3sCluster, SettingsError, keys
+from tests.unit.graph import build, run
+
+PRIVATE_KEY = keys.new_ssh_key()
+BALANCED = {"ingress": {"load_balancer": True}}
+
+REFUSALS = [
+    ({"locaton": "nbg1"}, "locaton", "Did you mean location?"),
+    ({"api": {"zzz": 1}}, "api.zzz", "Use one of: hostname"),
+    ({"api": {"tlsSans": [], "tls_sans": []}}, "api", "given twice"),
+    ({"api": "yes"}, "api", "must be a mapping"),
+    ({"api": {"load_balancer": "maybe"}}, "api.load_balancer", "true or false"),
+    ({"api": {"hostname": "https://k8s.example.com"}}, "api.hostname", "no scheme"),
+    ({"api": {"load_balancer_type": "big"}}, "api.load_balancer_type", "lb11"),
+    ({"location": "berlin"}, "location", "fsn1, nbg1"),
+    ({"image": "fedora-42"}, "image", "ubuntu-24.04"),
+    ({"k3s_version": "latest"}, "k3s_version", "v1.36.4+k3s1"),
+    ({"k3s_download_url": "mirror.example.com"}, "k3s_download_url", "https://"),
+    ({"hcloud_token": "short"}, "hcloud_token", "64 letters"),
+    ({"control_plane": {"count": 2}}, "control_plane.count", "odd"),
+    ({"control_plane": {"count": 0}}, "control_plane.count", "odd"),
+    ({"control_plane": {"count": "three"}}, "control_plane.count", "whole number"),
+    ({"control_plane": {"count": True}}, "control_plane.count", "whole number"),
+    ({"control_plane": {"location": "ash"}}, "control_plane.location", "one zone"),
+    ({"control_plane": {"location": "nbg1", "locations": ["fsn1"]}}, "control_plane", "Keep one"),
+    ({"control_plane": {"schedulable": False}}, "ingress.pools", "no node"),
+    ({"node_pools": {"Web": {}}}, "node_pools.Web", "lower-case"),
+    ({"node_pools": {"": {}}}, "node_pools.''", "lower-case"),
+    ({"node_pools": {"control-plane": {}}}, "node_pools.control-plane", "reserved"),
+    ({"node_pools": {"w" * 55: {}}}, f"node_pools.{'w' * 55}", "by 4"),
+    ({"node_pools": [{"name": "web"}]}, "node_pools", "mapping of names"),
+    ({"node_pools": {"a": {"count": -1}}}, "node_pools.a.count", "greater than or equal to 0"),
+    ({"node_pools": {"a": {"count": 10**6}}}, "node_pools", "holds 100"),
+    ({"node_pools": {"a": {"locations": ["fsn1", "sin"]}}}, "node_pools.a.locations", "one zone"),
+    ({"node_pools": {"a": {"taints": ["role=worker"]}}}, "node_pools.a.taints[0]", "NoSchedule"),
+    ({"node_pools": {"a": {"taints": ["a=1:NoSchedule", "a=2:NoSchedule"]}}}, "node_pools.a.taints", "Keep one"),
+    ({"node_pools": {"a": {"labels": {"a b": "c"}}}}, "node_pools.a.labels.a b", "Kubernetes key"),
+    ({"node_pools": {"a": {"labels": {"a": "$(b)"}}}}, "node_pools.a.labels.a", "label value"),
+    ({"node_pools": {"a": {"labels": {"v": 1.10}}}}, "node_pools.a.labels.v", "quotes"),
+    (
+        {"node_pools": {"a": {"labels": {"kube-hetzner/node": "x"}}}},
+        "node_pools.a.labels.kube-hetzner/node",
+        "reserved",
+    ),
+    ({"node_pools": {"a": {"k3s_config": {"disable": "x"}}}}, "node_pools.a.k3s_config.disable", "top-level"),
+    ({"node_pools": {"a": {"count": 26}}, **BALANCED}, "ingress.load_balancer_type", "takes 25"),
+    ({"k3s_config": {"cluster-cidr": "10.1.0.0/16"}}, "k3s_config.cluster-cidr", "network.pod_cidr"),
+    ({"k3s_config": {"kubeletArg": []}}, "k3s_config.kubeletArg", "kubelet-arg"),
+    ({"k3s_config": {"kubelet-arg": {"max-pods": 5}}}, "k3s_config.kubelet-arg", "list"),
+    ({"k3s_config": {"write-kubeconfig-mode": 420}}, "k3s_config", "quotes"),
+    ({"network": {"cidr": "10.0.0.0/8", "service_cidr": "172.20.0.0/16"}}, "network.pod_cidr", "overlaps network.cidr"),
+    ({"network": {"cidr": "8.0.0.0/16"}}, "network.cidr", "not private"),
+    ({"network": {"cidr": "10.0.0.0/25"}}, "network.cidr", "/24 or larger"),
+    ({"network": {"cidr": "10.0.1.0/16"}}, "network.cidr", "Write 10.0.0.0/16"),
+    ({"network": {"pod_cidr": "10.42.0.0/24"}, "node_pools": {"a": {}}}, "network.pod_cidr", "too small"),
+    ({"network": {"service_cidr": "100.64.0.0/10"}}, "network.service_cidr", "too large"),
+    ({"firewall": {"ssh_sources": []}}, "firewall.ssh_sources", "is empty"),
+    (
+        {"firewall": {"api_sources": "198.51.100.4"}, "api": {"load_balancer": True}},
+        "firewall.api_sources",
+        "do not cover",
+    ),
+    ({"ingress": {"proxy_protocol": True}}, "ingress.proxy_protocol", "needs a load balancer"),
+    ({"ingress": {"pools": ["web"]}}, "ingress.pools", "no pool 'web'"),
+    ({"ssh": {"authorized_keys": [PRIVATE_KEY]}}, "ssh.authorized_keys[0]", "is a private key"),
+    ({"ssh": {"authorized_keys": ["ssh-ed25519 nonsense"]}}, "ssh.authorized_keys[0]", "not an SSH public key"),
+    ({"addons": {"csi": {"reclaim_policy": "Keep"}}}, "addons.csi.reclaim_policy", "'Delete' or 'Retain'"),
+    ({"addons": {"ccm": {"version": "^1"}}}, "addons.ccm.version", "exact"),
+]
+
+
+def refusal(make):
+    """The error, having seen that not even the component was registered."""
+
+    def program():
+        with pytest.raises(SettingsError) as raised:
+            make()
+        return raised.value
+
+    graph = run(program)
+    assert not graph.of("K3sCluster")
+    return graph.result
+
+
+@pytest.mark.parametrize(("settings", "path", "fix"), REFUSALS, ids=[row[1][:40] for row in REFUSALS])
+def test_is_refused_with_path_and_fix(settings, path, fix):
+    [problem] = refusal(lambda: K3sCluster("c", settings)).problems
+    assert problem.path == path
+    assert fix in problem.message
+
+
+def test_problems_come_together_and_show_no_secret():
+    settings = {
+        "location": "x",
+        "hcloud_token": "hunter2",
+        "ssh": {"authorized_keys": PRIVATE_KEY},
+        "addons": "hunter2",
+    }
+    error = refusal(lambda: K3sCluster("c", settings))
+    assert len(error.problems) == 4
+    assert "hunter2" not in str(error)
+    assert PRIVATE_KEY.splitlines()[1] not in str(error)
+
+
+def test_a_name_that_cannot_start_a_host_name():
+    assert refusal(lambda: K3sCluster("My_Cluster")).problems[0].path == "name"
+
+
+def test_an_output_cannot_decide_the_set_of_resources():
+    error = refusal(lambda: K3sCluster("c", {"control_plane": {"count": pulumi.Output.from_input(3)}}))
+    assert "control_plane.count: must be a plain value" in str(error)
+
+
+def test_an_output_is_checked_once_it_is_known():
+    with pytest.raises(SettingsError, match="hostname: 'a b' is not a host name"):
+        run(lambda: K3sCluster("c", {"api": {"hostname": pulumi.Output.from_input("a b")}}))
+
+
+def test_no_token(monkeypatch):
+    monkeypatch.delenv("HCLOUD_TOKEN")
+    assert "Security > API tokens" in str(refusal(lambda: K3sCluster("c")))
+
+
+def test_a_dead_ssh_agent(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSH_AUTH_SOCK", str(tmp_path / "gone"))
+    assert "unset SSH_AUTH_SOCK" in str(refusal(lambda: K3sCluster("c")))
+
+
+@pytest.mark.parametrize(("server_type", "location"), [("cx99", "nbg1"), ("cx22", "nbg1"), ("cx23", "ash")])
+def test_a_server_type_that_is_not_sold_there(server_type, location):
+    with pytest.raises(SettingsError, match=f"sells no {server_type} in {location}. Use one of: .*ccx13"):
+        build({"location": location, "control_plane": {"server_type": server_type}})
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({"network": {"cidr": "10.1.0.0/16"}}, "network.cidr"),
+        ({"network": {"cluster_domain": "other.local"}}, "network.cluster_domain"),
+        ({"k3s_config": {"flannel-backend": "host-gw"}}, "k3s_config.flannel-backend"),
+        ({"addons": {"ccm": {"enabled": False}}}, "addons.ccm.enabled"),
+    ],
+)
+def test_what_is_fixed_at_founding(change, path):
+    with pytest.raises(SettingsError, match=f"{path}: cannot change"):
+        build(change, stashed=build().stashed)

@@ -1,0 +1,143 @@
+"""The shape of the resource graph. What it does is for the lab to show."""
+
+import pulumi
+import pytest
+import yaml
+
+from kube_hetzner import K3sCluster, KubeHetznerError
+from kube_hetzner.settings import model
+
+from .graph import TOKEN, build, run
+
+PROD = {
+    "control_plane": {"count": 3},
+    "node_pools": {"web": {"count": 6, "locations": ["fsn1", "hel1"]}, "gpu": {"taints": "gpu:NoSchedule"}},
+    "api": {"load_balancer": True, "hostname": "k8s.example.com"},
+    "ingress": {"load_balancer": True, "proxy_protocol": True},
+}
+
+
+@pytest.fixture
+def prod():
+    return build(PROD)
+
+
+def test_the_default_is_one_server_and_no_balancer():
+    graph = build()
+    assert list(graph.of("Server")) == ["c-control-plane-0"]
+    assert not graph.of("LoadBalancer")
+    assert set(graph.of("Release")) == {"c-ccm", "c-csi", "c-traefik"}
+
+
+def test_nothing_uses_a_default_provider_but_commands(prod):
+    for resource in prod.resources.values():
+        assert bool(resource.request.provider) == resource.request.type.startswith(("hcloud:", "kubernetes:"))
+
+
+def test_control_planes_join_in_a_chain_and_workers_do_not(prod):
+    def joins_before(key):
+        return {name for name in prod.waits_for(prod["Command", f"c-{key}-join"]) if name.endswith("-join")}
+
+    assert joins_before("control-plane-2") == {"c-control-plane-0-join", "c-control-plane-1-join"}
+    assert joins_before("web-5") == set()
+
+
+def test_the_ccm_waits_for_no_worker_and_users_for_everything(prod):
+    assert not any("web" in name and "join" in name for name in prod.waits_for(prod["Release", "c-ccm"]))
+    assert {"c-probe", "c-membership", "c-ccm", "c-csi", "c-traefik", "c-web-5-join"} <= prod.waits_for(
+        prod["kubernetes", "c-kubernetes"]
+    )
+
+
+def test_every_connection_pins_a_host_key_and_nothing_runs_on_delete(prod):
+    for name, step in prod.of("Command").items():
+        assert "delete" not in step.inputs or "connection" not in step.inputs
+        if "connection" in step.inputs:
+            algorithm = "ecdsa-sha2-nistp256" if name.endswith("prepare") else "ssh-ed25519"
+            assert step.inputs["connection"]["hostKey"].startswith(algorithm)
+            assert step.is_secret("stdin")
+
+
+def test_each_server_has_its_own_first_host_key_and_no_runcmd(prod):
+    user_data = [yaml.safe_load(server.inputs["userData"]) for server in prod.of("Server").values()]
+    assert len({each["ssh_keys"]["ecdsa_private"] for each in user_data}) == 10
+    assert set(user_data[0]) == {"ssh_keys", "ssh_pwauth"}
+
+
+def test_locations_are_used_in_turn_and_placement_groups_hold_five(prod):
+    assert [prod["Server", f"c-web-{i}"].inputs["location"] for i in range(3)] == ["fsn1", "hel1", "fsn1"]
+    assert {name for name in prod.of("PlacementGroup") if "web" in name} == {"c-web-0", "c-web-1"}
+
+
+@pytest.mark.parametrize("on", [True, False])
+def test_one_switch_sets_proxy_protocol_on_both_ends(on):
+    graph = build({"ingress": {"load_balancer": True, "proxy_protocol": on}})
+    ports = graph["Release", "c-traefik"].inputs["values"]["ports"]
+    assert [service.inputs["proxyprotocol"] for service in graph.of("LoadBalancerService").values()] == [on, on]
+    assert [port.get("proxyProtocol") for port in ports.values()] == [
+        {"trustedIPs": ["10.0.0.254"]} if on else None
+    ] * 2
+
+
+def test_the_kubeconfig_is_secret_and_aims_at_the_host_name(prod):
+    provider = prod["kubernetes", "c-kubernetes"]
+    assert provider.is_secret("kubeconfig")
+    assert (
+        yaml.safe_load(provider.inputs["kubeconfig"])["clusters"][0]["cluster"]["server"]
+        == "https://k8s.example.com:6443"
+    )
+    assert provider.inputs["clusterIdentifier"] == "c0ffee"
+    names = yaml.safe_load(prod["Command", "c-control-plane-1-join"].files["config.yaml"])["tls-san"]
+    assert [name[:11] for name in names] == ["k8s.example", "198.51.100."]
+
+
+@pytest.mark.parametrize("step", ["prepare", "found", "kubeconfig"])
+def test_an_empty_read_back_is_refused(step):
+    with pytest.raises(KubeHetznerError, match="sent back no"):
+        build(stdout={step: ""})
+
+
+def test_the_token_is_the_setting_then_the_providers_configuration_then_the_environment():
+    def token(settings=None, **options):
+        return build(settings, **options)["hcloud", "c-hcloud"].inputs["token"]
+
+    configured = {"hcloud:token": "b" * 64 + "\n"}
+    assert token({"hcloud_token": "a" * 64}, config=configured) == "a" * 64
+    assert token(config=configured) == "b" * 64
+    assert token() == TOKEN
+
+
+def test_the_cluster_can_have_a_token_of_its_own():
+    graph = build({"addons": {"hcloud_token": "c" * 64}})
+    assert graph["Secret", "c-hcloud"].inputs["stringData"]["token"] == "c" * 64
+    assert graph["hcloud", "c-hcloud"].inputs["token"] == TOKEN
+
+
+def test_a_cluster_keeps_the_defaults_that_it_was_founded_with(monkeypatch):
+    stashed = build().stashed
+    for setting, newer in {"image": "debian-13", "server_type": "cx33", "k3s_version": "v1.37.1+k3s1"}.items():
+        monkeypatch.setitem(model.FOUNDING_DEFAULTS, setting, newer)
+    graph = build(stashed=stashed)
+    server = graph["Server", "c-control-plane-0"].inputs
+    assert (server["image"], server["serverType"]) == ("ubuntu-24.04", "cx23")
+    assert graph["Command", "c-control-plane-0-join"].files["version"] == "v1.36.4+k3s1"
+
+
+def test_add_ons_do_not_wait_for_a_cloud_controller_that_the_user_brings():
+    settings = {"addons": {"ccm": {"enabled": False}}, "k3s_config": {"kubelet-arg": "cloud-provider=external"}}
+    graph = build(settings)
+    assert [release.inputs["skipAwait"] for release in graph.of("Release").values()] == [True, True]
+    assert "c-settle" not in graph.of("Command")
+
+
+def test_outputs_may_stand_in_the_settings():
+    def program():
+        later = pulumi.Output.from_input
+        values = later({"ports": {"web": {"asDefault": True}}})
+        return K3sCluster(
+            "c", {"api": {"hostname": later("K8S.example.com")}, "addons": {"traefik": {"values": values}}}
+        )
+
+    graph = run(program)
+    assert graph["Release", "c-traefik"].inputs["values"]["ports"]["web"] == {"hostPort": 80, "asDefault": True}
+    assert "https://k8s.example.com:6443" in graph["kubernetes", "c-kubernetes"].inputs["kubeconfig"]

@@ -10,7 +10,7 @@ from google.rpc import status_pb2
 from pulumi.runtime import proto
 from pulumi.runtime.proto import provider_pb2 as pb
 
-UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+SIGNATURE = "4dabf18193072939515e22adb298388d"
 
 
 class Failure(Exception):
@@ -33,6 +33,8 @@ def serve(register, service):
 
 def plain(struct):
     def whole(value):
+        if isinstance(value, dict) and SIGNATURE in value:  # Secrets in a provider's configuration come wrapped.
+            return whole(value["value"])
         if isinstance(value, dict):
             return {key: whole(item) for key, item in value.items() if item is not None}
         if isinstance(value, list):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 STACK ?= dev
 VENV := .venv/bin
 LAB := $(VENV)/python -m tests.lab
-SCRIPTS := .ci/run $(wildcard scripts/*)
+SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
 .PHONY: help up destroy rehearse test e2e lab token
 
@@ -24,13 +24,14 @@ test: .venv/.installed-dev ## Lint, types, and the tests that need no root
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
+	for example in examples/*/__main__.py; do $(VENV)/mypy $$example || exit; done
 	@PATH="$$($(VENV)/python -m tests.lab.setup.conda):$$PATH" && set -x && \
 		shellcheck $(SCRIPTS) && (cd kube_hetzner/k3s/scripts && shellcheck -x *.sh lib/*.sh) && \
 		actionlint .github/workflows/*.yml
 	$(VENV)/pytest -q
 
 e2e: .venv/.installed-dev ## The lab scenarios
-	@$(LAB) pytest -v --durations=10 $(or $(TESTS),tests/e2e)
+	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) pytest -v --durations=10 $(or $(TESTS),tests/e2e)
 
 # The command reaches the shell as it was typed, dollar signs and all.
 unexport CMD

@@ -7,7 +7,8 @@ import pulumi
 import pulumi_kubernetes as k8s
 from pulumi import Output, Resource, ResourceOptions
 
-from .access.kubeconfig import certificate_user, render_kubeconfig
+from .access.base import Access
+from .access.kubeconfig import Kubeconfig, certificate_user
 from .access.provider import kubernetes_provider
 from .k3s.blueprint import Blueprint
 from .k3s.installation import Installation
@@ -15,6 +16,24 @@ from .k3s.steps import lines
 from .scope import Scope, after
 
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
+EXPORTS = (
+    "kubeconfig",
+    "api_endpoint",
+    "api_ip",
+    "cluster_ca_certificate",
+    "client_certificate",
+    "client_key",
+    "cluster_id",
+    "ready",
+    "control_plane_ips",
+    "ingress_ip",
+    "ingress_ipv6",
+    "network_id",
+    "nodes",
+    "ssh_private_key",
+    "known_hosts",
+    "k3s_token",
+)
 
 
 class Bootstrap:
@@ -22,12 +41,14 @@ class Bootstrap:
 
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.k3s = k3s = Installation(scope, blueprint)
+        self.k3s = k3s = Installation(scope.with_commands(), blueprint)
         self.kubeconfig = Output.all(
             k3s.endpoint, k3s.admin.ca_certificate, k3s.admin.certificate, k3s.admin.key
         ).apply(
-            lambda parts: render_kubeconfig(
-                scope.cluster, server=parts[0], ca_certificate=parts[1], user=certificate_user(*parts[2:])
+            lambda parts: str(
+                Kubeconfig.of(
+                    scope.cluster, server=parts[0], ca_certificate=parts[1], user=certificate_user(*parts[2:])
+                )
             )
         )
 
@@ -41,25 +62,24 @@ class Bootstrap:
         )
 
 
-class Cluster(pulumi.ComponentResource):
+class Cluster(Access):
     """The outputs of any cluster."""
 
-    kubeconfig: Output[str]
-    """Secret YAML text, named after the cluster."""
-    provider: k8s.Provider
-    """What uses this provider is created once the cluster can run it."""
     api_endpoint: Output[str]
     api_ip: Output[str]
     """Where a DNS record for `api.hostname` must point."""
     cluster_ca_certificate: Output[str]
     client_certificate: Output[str]
     client_key: Output[str]
-    cluster_id: Output[str]
-    """Changes when, and only when, the cluster is a new one."""
     ready: Output[bool]
     """Resolves when the API answers, every node is Ready and the add-ons are up."""
     control_plane_ips: Output[list[str]]
     nodes: Output[dict[str, dict[str, Any]]]
+    ingress_ip: Output[str | None]
+    ingress_ipv6: Output[str | None]
+    network_id: Output[str | None]
+    ssh_private_key: Output[str | None]
+    """Secret. Logs in to every node that we made, as root."""
     known_hosts: Output[str]
     k3s_token: Output[str]
     """Secret. A snapshot cannot be restored without it."""
@@ -68,6 +88,11 @@ class Cluster(pulumi.ComponentResource):
     def resource_options(self) -> ResourceOptions:
         """Our provider, and no delete call when the cluster goes too, so that a dead cluster blocks no destroy."""
         return ResourceOptions(provider=self.provider, deleted_with=self._bootstrap.k3s.found)
+
+    def export(self, prefix: str = "") -> None:
+        """Exports each output under its own name, where `ClusterAccess` and the `kube-hetzner` command look."""
+        for output in EXPORTS:
+            pulumi.export(prefix + output, getattr(self, output))
 
     def _publish(self, scope: Scope, bootstrap: Bootstrap, *, once: Sequence[Resource] = ()) -> None:
         self._bootstrap, k3s = bootstrap, bootstrap.k3s
@@ -83,4 +108,5 @@ class Cluster(pulumi.ComponentResource):
         self.cluster_id = k3s.cluster_id
         self.k3s_token = k3s.token
         self.control_plane_ips = Output.all(*(host.login.address for host in bootstrap.blueprint.control_plane.hosts))
-        self.known_hosts = lines([Output.concat(node.login.address, " ", node.login.host_key) for node in k3s.nodes])
+        host_keys = Output.all(*(line for node in k3s.nodes for line in node.login.known_hosts))
+        self.known_hosts = lines(host_keys.apply(lambda known: list(dict.fromkeys(known))))

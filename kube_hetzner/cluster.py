@@ -11,7 +11,7 @@ from .addons.install import Site, install_addons
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import refuse
 from .hetzner.infrastructure import Infrastructure
-from .hetzner.project import INGRESS_LABEL, hetzner_provider
+from .hetzner.project import INGRESS_LABEL, given_provider, hetzner_provider
 from .scope import Scope
 from .settings.args import K3sClusterArgs
 from .settings.checks import check_cluster
@@ -26,25 +26,20 @@ class K3sCluster(Cluster):
     With no arguments: one server that also runs workloads, and no load balancer.
     """
 
-    ingress_ip: Output[str | None]
-    ingress_ipv6: Output[str | None]
-    network_id: Output[str]
-    ssh_private_key: Output[str]
-    """Secret. Logs in to every node as root."""
-
     def __init__(
         self, name: str, args: K3sClusterArgs | Mapping[str, Any] | None = None, opts: ResourceOptions | None = None
     ) -> None:
         settings = Settings.parse(args or {})
         pools = plan_pools(settings)
         refuse([*check_cluster(name, settings, pools), *check_ssh_agent()])
-        token = find_token(settings.hcloud_token)
+        provider = given_provider(opts)
+        token = find_token(settings.hcloud_token, provider)
         check_pulumi()
         warn_if_unsupported(settings.k3s_version)
 
         super().__init__("kube-hetzner:index:K3sCluster", name, None, opts)
         scope = Scope(name, self)
-        provider = hetzner_provider(scope, token, servers=sum(pool.count for pool in pools))
+        provider = provider or hetzner_provider(scope, token, servers=sum(pool.count for pool in pools))
         cloud = Infrastructure(scope, provider, settings, pools)
 
         k3s = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, scope.options())
@@ -58,6 +53,7 @@ class K3sCluster(Cluster):
             volume_labels=cloud.project.ownership,
             ingress_ip=cloud.ingress_ip or "",
             ingress_labels={INGRESS_LABEL: "true"},
+            ingress_hosts=[machine.host for machine in cloud.servers.machines if machine.pool.ingress],
             proxies=[cloud.ingress.private_ip] if cloud.ingress and settings.ingress.proxy_protocol else [],
         )
         self._publish(scope, bootstrap, once=install_addons(scope, bootstrap, settings.addons, site))

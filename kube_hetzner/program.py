@@ -8,33 +8,13 @@ from .cluster import K3sCluster
 from .errors import Problem, SettingsError
 from .settings.stack import read_stack_settings
 
-EXPORTS = (
-    "kubeconfig",
-    "api_endpoint",
-    "api_ip",
-    "cluster_ca_certificate",
-    "client_certificate",
-    "client_key",
-    "cluster_id",
-    "ready",
-    "control_plane_ips",
-    "ingress_ip",
-    "ingress_ipv6",
-    "network_id",
-    "nodes",
-    "ssh_private_key",
-    "known_hosts",
-    "k3s_token",
-)
-
 
 def main() -> K3sCluster:
     settings = read_stack_settings()
     name = str(settings.pop("name", None) or re.sub(r"[^a-z0-9]+", "-", pulumi.get_stack().lower()).strip("-"))
     cluster = K3sCluster(name, settings)
     _keep_name(name)
-    for output in EXPORTS:
-        pulumi.export(output, getattr(cluster, output))
+    cluster.export()
     return cluster
 
 

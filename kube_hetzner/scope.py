@@ -1,11 +1,13 @@
 """How a component names its children, and keeps values in the stack's state."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pulumi
+import pulumi_command
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from .errors import Problem, refuse
@@ -19,17 +21,26 @@ class Scope:
 
     cluster: str
     parent: Resource
-    provider: pulumi.ProviderResource | None = None
+    providers: Sequence[pulumi.ProviderResource] = ()
 
     def name(self, child: str) -> str:
         return f"{self.cluster}-{child}"
 
     def options(self, **options: Any) -> ResourceOptions:
-        return ResourceOptions(parent=self.parent, provider=self.provider, **options)
+        # What we replace as a matter of course must stay replaceable in a protected component.
+        protect = None if options.get("replacement_trigger") is None else False
+        return ResourceOptions(parent=self.parent, providers=list(self.providers), **{"protect": protect, **options})
+
+    def using(self, provider: pulumi.ProviderResource) -> "Scope":
+        return Scope(self.cluster, self.parent, [*self.providers, provider])
+
+    def with_commands(self) -> "Scope":
+        """With the user's command provider or one of our own, since default providers may be disabled."""
+        given = self.parent.get_provider("command:local:Command")
+        return self.using(given or pulumi_command.Provider(self.name("command"), opts=self.options()))
 
     def stash(self, child: str, value: Input[Any], **options: Any) -> pulumi.Stash:
-        opts = ResourceOptions(parent=self.parent, ignore_changes=["input"], **options)
-        return pulumi.Stash(self.name(child), input=value, opts=opts)
+        return pulumi.Stash(self.name(child), input=value, opts=self.options(ignore_changes=["input"], **options))
 
     def remember(self, child: str, value: str, *, secret: bool = False) -> Output[str]:
         """The value that was given first, on every later run."""
@@ -63,3 +74,7 @@ def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
     waits = [other if isinstance(other, Output) else other.urn for other in others]
     done = Output.unsecret(Output.all(*waits))
     return done.apply(lambda _: value)
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,31 +1,107 @@
-"""Writes a kubeconfig."""
+"""Reads and writes kubeconfigs. No message shows a value: any may be a secret."""
 
 import base64
+import contextlib
+import hashlib
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 import yaml
 
+from ..errors import Problem, SettingsError
 
-def render_kubeconfig(name: str, *, server: str, ca_certificate: str, user: Mapping[str, Any]) -> str:
-    """Cluster, user and context all take the name, so that several of these can be merged."""
-    cluster = {"server": server, "certificate-authority-data": encode(ca_certificate)}
-    return yaml.safe_dump(
-        {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": name, "cluster": cluster}],
-            "users": [{"name": name, "user": dict(user)}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-            "current-context": name,
-        },
-        sort_keys=False,
-    )
+
+@dataclass(frozen=True)
+class Kubeconfig:
+    """One context of a kubeconfig."""
+
+    name: str
+    cluster: Mapping[str, Any]
+    user: Mapping[str, Any]
+    namespace: str | None = None
+
+    @classmethod
+    def of(cls, name: str, *, server: str, ca_certificate: str, user: Mapping[str, Any]) -> "Kubeconfig":
+        return cls(name, {"server": server, "certificate-authority-data": _encode(ca_certificate)}, user)
+
+    @classmethod
+    def read(cls, given: object, *, context: str | None = None, path: str = "kubeconfig") -> "Kubeconfig":
+        """From YAML or JSON text, base64 of that, or a mapping."""
+
+        def refuse(message: str) -> NoReturn:
+            raise SettingsError([Problem(path, message)]) from None
+
+        def entries(kind: str) -> dict[str, Any]:
+            listed = document.get(f"{kind}s") or []
+            if not isinstance(listed, list) or not all(isinstance(each, Mapping) and "name" in each for each in listed):
+                refuse(f"its {kind}s must be a list of entries with names.")
+            return {str(each["name"]): each[kind] for each in listed if isinstance(each.get(kind), Mapping)}
+
+        try:
+            document = _document(given)
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            refuse(f"is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Look for tabs or a cut-off end.")
+        if not document:
+            refuse("is empty. Pulumi would take that for your own ~/.kube/config, so give the cluster's.")
+        if not isinstance(document, Mapping):
+            refuse("is not a kubeconfig. Give the file's content, and not its path.")
+
+        contexts = entries("context")
+        name = context or str(document.get("current-context") or (next(iter(contexts)) if len(contexts) == 1 else ""))
+        if name not in contexts:
+            refuse(
+                f"has no {'such' if name else 'current'} context. Choose one with `context`, from: {list(contexts)}."
+            )
+        chosen = contexts[name]
+        cluster, user = (entries(kind).get(str(chosen.get(kind))) for kind in ("cluster", "user"))
+        if not cluster or not cluster.get("server"):
+            refuse(f"its context {name} names no cluster with a server.")
+        if not user:
+            refuse(f"its context {name} names no user with credentials.")
+        for field, value in {**cluster, **user}.items():
+            if value in ("DATA+OMITTED", "REDACTED"):
+                refuse(f"its {field} is blanked out. Export it with `kubectl config view --raw --flatten`.")
+        return cls(name, cluster, user, chosen.get("namespace"))
+
+    @property
+    def cluster_id(self) -> str:
+        """Of the CA, whatever its line ends. Without one there is only the address to go by."""
+        try:
+            authority = base64.b64decode(self.cluster.get("certificate-authority-data") or "")
+        except (ValueError, TypeError):
+            raise SettingsError([Problem("kubeconfig", "its certificate-authority-data is not base64.")]) from None
+        lines = authority.strip().splitlines() or [str(self.cluster["server"]).encode()]
+        return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
+
+    def __str__(self) -> str:
+        """Cluster, user and context all take the name, so that several of these can be merged."""
+        context = {"cluster": self.name, "user": self.name} | ({"namespace": self.namespace} if self.namespace else {})
+        return yaml.safe_dump(
+            {
+                "apiVersion": "v1",
+                "kind": "Config",
+                "clusters": [{"name": self.name, "cluster": dict(self.cluster)}],
+                "users": [{"name": self.name, "user": dict(self.user)}],
+                "contexts": [{"name": self.name, "context": context}],
+                "current-context": self.name,
+            },
+            sort_keys=False,
+        )
 
 
 def certificate_user(certificate: str, key: str) -> dict[str, str]:
-    return {"client-certificate-data": encode(certificate), "client-key-data": encode(key)}
+    return {"client-certificate-data": _encode(certificate), "client-key-data": _encode(key)}
 
 
-def encode(pem: str) -> str:
+def _encode(pem: str) -> str:
     return base64.b64encode(pem.encode()).decode()
+
+
+def _document(given: object) -> Any:
+    document = yaml.safe_load(given) if isinstance(given, str | bytes) else given
+    if isinstance(document, str):  # AKS exports its kubeconfigs in base64.
+        with contextlib.suppress(ValueError, yaml.reader.ReaderError):
+            return yaml.safe_load(base64.b64decode("".join(document.split()), validate=True))
+    return document

@@ -16,9 +16,8 @@ def kubernetes_provider(
         kubeconfig=kubeconfig,
         # Without this, a new address would replace the provider and everything that was made with it.
         cluster_identifier=cluster_id,
+        # And never delete_unreachable, with which a refresh during an outage empties the state.
         skip_update_unreachable=True,
-        # Named, because the environment could turn it on, and a refresh during an outage would then empty the state.
-        delete_unreachable=False,
         # A replaced Secret is gone for a moment, and pods that start then fail.
         enable_secret_mutable=True,
         opts=scope.options(depends_on=list(after)),

@@ -9,6 +9,7 @@ from ..settings.kubernetes import Taint
 from .chart import HETZNER_CHARTS, Upstream, restart_with
 
 CCM = Upstream("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
+NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")  # It needs no pod network, so it need not wait.
 
 
 def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]) -> dict[str, Any]:
@@ -23,6 +24,6 @@ def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequ
         "env": {name: {"value": value} for name, value in env.items()},
         # It holds a host port, so on one node its successor could not start beside it.
         "strategy": {"type": "Recreate"},
-        "additionalTolerations": [taint.toleration for taint in taints],
+        "additionalTolerations": [taint.toleration for taint in (*taints, NOT_READY)],
         "podAnnotations": restart_with(token),
     }

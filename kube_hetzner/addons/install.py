@@ -28,6 +28,7 @@ class Site:
     volume_labels: Mapping[str, Input[str]]
     ingress_ip: Input[str]
     ingress_labels: Mapping[str, str]
+    ingress_hosts: Sequence[Host]
     proxies: Sequence[Input[str]] = ()
 
 
@@ -64,7 +65,7 @@ def install_addons(scope: Scope, bootstrap: Bootstrap, settings: Addons, site: S
         )
         releases.append(CSI.install(scope.name("csi"), settings.csi, values, options(*secret, *usable), wait=wait))
     if settings.traefik.enabled:
-        taints = _taints(host for host in blueprint.hosts if site.ingress_labels.items() <= host.labels.items())
+        taints = _taints(site.ingress_hosts)
         values = traefik_values(
             address=site.ingress_ip, node_labels=site.ingress_labels, taints=taints, proxies=site.proxies
         )

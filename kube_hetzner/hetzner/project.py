@@ -1,9 +1,8 @@
 """The cluster's place in a Hetzner project: the provider, and the labels that say what is ours."""
 
-import dataclasses
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pulumi
 import pulumi_hcloud as hcloud
@@ -26,6 +25,14 @@ INGRESS_LABEL = f"{OUR_PREFIX}ingress"
 SERVERS_PER_SECOND_OF_POLLING = 30
 
 
+def given_provider(opts: pulumi.ResourceOptions | None) -> pulumi.ProviderResource | None:
+    """The hcloud provider that a component with these options would hand to its children."""
+    opts = opts or pulumi.ResourceOptions()
+    providers = opts.providers.values() if isinstance(opts.providers, Mapping) else opts.providers or []
+    inherited = opts.parent.get_provider("hcloud:index:Server") if opts.parent else None
+    return next((each for each in (opts.provider, *providers, inherited) if each and each.package == "hcloud"), None)
+
+
 def hetzner_provider(scope: Scope, token: Output[str], servers: int) -> hcloud.Provider:
     """The provider's own pauses double up to a minute, and so notice late that a server is up."""
     return hcloud.Provider(
@@ -41,7 +48,7 @@ class Project:
     def __init__(
         self, scope: Scope, provider: pulumi.ProviderResource, settings: Settings, pools: Sequence[Pool]
     ) -> None:
-        self.scope = dataclasses.replace(scope, provider=provider)
+        self.scope = scope.using(provider)
         self.zone = NETWORK_ZONES[settings.location]
         # Names repeat across stacks. Only this says that something belongs to this cluster.
         self.owner = scope.remember("owner", secrets.token_hex(8))

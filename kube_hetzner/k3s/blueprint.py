@@ -14,7 +14,16 @@ from ..settings.model import K3sSettings
 class Login:
     address: Input[str]
     host_key: Input[str]
-    private_key: Input[str]
+    private_key: Input[str] | None  # None leaves it to the SSH agent.
+    passphrase: Input[str] | None = None
+    user: str = "root"
+    port: int = 22
+    bastion: "Login | None" = None
+
+    @property
+    def known_hosts(self) -> list[Output[str]]:
+        name = self.address if self.port == 22 else Output.format("[{}]:{}", self.address, self.port)
+        return [Output.concat(name, " ", self.host_key), *(self.bastion.known_hosts if self.bastion else [])]
 
 
 @dataclass(frozen=True)

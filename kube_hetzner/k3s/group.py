@@ -1,14 +1,12 @@
 """The configuration that a group of hosts shares, kept in the state until the user changes it."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from typing import Any
 
 import yaml
 from pulumi import Input, Output
 
-from ..scope import Scope
+from ..scope import Scope, fingerprint
 from . import steps
 from .blueprint import Blueprint, HostGroup
 from .config import agent_config, server_config
@@ -56,7 +54,3 @@ class GroupConfig:
 
 def sorted_keys(keys: list[str | Output[str]]) -> Output[list[str]]:
     return Output.from_input(keys).apply(lambda known: sorted(set(map(str, known))))
-
-
-def fingerprint(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

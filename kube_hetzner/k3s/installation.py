@@ -1,5 +1,6 @@
 """The order of the steps that make a k3s cluster of a blueprint's hosts."""
 
+import dataclasses
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +23,7 @@ from .node import Node, reported
 
 class Installation:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
+        self._scope = scope
         default_version = scope.remember("default-k3s-version", FOUNDING_DEFAULTS["k3s_version"])
         version = blueprint.settings.k3s_version or default_version
         # The agents' token comes from the servers', so that one secret is enough to restore a snapshot.
@@ -78,7 +80,7 @@ class Installation:
         """
         names = steps.lines([Output.format("{} {}", release.namespace, release.name) for release in releases])
         return steps.run(
-            scope,
+            dataclasses.replace(scope, providers=self._scope.providers),
             "settle",
             "settle",
             self._first.login,

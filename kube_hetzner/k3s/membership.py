@@ -7,11 +7,10 @@ from typing import Any
 from pulumi import Output, Resource
 from pulumi_command import remote
 
-from ..scope import Scope
+from ..scope import Scope, fingerprint
 from ..settings.kubernetes import OUR_PREFIX
 from . import steps
 from .blueprint import Host, Login
-from .group import fingerprint
 
 
 class Membership:

@@ -42,7 +42,7 @@ def run(
     """Runs once, and again only when `again_for` changes: not for newer scripts, data or connection settings."""
     return remote.Command(
         scope.name(child),
-        create=_LAUNCHER.format(step=step),
+        create=_launcher(step, login),
         stdin=pack(step, data),
         connection=_connection(login),
         logging=remote.Logging.STDERR,
@@ -64,7 +64,7 @@ def run_on_change(
     """Runs when `archive` changes. With no `create`, it does not connect to a new machine."""
     return remote.Command(
         scope.name(child),
-        update=_LAUNCHER.format(step=step),
+        update=_launcher(step, login),
         stdin=archive,
         connection=_connection(login),
         logging=remote.Logging.STDERR,
@@ -98,11 +98,23 @@ def _scripts(step: str) -> dict[str, bytes]:
     return {path.relative_to(SCRIPTS).as_posix(): path.read_text("utf-8").encode() for path in paths}
 
 
+def _launcher(step: str, login: Login) -> str:
+    return ("" if login.user == "root" else "sudo -n ") + _LAUNCHER.format(step=step)
+
+
 def _connection(login: Login) -> remote.ConnectionArgs:
-    return remote.ConnectionArgs(
-        host=login.address,
-        host_key=login.host_key,
-        private_key=login.private_key,
-        dial_error_limit=DIAL_ERROR_LIMIT,
-        per_dial_timeout=DIAL_TIMEOUT_SECONDS,
-    )
+    proxy = remote.ProxyConnectionArgs(**_hop(login.bastion)) if login.bastion else None
+    return remote.ConnectionArgs(**_hop(login), proxy=proxy)
+
+
+def _hop(login: Login) -> dict[str, Any]:
+    return {
+        "host": login.address,
+        "port": login.port,
+        "user": login.user,
+        "host_key": login.host_key,
+        "private_key": login.private_key,
+        "private_key_password": login.passphrase,
+        "dial_error_limit": DIAL_ERROR_LIMIT,
+        "per_dial_timeout": DIAL_TIMEOUT_SECONDS,
+    }

@@ -1,7 +1,7 @@
 """The settings as types for editors and mypy. A test holds them to the definition in `model`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 from pulumi import Output
 
@@ -111,3 +111,39 @@ class K3sClusterArgs(K3sArgs, total=False):
     ingress: IngressArgs
     firewall: FirewallArgs
     addons: AddonsArgs
+
+
+class SshLoginArgs(TypedDict, total=False):
+    address: Required[Deferrable]
+    host_key: Required[Deferrable]
+    port: int
+    user: str
+    private_key: Deferrable
+    passphrase: Deferrable
+
+
+class SshHostArgs(SshLoginArgs, total=False):
+    private_address: Required[Deferrable]
+    bastion: SshLoginArgs
+    labels: Mapping[str, str]
+    taints: Sequence[str]
+    annotations: Mapping[str, str]
+
+
+class K3sBootstrapArgs(K3sArgs, total=False):
+    """The settings of a `K3sBootstrap`. Hosts go by the names that their Nodes will have."""
+
+    control_planes: Required[Mapping[str, SshHostArgs]]
+    workers: Mapping[str, SshHostArgs]
+    schedulable: bool
+    cloud_provider: Literal["none", "external"]
+    network: ClusterNetworkArgs
+    api: ApiNamesArgs
+
+
+class HetznerAddonsArgs(AddonsArgs, total=False):
+    """The settings of `HetznerAddons`."""
+
+    network_id: Required[Deferrable]
+    location: str
+    ingress_ip: Deferrable

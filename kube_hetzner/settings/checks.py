@@ -1,15 +1,16 @@
 """Checks that look at several settings together."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from ipaddress import IPv4Network
+from ipaddress import IPv4Address, IPv4Network
 from typing import Any
 
 from ..errors import Problem
 from .fields import DNS_LABEL, NETWORK_ZONES
 from .k3s_options import is_server_only
-from .model import ClusterNetwork, Nodes, Settings
+from .model import BootstrapSettings, ClusterNetwork, Nodes, Settings
 from .pools import Pool
 
 MAX_NODE_NAME = 63
@@ -29,6 +30,27 @@ def check_cluster(name: str, settings: Settings, pools: Sequence[Pool]) -> Itera
     for pool in pools:
         if not pool.is_control_plane:
             yield from check_agent_options(f"{pool.path}.k3s_config", pool.k3s_config)
+
+
+def check_hosts(settings: BootstrapSettings) -> Iterator[Problem]:
+    if (count := len(settings.control_planes)) % 2 == 0:
+        yield Problem("control_planes", f"has {count} hosts, but etcd needs an odd number. Use 1 or 3.")
+    for name in settings.workers.keys() & settings.control_planes.keys():
+        yield Problem(f"workers.{name}", "is also a control plane. Keep one, or rename one.")
+    hosts = {f"control_planes.{name}": host for name, host in settings.control_planes.items()}
+    hosts |= {f"workers.{name}": host for name, host in settings.workers.items()}
+    yield from check_ranges(settings.network, len(hosts))
+    owners: dict[str, str] = {}
+    for path, host in hosts.items():
+        for field, login in {path: host, f"{path}.bastion": host.bastion}.items():
+            if login and login.private_key is None and not os.environ.get("SSH_AUTH_SOCK"):
+                yield Problem(f"{field}.private_key", "is not set, and SSH_AUTH_SOCK names no agent. Give one of them.")
+        if isinstance(address := host.private_address, str):
+            if owners.setdefault(address, path) != path:
+                yield Problem(f"{path}.private_address", f"is also that of {owners[address]}. Give each its own.")
+            for field, cidr in settings.network:
+                if isinstance(cidr, IPv4Network) and IPv4Address(address) in cidr:
+                    yield Problem(f"network.{field}", f"holds {address}, the address of {path}. Use another range.")
 
 
 def check_agent_options(path: str, k3s_config: Mapping[str, Any]) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 
 import pulumi
+import pulumi_hcloud as hcloud
 from pulumi.runtime.settings import get_engine
 
 from ..errors import Problem, SettingsError
@@ -17,10 +18,12 @@ HOW_TO_GET_A_TOKEN = (
 )
 
 
-def find_token(given: str | pulumi.Output[str] | None) -> pulumi.Output[str]:
-    """The Hetzner token: the setting, else the provider's configuration, else the environment."""
+def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource | None = None) -> pulumi.Output[str]:
+    """The Hetzner token: the setting, else that of the user's provider, else `hcloud:token`, else the environment."""
     if given is not None:
         return pulumi.Output.secret(given)
+    if isinstance(provider, hcloud.Provider):
+        return pulumi.Output.secret(provider.token.apply(lambda its_own: its_own or find_token(None)))
     sources = {"hcloud:token": pulumi.Config("hcloud").get("token"), "HCLOUD_TOKEN": os.environ.get("HCLOUD_TOKEN")}
     for source, value in sources.items():
         if value:

@@ -150,6 +150,36 @@ def _not_a_switch(value: object) -> object:
 
 
 Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
+
+
+def _host_key(value: str) -> str:
+    """Also takes a line of ssh-keyscan, which starts with the host."""
+    found = re.search(r"(ssh|ecdsa)-\S+ AAAA\S+", value)
+    key = public_key(found[0] if found and len(value.splitlines()) == 1 else value)
+    if key.startswith("ssh-rsa"):
+        raise ValueError("is an RSA key, which Pulumi cannot verify with a current sshd. Give the Ed25519 host key.")
+    return key
+
+
+def _private_key(value: str) -> str:
+    if "PRIVATE KEY-----" not in value:
+        raise ValueError("is not a private key. Give the content of the key's file, and not its path or .pub file.")
+    return "".join(f"{line.strip()}\n" for line in value.splitlines())
+
+
+def _ipv4(value: str) -> str:
+    try:
+        return str(ipaddress.IPv4Address(value))
+    except ValueError:
+        raise ValueError(f"{value!r} is not an IPv4 address, such as 10.0.0.2.") from None
+
+
+def _verbatim(value: object) -> object:
+    if not isinstance(value, str | Output):
+        raise ValueError("must be text.")
+    return value
+
+
 Many = Annotated[list[T], BeforeValidator(as_list)]
 Text = Annotated[str, plain(str)]
 Location = Annotated[str, plain(_location)]
@@ -174,3 +204,16 @@ Name = Annotated[
 Host = Annotated[str | Output[str], deferrable(host)]
 Token = Annotated[str | Output[str], deferrable(token)]
 PublicKey = Annotated[str | Output[str], deferrable(public_key)]
+HostKey = Annotated[str | Output[str], deferrable(_host_key)]
+PrivateKey = Annotated[str | Output[str], deferrable(_private_key)]
+Passphrase = Annotated[str | Output[str], PlainValidator(_verbatim)]
+Ipv4 = Annotated[str | Output[str], deferrable(_ipv4)]
+NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
+Port = Annotated[Count, Field(ge=1, le=65535)]
+User = Annotated[str, plain(matching(r"\w[-.\w]*", "a user's name", lower=False))]
+NodeName = Annotated[
+    str,
+    plain(
+        matching(rf"(?=.{{1,63}}$){DNS_NAME}", "a node's name. Use a host name in lower case, of up to 63", lower=False)
+    ),
+]

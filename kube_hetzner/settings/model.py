@@ -139,3 +139,33 @@ class Settings(K3sSettings):
     ingress: Ingress = Ingress()
     firewall: Firewall = Firewall()
     addons: Addons = Addons()
+
+
+class SshLogin(Section):
+    address: f.Host
+    host_key: f.HostKey
+    port: f.Port = 22
+    user: f.User = "root"
+    private_key: f.PrivateKey | None = None
+    passphrase: f.Passphrase | None = None
+
+
+class SshHost(SshLogin):
+    private_address: f.Ipv4
+    bastion: SshLogin | None = None
+    labels: Labels = {}
+    taints: Taints = []
+    annotations: Annotations = {}
+
+
+class BootstrapSettings(K3sSettings):
+    control_planes: dict[f.NodeName, SshHost]
+    workers: dict[f.NodeName, SshHost] = {}
+    schedulable: bool | None = None
+    cloud_provider: Literal["none", "external"] = "none"
+
+
+class AddonsSettings(Addons):
+    network_id: f.NetworkId
+    location: f.Location = "nbg1"
+    ingress_ip: f.Ipv4 | None = None

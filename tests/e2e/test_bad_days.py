@@ -24,7 +24,7 @@ def slow(new_cluster):
 
 @pytest.fixture(scope="module")
 def broken(new_cluster):
-    return new_cluster("broken", nodePools={pool: {"count": 1} for pool in BROKEN}, addons={"ccm": {"enabled": False}})
+    return new_cluster("broken", nodePools={"plain": {"count": 2}}, addons={"ccm": {"enabled": False}})
 
 
 @pytest.fixture(scope="module")
@@ -40,43 +40,39 @@ def slow_up(slow):
 
 
 @pytest.fixture(scope="module")
-def failures(broken, slow_up):
-    """What each failing `up` of the broken cluster printed."""
+def failures(broken):
+    """What `up` prints with one broken worker of each kind."""
     for pool, fault in BROKEN.items():
         client.fault(fault, f"broken-{pool}")
-    client.fault("no-stock", "broken-offline", times=1)
-    first = broken.up(
-        "--skip-preview", "--continue-on-error", "--exclude=**-prepare", "--exclude-dependents", fails=True
-    )
-    client.fault("attach-fails", "broken-offline", times=1)
-    second = broken.up(
-        "--skip-preview", "--continue-on-error", "--exclude=**-prepare", "--exclude-dependents", fails=True
-    )
-    return first, second, broken.up("--skip-preview", "--continue-on-error", fails=True)
+    broken.edit(nodePools={pool: {"count": 1} for pool in BROKEN})
+    return broken.up("--skip-preview", "--continue-on-error", fails=True)
 
 
 def error_of(resource, output):
     return re.search(rf"\({resource}\):\n(.*?)\n\n", output.partition("Diagnostics:")[2], re.DOTALL)[1]
 
 
-def test_c6_up_goes_on_after_no_stock_and_a_failed_attachment(broken, failures):
-    assert "resource_unavailable" in failures[0]
-    assert "Action failed" in failures[1]
-    assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1] * 5
+@pytest.mark.usefixtures("slow_up")
+def test_c6_up_goes_on_after_no_stock_and_a_failed_attachment(broken):
+    client.fault("no-stock", "broken-plain-1", times=1)
+    client.fault("attach-fails", "broken-plain-1", times=1)
+    assert "resource_unavailable" in broken.up("--skip-preview", fails=True)
+    assert "Action failed" in broken.up("--skip-preview", fails=True)
+    assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1, 1, 0]
 
 
 def test_c2_a_host_that_never_answers_fails_by_name(failures):
-    assert "after 42 failed attempts" in error_of("broken-mute-0-prepare", failures[2])
+    assert "after 42 failed attempts" in error_of("broken-mute-0-prepare", failures)
 
 
 def test_c3_without_the_private_interface_k3s_does_not_start(broken, failures):
-    assert "appeared within 120 s" in error_of("broken-unplugged-0-join", failures[2])
+    assert "appeared within 120 s" in error_of("broken-unplugged-0-join", failures)
     assert broken.on("unplugged", "systemctl is-active k3s-agent || true") == "inactive"
 
 
 def test_c5_a_download_that_fails_or_is_forged_installs_nothing(broken, failures):
-    assert "could not download k3s of k3s v1.36.4+k3s1" in error_of("broken-offline-0-prepare", failures[2])
-    assert "the checksum of k3s is wrong" in error_of("broken-forged-0-prepare", failures[2])
+    assert "could not download k3s of k3s v1.36.4+k3s1" in error_of("broken-offline-0-prepare", failures)
+    assert "the checksum of k3s is wrong" in error_of("broken-forged-0-prepare", failures)
     assert "k3s" not in broken.on("offline", "ls /usr/local/bin") + broken.on("forged", "ls /usr/local/bin")
 
 
@@ -108,7 +104,7 @@ def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
     assert is_used("odd1x0")
     slow.project.power("web-0", "reset")
     eventually(lambda: is_used("odd2x0"))
-    slow.destroy()
+    slow.destroy("--skip-preview")
 
 
 def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_path):
@@ -121,19 +117,20 @@ def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_p
         decoy["contexts"] = [{"name": "a", "context": {"cluster": "a"}}]
         (tmp_path / "decoy").write_text(yaml.safe_dump(decoy))
         broken.env |= {"KUBECONFIG": str(tmp_path / "decoy"), "SILENCE_READ_BACK": "1"}
-        output = broken.up(fails=True)
+        output = broken.up("--skip-preview", fails=True)
         assert "Traceback" not in output
         urn = re.search("The node sent back no credentials. .* pulumi up --replace '(.*)'", output)[1]
         del broken.env["SILENCE_READ_BACK"]
-        broken.up("--replace", urn)
+        broken.up("--skip-preview", "--replace", urn)
     assert asked == []
 
 
-def test_c13_without_the_ccm_the_cluster_works(broken):
+def test_c6_c13_every_server_is_there_once_and_the_cluster_works_without_the_ccm(broken):
+    assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1] * 7
     nodes = broken.nodes()
-    assert len(nodes) == 5
+    assert len(nodes) == 7
     assert all(map(is_ready, nodes.values()))
     assert not any(taints(node) for key, node in nodes.items() if key != "control-plane-0")
     assert broken.releases() == {"hcloud-csi": "deployed", "traefik": "deployed"}
-    broken.destroy()
+    broken.destroy("--skip-preview")
     assert broken.project.inventory() == {}

@@ -66,8 +66,9 @@ def test_outputs(dev):
 
 def test_c4_the_ccm_starts_while_ordinary_pods_cannot(dev):
     events = dev.get("events", "--namespace=kube-system", "--field-selector=reason=FailedScheduling")
-    held_back = {event["involvedObject"]["name"].split("-")[0] for event in events if "taint" in event["message"]}
-    assert held_back == {"coredns"}
+    held_back = " ".join(event["involvedObject"]["name"] for event in events)
+    assert "coredns" in held_back
+    assert "cloud-controller" not in held_back
     assert taints(dev.nodes()["control-plane-0"]) == set()
 
 

@@ -1,6 +1,7 @@
 """A Pulumi stack in the lab, driven as a user would: by its stack file and the CLI."""
 
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -65,6 +66,13 @@ class Stack:
         stack.edit(**mirror_settings())
         return stack
 
+    @classmethod
+    def of_example(cls, example, name="lab", **env):
+        folder = Path(shutil.copytree(CHECKOUT / "examples" / example, tempfile.mkdtemp(), dirs_exist_ok=True))
+        stack = cls(folder, name, **env)
+        stack.pulumi("stack", "init", name)
+        return stack
+
     def edit(self, **settings):
         """Merges the settings into the stack file. None takes one out."""
         content = yaml.safe_load(self._file.read_text())
@@ -87,7 +95,10 @@ class Stack:
         self._outputs = None
         output = process.communicate(timeout=LIMIT_SECONDS)[0] or ""
         self.log.append(output)
-        assert bool(process.returncode) == fails, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output}"
+        logging.info("%s: pulumi %s\n%s", self.name, " ".join(arguments), "".join(output.partition("Diagnostics:")[1:]))
+        assert bool(process.returncode) == fails, (
+            f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output[-4000:]}"
+        )
         return output
 
     def up(self, *flags, fails=False):

@@ -29,9 +29,11 @@ def test_the_default_is_one_server_and_no_balancer():
     assert set(graph.of("Release")) == {"c-ccm", "c-csi", "c-traefik"}
 
 
-def test_nothing_uses_a_default_provider_but_commands(prod):
+def test_nothing_uses_a_default_provider(prod):
     for resource in prod.resources.values():
-        assert bool(resource.request.provider) == resource.request.type.startswith(("hcloud:", "kubernetes:"))
+        assert bool(resource.request.provider) == resource.request.type.startswith(
+            ("hcloud:", "kubernetes:", "command:")
+        )
 
 
 def test_control_planes_join_in_a_chain_and_workers_do_not(prod):

@@ -23,7 +23,7 @@ def test_the_stack_files(stack, servers, balancers):
 
 
 def test_a_misspelt_key_is_noticed():
-    with pytest.raises(SettingsError, match="nodePool: is not a setting. Did you mean node_pools"):
+    with pytest.raises(SettingsError, match=r"nodePool: is not a setting\. Did you mean node_pools"):
         run(main, config={"kube-hetzner:nodePool": "{}", "aws:region": "other packages' keys are not ours"})
 
 

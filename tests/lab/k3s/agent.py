@@ -53,7 +53,7 @@ def _balance(config):
         for server in list(servers):
             with contextlib.suppress(OSError):
                 far = await asyncio.wait_for(asyncio.open_connection(urlsplit(server).hostname, 6443), 0.5)
-                servers.sort(key=lambda other: other != server)  # noqa: B023
+                servers.sort(key=lambda other: other != server)
                 return await splice(reader, writer, *far)
         return None
 

@@ -13,9 +13,9 @@ COMMON = """token token-file server node-name node-ip node-external-ip node-labe
 kube-proxy-arg debug private-registry resolv-conf protect-kernel-defaults selinux snapshotter"""
 MUST_MATCH = """agent-token cluster-cidr cluster-dns cluster-domain service-cidr disable-cloud-controller
 disable-helm-controller disable-network-policy egress-selector-mode embedded-registry flannel-backend
-flannel-external-ip flannel-ipv6-masq secrets-encryption secrets-encryption-provider""".split()
-SERVER_ONLY = """cluster-init agent-token-file tls-san advertise-address disable write-kubeconfig-mode kube-apiserver-arg
-kube-controller-manager-arg kube-scheduler-arg etcd-arg etcd-expose-metrics"""
+flannel-external-ip flannel-ipv6-masq secrets-encryption secrets-encryption-provider"""
+SERVER_ONLY = f"""{MUST_MATCH} cluster-init agent-token-file tls-san advertise-address disable write-kubeconfig-mode
+kube-apiserver-arg kube-controller-manager-arg kube-scheduler-arg etcd-arg etcd-expose-metrics"""
 LISTS = ("disable", "tls-san", "node-label", "node-taint")
 KUBELET_MAY_SET = (
     r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(hostname|arch|os)|topology\.kubernetes\.io/.*"
@@ -23,7 +23,7 @@ KUBELET_MAY_SET = (
 
 
 def load(role):
-    known = COMMON.split() + (SERVER_ONLY.split() + MUST_MATCH if role == "server" else [])
+    known = COMMON.split() + (SERVER_ONLY.split() if role == "server" else [])
     config = {}
     for file in [*CONFIG.glob("config.yaml"), *sorted(CONFIG.glob("config.yaml.d/*.yaml"))]:
         for key, value in (yaml.safe_load(file.read_text()) or {}).items():

@@ -23,7 +23,7 @@ OWN_PATHS = ("/ping", "/cacerts", "/db/info", "/v1-k3s/")
 
 
 def critical_settings(config):
-    return {option: config.get(option) for option in MUST_MATCH} | {
+    return {option: config.get(option) for option in MUST_MATCH.split()} | {
         "servicelb": "servicelb" in config.get("disable", [])
     }
 

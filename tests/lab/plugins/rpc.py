@@ -1,6 +1,7 @@
 """Pulumi's provider protocol, for plugins that think in plain dictionaries."""
 
 import hashlib
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,8 +23,7 @@ class Failure(Exception):
 
 
 def serve(register, service):
-    # Ctrl-C reaches the whole process group. The engine ends its plugins itself.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))  # How the engine ends a plugin.
     server = grpc.server(ThreadPoolExecutor(256), options=[("grpc.max_receive_message_length", 400 << 20)])
     register(service, server)
     print(server.add_insecure_port("127.0.0.1:0"), flush=True)

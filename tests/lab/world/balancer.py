@@ -58,7 +58,7 @@ def haproxy_config(balancer, servers):
 
 def _addresses(balancer, servers):
     networks = {attachment["network"] for attachment in balancer["private_net"]}
-    for target in (each for target in balancer["targets"] for each in target.get("targets", [target])):
+    for target in (each for listed in balancer["targets"] for each in listed.get("targets", [listed])):
         server = servers[target["server"]["id"]]
         if target["use_private_ip"]:
             yield from (attachment["ip"] for attachment in server["private_net"] if attachment["network"] in networks)

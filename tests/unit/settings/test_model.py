@@ -2,8 +2,8 @@ import typing
 
 import pytest
 
-from kube_hetzner import K3sClusterArgs
-from kube_hetzner.settings.model import Settings
+from kube_hetzner import HetznerAddonsArgs, K3sBootstrapArgs, K3sClusterArgs
+from kube_hetzner.settings.model import AddonsSettings, BootstrapSettings, Settings
 from kube_hetzner.settings.pools import plan_pools
 from kube_hetzner.settings.section import Section
 from tests.lab.places import CHECKOUT
@@ -63,8 +63,12 @@ def paths(kind):
     return {*fields, *(f"{name}.{path}" for name, field in fields.items() for path in paths(field))}
 
 
-def test_the_argument_types_have_the_same_settings():
-    assert paths(K3sClusterArgs) == paths(Settings)
+@pytest.mark.parametrize(
+    ("arguments", "settings"),
+    [(K3sClusterArgs, Settings), (K3sBootstrapArgs, BootstrapSettings), (HetznerAddonsArgs, AddonsSettings)],
+)
+def test_the_argument_types_have_the_same_settings(arguments, settings):
+    assert paths(arguments) == paths(settings)
 
 
 def test_the_manual_has_every_setting():

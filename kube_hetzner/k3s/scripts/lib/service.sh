@@ -23,17 +23,18 @@ give_up_early() {
 
 # Keys for people go in a block of their own, which leaves all other lines alone.
 write_authorized_keys() {
-  local file=/root/.ssh/authorized_keys
-  install -d -m 700 /root/.ssh
-  touch $file
+  local user=${SUDO_USER:-root} file
+  file=$(getent passwd "$user" | cut -d : -f 6)/.ssh/authorized_keys
+  install -d -m 700 -o "$user" "${file%/*}"
+  touch "$file"
   {
-    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' $file
+    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$file"
     echo '# kube-hetzner begin'
     cat data/authorized-keys
     echo '# kube-hetzner end'
-  } >$file.new
-  chmod 600 $file.new
-  mv $file.new $file
+  } >authorized_keys
+  install -m 600 -o "$user" authorized_keys "$file.new"
+  mv "$file.new" "$file"
 }
 
 # The key from user data, which pods can read, has served its one connection.

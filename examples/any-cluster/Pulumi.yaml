@@ -1,0 +1,3 @@
+name: any-cluster
+description: Providers from the credentials of any cluster
+runtime: python

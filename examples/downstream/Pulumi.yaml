@@ -1,0 +1,3 @@
+name: downstream
+description: An application in a stack of its own
+runtime: python

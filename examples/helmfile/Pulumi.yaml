@@ -1,0 +1,3 @@
+name: helmfile
+description: helmfile as a step of the same up
+runtime: python

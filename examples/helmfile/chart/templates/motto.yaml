@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: motto
+data:
+  text: {{ quote .Values.text }}

@@ -1,0 +1,5 @@
+releases:
+  - name: motto
+    chart: ./chart
+    values:
+      - text: one up

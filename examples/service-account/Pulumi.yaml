@@ -1,0 +1,3 @@
+name: service-account
+description: Kubeconfigs for CI
+runtime: python

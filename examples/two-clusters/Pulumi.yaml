@@ -1,0 +1,3 @@
+name: two-clusters
+description: Two clusters in two Hetzner projects, in one stack
+runtime: python

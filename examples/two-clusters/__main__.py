@@ -1,0 +1,17 @@
+import pulumi
+import pulumi_hcloud as hcloud
+import pulumi_kubernetes as k8s
+
+from kube_hetzner import K3sCluster
+
+config = pulumi.Config()
+settings = config.get_object("settings") or {}
+
+# One takes its token as a setting, and the other from a provider of yours.
+blue = K3sCluster("blue", {**settings, "hcloud_token": config.require_secret("blueToken")})
+green_project = hcloud.Provider("green", token=config.require_secret("greenToken"))
+green = K3sCluster("green", settings, pulumi.ResourceOptions(providers=[green_project]))
+
+for name, cluster in {"blue": blue, "green": green}.items():
+    k8s.core.v1.Namespace(name, metadata={"name": name}, opts=cluster.resource_options)
+    cluster.export(prefix=f"{name}_")

@@ -1,0 +1,18 @@
+"""What all ways in to a cluster have in common."""
+
+import pulumi
+import pulumi_kubernetes as k8s
+from pulumi import Output, ResourceOptions
+
+
+class Access(pulumi.ComponentResource):
+    kubeconfig: Output[str]
+    """Secret YAML text."""
+    provider: k8s.Provider
+    """What uses this provider is created once the cluster can run it."""
+    cluster_id: Output[str]
+    """From the CA: changes when, and only when, the cluster is a new one."""
+
+    @property
+    def resource_options(self) -> ResourceOptions:
+        return ResourceOptions(provider=self.provider)

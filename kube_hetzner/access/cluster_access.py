@@ -1,0 +1,98 @@
+"""A Kubernetes provider for a cluster that was made elsewhere."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import pulumi
+from pulumi import Input, Output, ResourceOptions
+from pulumi.runtime.sync_await import _sync_await
+
+from ..errors import Problem, SettingsError
+from ..scope import Scope
+from .base import Access
+from .credentials import Credentials, authority_id
+from .kubeconfig import Kubeconfig
+from .provider import kubernetes_provider
+from .rebuilds import forget_on_rebuild
+
+
+class ClusterAccess(Access):
+    """Make one with `from_stack`, `from_kubeconfig` or `from_credentials`. New credentials replace no resource."""
+
+    def __init__(self, name: str, opts: ResourceOptions | None = None) -> None:
+        super().__init__("kube-hetzner:index:ClusterAccess", name, None, opts)
+        self._scope = Scope(name, self)
+
+    @classmethod
+    def from_stack(
+        cls, stack: str, *, output: str = "kubeconfig", name: str | None = None, opts: ResourceOptions | None = None
+    ) -> Self:
+        """The cluster of the stack `org/project/stack`. When that is rebuilt, the next `up` fills it again."""
+        access = cls(name or "-".join([*stack.split("/")[-2:], output]), opts)
+        scope = access._scope
+        reference = pulumi.StackReference(scope.name("stack"), stack_name=stack, opts=scope.options())
+        found = _sync_await(reference.get_output_details(output))
+        path, given = f"the output {output} of {stack}", found.secret_value or found.value
+        if not given:
+            message = "is missing, empty, or a secret that cannot be read here. Run `pulumi up` there, and export it."
+            raise SettingsError([Problem(path, message)])
+        kubeconfig = Kubeconfig.read(given, path=path)
+        # Under an unchanged name, the retry of an interrupted `up` would take what is not yet made again for unchanged.
+        provider = f"kubernetes-{kubeconfig.cluster_id[:12]}"
+        forget_on_rebuild(providers=scope.name("kubernetes"), current=scope.name(provider))
+        return access._open(Output.from_input(str(kubeconfig)), kubeconfig.cluster_id, provider)
+
+    @classmethod
+    def from_kubeconfig(
+        cls,
+        name: str,
+        kubeconfig: Input[str] | Input[Mapping[str, Any]],
+        *,
+        context: str | None = None,
+        cluster_id: Input[str] | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> Self:
+        """From a kubeconfig's content. `cluster_id` says which cluster it is, where its CA should not."""
+        read = Output.all(kubeconfig).apply(lambda given: Kubeconfig.read(given[0], context=context))
+        return cls(name, opts)._open(read.apply(str), cluster_id or read.apply(lambda known: known.cluster_id))
+
+    @classmethod
+    def from_credentials(
+        cls,
+        name: str,
+        *,
+        host: Input[str],
+        cluster_ca_certificate: Input[str],
+        client_certificate: Input[str] | None = None,
+        client_key: Input[str] | None = None,
+        token: Input[str] | None = None,
+        exec: Input[Mapping[str, Any]] | None = None,
+        cluster_id: Input[str] | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> Self:
+        """From a host and CA, and one of: a client certificate with its key, a token, or an `exec` plugin."""
+
+        def render(parts: Mapping[str, Any]) -> str:
+            # GKE exports empty text for what a cluster does not have.
+            return str(Credentials.parse({field: value or None for field, value in parts.items()}).kubeconfig(name))
+
+        kubeconfig = Output.all(
+            host=host,
+            cluster_ca_certificate=cluster_ca_certificate,
+            client_certificate=client_certificate,
+            client_key=client_key,
+            token=token,
+            exec=exec,
+        ).apply(render)
+        # From the CA alone, so that a token that is unknown in a preview does not show everything as replaced.
+        cluster_id = cluster_id or Output.all(cluster_ca_certificate).apply(lambda known: authority_id(known[0]))
+        return cls(name, opts)._open(kubeconfig, cluster_id)
+
+    def _open(self, kubeconfig: Output[str], cluster_id: Input[str], provider: str = "kubernetes") -> Self:
+        self.kubeconfig = Output.secret(kubeconfig)
+        self.cluster_id = Output.unsecret(Output.from_input(cluster_id))
+        self.provider = kubernetes_provider(
+            self._scope, provider, kubeconfig=self.kubeconfig, cluster_id=self.cluster_id
+        )
+        self.register_outputs({})
+        return self

@@ -1,0 +1,34 @@
+"""Lets a stack's resources move on to a cluster that another stack has rebuilt.
+
+Pulumi replaces them, since their provider is a new one, and would then fail to delete the old ones from a cluster
+that is gone. `deleted_with` cannot help here: it would also skip them when this stack alone is destroyed.
+"""
+
+import pulumi
+from pulumi.runtime import settings
+from pulumi.runtime.proto import resource_pb2
+
+
+def forget_on_rebuild(*, providers: str, current: str) -> None:
+    """Spares the delete call for what belongs to any provider named `providers`-ID but the `current` one."""
+    if not settings.monitor_supports_feature(resource_pb2.RESOURCE_MONITOR_FEATURE_STATE_MIGRATIONS):
+        return
+
+    def is_stale(reference: str) -> bool:
+        name = reference.split("::")[-2] if reference else ""
+        return name != current and name.rpartition("-")[0] == providers
+
+    def migrate(args: pulumi.StateMigrationArgs) -> pulumi.StateMigrationResult | None:
+        marked = [
+            state | {"retainOnDelete": True} if is_stale(state.get("provider", "")) else state
+            for state in args.old_state
+        ]
+        return pulumi.StateMigrationResult(marked) if marked != args.old_state else None
+
+    def attach(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
+        if not args.type_.startswith("kubernetes:"):
+            return None
+        opts = args.opts.merge(pulumi.ResourceOptions(state_migrations=[migrate]))
+        return pulumi.ResourceTransformationResult(args.props, opts)
+
+    pulumi.runtime.register_stack_transformation(attach)

@@ -1,0 +1,141 @@
+"""The bootstrap and the add-ons, for machines that the user made."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+from pulumi import Output, ResourceOptions
+
+from .addons.install import Site, install_addons
+from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
+from .errors import Problem, SettingsError, refuse
+from .k3s.blueprint import Blueprint, Host, HostGroup, Login
+from .scope import Scope, after
+from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
+from .settings.checks import check_hosts
+from .settings.environment import check_pulumi, check_ssh_agent, find_token
+from .settings.kubernetes import OUR_PREFIX
+from .settings.model import CONTROL_PLANE, AddonsSettings, BootstrapSettings, SshHost, SshLogin
+from .settings.pools import control_plane_taints
+
+
+class K3sBootstrap(Cluster):
+    """The k3s cluster of a `K3sCluster`, on any Ubuntu or Debian hosts that SSH reaches. It needs no Hetzner token."""
+
+    def __init__(
+        self, name: str, args: K3sBootstrapArgs | Mapping[str, Any], opts: ResourceOptions | None = None
+    ) -> None:
+        settings = BootstrapSettings.parse(args)
+        refuse([*check_hosts(settings), *check_ssh_agent()])
+        check_pulumi()
+
+        super().__init__(BOOTSTRAP_TYPE, name, None, opts)
+        scope, blueprint = Scope(name, self), _blueprint(settings)
+        self._publish(scope, Bootstrap(scope, blueprint))
+        self.ingress_ip = self.ingress_ipv6 = self.network_id = self.ssh_private_key = Output.from_input(None)
+        groups = (blueprint.control_plane, *blueprint.workers)
+        self.nodes = Output.from_input(
+            {host.key: _describe(host, group.name) for group in groups for host in group.hosts}
+        )
+        self.register_outputs({})
+
+
+class HetznerAddons(pulumi.ComponentResource):
+    """The CCM, CSI driver and Traefik, for a `K3sBootstrap` on Hetzner servers that are named as its hosts are."""
+
+    ingress_ip: Output[str | None]
+    ready: Output[bool]
+
+    def __init__(
+        self,
+        name: str,
+        cluster: K3sBootstrap,
+        args: HetznerAddonsArgs | Mapping[str, Any],
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        settings, bootstrap = AddonsSettings.parse(args), cluster._bootstrap
+        if settings.ccm.enabled and not bootstrap.blueprint.external_cloud_provider:
+            message = "must be external in the K3sBootstrap, or the CCM leaves its nodes alone."
+            raise SettingsError([Problem("cloud_provider", message)])
+        ingress_hosts = [host for host in bootstrap.blueprint.hosts if not host.taints]
+        if settings.traefik.enabled and not ingress_hosts:
+            raise SettingsError([Problem("traefik", "every host has a taint. Take one's away, or turn Traefik off.")])
+        token = find_token(settings.hcloud_token)
+
+        super().__init__("kube-hetzner:index:HetznerAddons", name, None, opts)
+        address = (settings.ingress_ip or ingress_hosts[0].login.address) if settings.traefik.enabled else None
+        site = Site(
+            token=token,
+            network_id=settings.network_id,
+            location=settings.location,
+            volume_labels={f"{OUR_PREFIX}cluster": name},
+            ingress_ip=address or "",
+            ingress_labels={},
+            ingress_hosts=ingress_hosts,
+        )
+        self._cluster, self._installed = cluster, install_addons(Scope(name, self), bootstrap, settings, site)
+        self.ingress_ip = Output.from_input(address)
+        self.ready = after(cluster.ready, *self._installed)
+        self.register_outputs({})
+
+    @property
+    def resource_options(self) -> ResourceOptions:
+        """The cluster's, for what must also wait for the add-ons."""
+        return self._cluster.resource_options.merge(ResourceOptions(depends_on=self._installed))
+
+
+def _blueprint(settings: BootstrapSettings) -> Blueprint:
+    schedulable = settings.schedulable
+    if schedulable is None:
+        schedulable = all(worker.taints for worker in settings.workers.values())
+
+    def group(name: str, hosts: Mapping[str, SshHost]) -> HostGroup:
+        open_to_pods = schedulable or name != CONTROL_PLANE
+        return HostGroup(name, [_host(*each, schedulable=open_to_pods) for each in sorted(hosts.items())], {})
+
+    return Blueprint(
+        settings=settings,
+        control_plane=group(CONTROL_PLANE, settings.control_planes),
+        workers=[group("worker", settings.workers)],
+        external_cloud_provider=settings.cloud_provider == "external",
+        cloud_provider_path="cloud_provider is external",
+    )
+
+
+def _host(name: str, host: SshHost, *, schedulable: bool) -> Host:
+    return Host(
+        key=name,
+        name=name,
+        machine_id=host.host_key,  # A machine that is installed afresh has a new one.
+        login=_login(host, host.bastion),
+        private_ip=host.private_address,
+        labels=host.labels,
+        taints=control_plane_taints(host.taints, schedulable=schedulable),
+        annotations=host.annotations,
+    )
+
+
+def _login(login: SshLogin, bastion: SshLogin | None = None) -> Login:
+    return Login(
+        address=login.address,
+        port=login.port,
+        user=login.user,
+        host_key=login.host_key,
+        private_key=login.private_key,
+        passphrase=login.passphrase,
+        bastion=_login(bastion) if bastion else None,
+    )
+
+
+def _describe(host: Host, role: str) -> dict[str, Any]:
+    def hop(login: Login) -> dict[str, Any]:
+        return {"address": login.address, "port": login.port, "user": login.user}
+
+    return {
+        "name": host.name,
+        "pool": role,
+        "role": role,
+        "ipv4": host.login.address,
+        "private_ip": host.private_ip,
+        "ssh": hop(host.login) | ({"bastion": hop(host.login.bastion)} if host.login.bastion else {}),
+    }

@@ -2,9 +2,11 @@ PYTHON ?= python3
 STACK ?= dev
 VENV := .venv/bin
 LAB := $(VENV)/python -m tests.lab
+# Two files at a time in one lab: much of a scenario is waiting.
+SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
-.PHONY: help up destroy rehearse test e2e lab token
+.PHONY: help up destroy rehearse test e2e soak lab token
 
 help: ## Show this list
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -31,7 +33,10 @@ test: .venv/.installed-dev ## Lint, types, and the tests that need no root
 	$(VENV)/pytest -q
 
 e2e: .venv/.installed-dev ## The lab scenarios
-	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) pytest -v --durations=10 $(or $(TESTS),tests/e2e)
+	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e --ignore tests/e2e/soak)
+
+soak: .venv/.installed-dev ## The slow scenarios, and 25 random operations for each of SEEDS='1 2 3'
+	@$(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e/soak)
 
 # The command reaches the shell as it was typed, dollar signs and all.
 unexport CMD

@@ -41,7 +41,7 @@ class Bootstrap:
 
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.k3s = k3s = Installation(scope.with_commands(), blueprint)
+        self.k3s = k3s = Installation(scope, blueprint)
         self.kubeconfig = Output.all(
             k3s.endpoint, k3s.admin.ca_certificate, k3s.admin.certificate, k3s.admin.key
         ).apply(
@@ -52,14 +52,9 @@ class Bootstrap:
             )
         )
 
-    def provider(self, scope: Scope, child: str, *, after: Sequence[Resource] = ()) -> k8s.Provider:
-        return kubernetes_provider(
-            scope,
-            child,
-            kubeconfig=self.kubeconfig,
-            cluster_id=self.k3s.cluster_id,
-            after=[self.k3s.api_answers, *after],
-        )
+    def provider(self, scope: Scope, child: str, *, after: Sequence[Resource] = (), **options: Any) -> k8s.Provider:
+        waits = [self.k3s.api_answers, *after]
+        return kubernetes_provider(scope, child, self.kubeconfig, self.k3s.cluster_id, depends_on=waits, **options)
 
 
 class Cluster(Access):
@@ -96,7 +91,10 @@ class Cluster(Access):
 
     def _publish(self, scope: Scope, bootstrap: Bootstrap, *, once: Sequence[Resource] = ()) -> None:
         self._bootstrap, k3s = bootstrap, bootstrap.k3s
-        self.provider = bootstrap.provider(scope, "kubernetes", after=[k3s.members, *once])
+        # The first of ours to go in a destroy, so protecting it stops even one that skips the preview.
+        self.provider = bootstrap.provider(
+            scope, "kubernetes", after=[k3s.api_still_answers, *once], protect=bootstrap.blueprint.settings.protection
+        )
         # Credentials wait too, for the sake of providers that users build from them.
         self.kubeconfig = after(bootstrap.kubeconfig, self.provider)
         self.client_certificate = after(k3s.admin.certificate, self.provider)

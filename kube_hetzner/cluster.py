@@ -11,7 +11,8 @@ from .addons.install import Site, install_addons
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import refuse
 from .hetzner.infrastructure import Infrastructure
-from .hetzner.project import INGRESS_LABEL, given_provider, hetzner_provider
+from .hetzner.labels import INGRESS_LABEL
+from .hetzner.project import given_provider, hetzner_provider
 from .scope import Scope
 from .settings.args import K3sClusterArgs
 from .settings.checks import check_cluster
@@ -38,12 +39,12 @@ class K3sCluster(Cluster):
         warn_if_unsupported(settings.k3s_version)
 
         super().__init__("kube-hetzner:index:K3sCluster", name, None, opts)
-        scope = Scope(name, self)
+        scope = Scope(name, self).with_commands()
         provider = provider or hetzner_provider(scope, token, servers=sum(pool.count for pool in pools))
-        cloud = Infrastructure(scope, provider, settings, pools)
+        cloud = Infrastructure(scope, provider, token, settings, pools)
 
-        k3s = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, scope.options())
-        bootstrap = Bootstrap(Scope(name, k3s), cloud.blueprint)
+        k3s = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
+        bootstrap = Bootstrap(Scope(name, k3s, scope.providers), cloud.blueprint)
         k3s.register_outputs({})
 
         site = Site(

@@ -9,12 +9,12 @@ from pulumi import Output, ResourceOptions
 from .addons.install import Site, install_addons
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import Problem, SettingsError, refuse
+from .hetzner.labels import CLUSTER_LABEL
 from .k3s.blueprint import Blueprint, Host, HostGroup, Login
 from .scope import Scope, after
 from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
 from .settings.checks import check_hosts
 from .settings.environment import check_pulumi, check_ssh_agent, find_token
-from .settings.kubernetes import OUR_PREFIX
 from .settings.model import CONTROL_PLANE, AddonsSettings, BootstrapSettings, SshHost, SshLogin
 from .settings.pools import control_plane_taints
 
@@ -30,7 +30,7 @@ class K3sBootstrap(Cluster):
         check_pulumi()
 
         super().__init__(BOOTSTRAP_TYPE, name, None, opts)
-        scope, blueprint = Scope(name, self), _blueprint(settings)
+        scope, blueprint = Scope(name, self).with_commands(), _blueprint(settings)
         self._publish(scope, Bootstrap(scope, blueprint))
         self.ingress_ip = self.ingress_ipv6 = self.network_id = self.ssh_private_key = Output.from_input(None)
         groups = (blueprint.control_plane, *blueprint.workers)
@@ -68,7 +68,7 @@ class HetznerAddons(pulumi.ComponentResource):
             token=token,
             network_id=settings.network_id,
             location=settings.location,
-            volume_labels={f"{OUR_PREFIX}cluster": name},
+            volume_labels={CLUSTER_LABEL: name},
             ingress_ip=address or "",
             ingress_labels={},
             ingress_hosts=ingress_hosts,
@@ -90,8 +90,9 @@ def _blueprint(settings: BootstrapSettings) -> Blueprint:
         schedulable = all(worker.taints for worker in settings.workers.values())
 
     def group(name: str, hosts: Mapping[str, SshHost]) -> HostGroup:
-        open_to_pods = schedulable or name != CONTROL_PLANE
-        return HostGroup(name, [_host(*each, schedulable=open_to_pods) for each in sorted(hosts.items())], {})
+        is_worker = name != CONTROL_PLANE
+        members = [_host(*each, schedulable=schedulable or is_worker) for each in sorted(hosts.items())]
+        return HostGroup(name, members, {}, settings.max_unavailable if is_worker else 1)
 
     return Blueprint(
         settings=settings,

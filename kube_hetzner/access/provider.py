@@ -1,16 +1,17 @@
 """Kubernetes providers that survive new credentials, a new address and an outage."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import pulumi_kubernetes as k8s
-from pulumi import Input, Output, Resource
+from pulumi import Input, Output
 
 from ..scope import Scope
 
 
 def kubernetes_provider(
-    scope: Scope, child: str, *, kubeconfig: Output[str], cluster_id: Input[str], after: Sequence[Resource] = ()
+    scope: Scope, child: str, kubeconfig: Output[str], cluster_id: Input[str], *, adopt: bool = False, **options: Any
 ) -> k8s.Provider:
+    """With `adopt`, it takes over an object that exists, such as one that a killed `up` made."""
     return k8s.Provider(
         scope.name(child),
         kubeconfig=kubeconfig,
@@ -20,5 +21,6 @@ def kubernetes_provider(
         skip_update_unreachable=True,
         # A replaced Secret is gone for a moment, and pods that start then fail.
         enable_secret_mutable=True,
-        opts=scope.options(depends_on=list(after)),
+        upsert_existing_objects=adopt or None,
+        opts=scope.options(**options),
     )

@@ -1,8 +1,11 @@
 """Lets a stack's resources move on to a cluster that another stack has rebuilt.
 
 Pulumi replaces them, since their provider is a new one, and would then fail to delete the old ones from a cluster
-that is gone. `deleted_with` cannot help here: it would also skip them when this stack alone is destroyed.
+that is gone. A standing `deleted_with` would also skip them when this stack alone is destroyed, so a state migration
+sets it only on those that belong to a former cluster.
 """
+
+from typing import Any
 
 import pulumi
 from pulumi.runtime import settings
@@ -14,15 +17,13 @@ def forget_on_rebuild(*, providers: str, current: str) -> None:
     if not settings.monitor_supports_feature(resource_pb2.RESOURCE_MONITOR_FEATURE_STATE_MIGRATIONS):
         return
 
-    def is_stale(reference: str) -> bool:
-        name = reference.split("::")[-2] if reference else ""
-        return name != current and name.rpartition("-")[0] == providers
+    def mark(state: dict[str, Any]) -> dict[str, Any]:
+        provider = state.get("provider", "").rpartition("::")[0]
+        name = provider.rpartition("::")[2]
+        return state | {"deletedWith": provider} if name != current and name.rpartition("-")[0] == providers else state
 
     def migrate(args: pulumi.StateMigrationArgs) -> pulumi.StateMigrationResult | None:
-        marked = [
-            state | {"retainOnDelete": True} if is_stale(state.get("provider", "")) else state
-            for state in args.old_state
-        ]
+        marked = [mark(state) for state in args.old_state]
         return pulumi.StateMigrationResult(marked) if marked != args.old_state else None
 
     def attach(args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:

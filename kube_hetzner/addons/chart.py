@@ -8,6 +8,7 @@ from typing import Any
 from pulumi import Output, ResourceOptions, log
 from pulumi_kubernetes.helm import v3 as helm
 
+from ..settings.kubernetes import OUR_PREFIX
 from ..settings.model import Chart
 
 HETZNER_CHARTS = "https://charts.hetzner.cloud"
@@ -60,7 +61,9 @@ def merge(ours: Any, theirs: Any) -> Any:
 def restart_with(token: Output[str]) -> dict[str, Output[str]]:
     """Pod annotations for what reads the token only when it starts."""
     # A hash of 64 random characters gives nothing away, and a secret would hide the rest of a chart's diff.
-    return {"checksum/hcloud-token": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))}
+    return {
+        f"{OUR_PREFIX}token-checksum": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))
+    }
 
 
 def warn_if_unsupported(k3s_version: str | None) -> None:

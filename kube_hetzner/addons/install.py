@@ -15,6 +15,7 @@ from ..settings.kubernetes import Taint
 from ..settings.model import Addons
 from .ccm import CCM, ccm_values
 from .csi import CSI, csi_values
+from .helm_records import clear_records
 from .traefik import TRAEFIK, traefik_values
 
 
@@ -38,16 +39,19 @@ def install_addons(scope: Scope, bootstrap: Bootstrap, settings: Addons, site: S
         return []
     blueprint, k3s = bootstrap.blueprint, bootstrap.k3s
     # Nodes stay tainted until the CCM runs, so this provider waits for nothing but the API.
-    provider = bootstrap.provider(scope, "early-kubernetes")
+    provider = bootstrap.provider(scope, "early-kubernetes", adopt=True)
+
+    in_cluster = ResourceOptions(parent=scope.parent, provider=provider, deleted_with=k3s.found)
+    hooks = clear_records(scope, k3s)
 
     def options(*after: Resource) -> ResourceOptions:
-        return ResourceOptions(parent=scope.parent, provider=provider, deleted_with=k3s.found, depends_on=after)
+        return in_cluster.merge(ResourceOptions(depends_on=after, hooks=hooks))
 
     secret = []
     if settings.ccm.enabled or settings.csi.enabled:
         metadata = k8s.meta.v1.ObjectMetaArgs(name="hcloud", namespace="kube-system")
         data = {"token": site.token, "network": site.network_id}
-        secret = [k8s.core.v1.Secret(scope.name("hcloud"), metadata=metadata, string_data=data, opts=options())]
+        secret = [k8s.core.v1.Secret(scope.name("hcloud"), metadata=metadata, string_data=data, opts=in_cluster)]
 
     control_plane_taints = _taints(blueprint.control_plane.hosts)
     releases: list[Release] = []
@@ -58,7 +62,7 @@ def install_addons(scope: Scope, bootstrap: Bootstrap, settings: Addons, site: S
 
     # Ordinary pods wait for a cloud controller, and the user's own can only come after this.
     wait = settings.ccm.enabled or not _expects_cloud_controller(blueprint)
-    usable = [k3s.members, *releases]
+    usable = [k3s.api_still_answers, *releases]
     if settings.csi.enabled:
         values = csi_values(
             settings.csi, token=site.token, volume_labels=site.volume_labels, taints=control_plane_taints

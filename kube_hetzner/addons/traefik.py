@@ -5,7 +5,7 @@ from typing import Any
 
 from pulumi import Input
 
-from ..settings.kubernetes import Taint
+from ..settings.kubernetes import OUR_PREFIX, Taint
 from .chart import Upstream
 
 TRAEFIK = Upstream("traefik", "41.3.0", "https://traefik.github.io/charts", "traefik")
@@ -17,7 +17,7 @@ def traefik_values(
     """`proxies` are the addresses that may speak PROXY protocol."""
     trust = {"proxyProtocol": {"trustedIPs": list(proxies)}} if proxies else {}
     return {
-        "deployment": {"kind": "DaemonSet"},
+        "deployment": {"kind": "DaemonSet", "podAnnotations": {f"{OUR_PREFIX}addon": "true"}},
         "nodeSelector": dict(node_labels),
         "tolerations": [taint.toleration for taint in taints],
         "priorityClassName": "system-cluster-critical",

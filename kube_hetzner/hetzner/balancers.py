@@ -7,8 +7,9 @@ import pulumi_hcloud as hcloud
 from pulumi import Output, Resource
 
 from ..settings.model import CONTROL_PLANE, Settings
+from .labels import INGRESS_LABEL, POOL_LABEL
 from .network import Network
-from .project import INGRESS_LABEL, POOL_LABEL, Project, number
+from .project import Project, number
 
 HealthCheckHttp = hcloud.LoadBalancerServiceHealthCheckHttpArgs
 
@@ -72,7 +73,7 @@ def _balancer(
         location=location,
         labels=project.labels(),
         # It serves its whole network zone, and moving it would move its address.
-        opts=scope.options(ignore_changes=["location"]),
+        opts=scope.options(ignore_changes=["location"], protect=project.protection),
     )
     attachment = hcloud.LoadBalancerNetwork(
         scope.name(name), load_balancer_id=number(balancer), subnet_id=network.subnet.id, opts=scope.options()
@@ -100,7 +101,7 @@ def _balancer(
                 destination_port=port,
                 proxyprotocol=proxy_protocol,
                 health_check=check,
-                opts=scope.options(),
+                opts=scope.options(hooks=project.leftovers.clear_service(f"{name}-{service}")),
             )
         )
     return Balancer(ipv4=balancer.ipv4, ipv6=balancer.ipv6, private_ip=attachment.ip, parts=parts)

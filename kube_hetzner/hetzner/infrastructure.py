@@ -12,24 +12,39 @@ from ..settings.model import CONTROL_PLANE, Settings
 from ..settings.pools import Pool
 from .balancers import api_balancer, ingress_balancer
 from .firewalls import Firewalls
+from .labels import POOL_LABEL
+from .leftovers import name_strays
 from .network import Network
-from .project import POOL_LABEL, Project
+from .project import Project
 from .servers import Servers
 
 
 class Infrastructure:
     def __init__(
-        self, scope: Scope, provider: pulumi.ProviderResource, settings: Settings, pools: Sequence[Pool]
+        self,
+        scope: Scope,
+        provider: pulumi.ProviderResource,
+        token: Output[str],
+        settings: Settings,
+        pools: Sequence[Pool],
     ) -> None:
-        self.project = Project(scope, provider, settings, pools)
+        self.project = Project(scope, provider, token, settings, pools)
         self.network = Network(self.project, settings.network.cidr)
-        self.servers = Servers(self.project, self.network, Firewalls(self.project, settings), pools)
+        # Without a balancer, the address of the API or of ingress is that of a pool's first node.
+        api_node = None if settings.api.load_balancer else pools[0].key(0)
+        ingress_node = None
+        if settings.addons.traefik.enabled and not settings.ingress.load_balancer:
+            ingress_node = next(pool.key(0) for pool in pools if pool.ingress and pool.count)
+        firewalls = Firewalls(self.project, settings)
+        self.servers = Servers(self.project, self.network, firewalls, pools, [*filter(None, [api_node, ingress_node])])
         self.ingress = ingress_balancer(self.project, self.network, settings)
         api = api_balancer(self.project, self.network, settings)
 
         machines = self.servers.machines
+        name_strays(self.project.existing_servers, [machine.server.id for machine in machines])
         control_plane, *workers = (
-            HostGroup(pool.name, [m.host for m in machines if m.pool is pool], pool.k3s_config) for pool in pools
+            HostGroup(pool.name, [m.host for m in machines if m.pool is pool], pool.k3s_config, pool.max_unavailable)
+            for pool in pools
         )
         self.blueprint = Blueprint(
             settings=settings,
@@ -46,8 +61,8 @@ class Infrastructure:
         self.ingress_ipv6 = self.ingress.ipv6 if self.ingress else None
         if self.ingress:
             self.ingress_ip = after(self.ingress.ipv4, *self.ingress.parts)
-        elif settings.addons.traefik.enabled:
-            self.ingress_ip = next(machine.server.ipv4_address for machine in machines if machine.pool.ingress)
+        elif ingress_node:
+            self.ingress_ip = next(m.server.ipv4_address for m in machines if m.host.key == ingress_node)
 
 
 def _control_plane_ips(servers: Sequence[GetServersServerResult]) -> list[str]:

@@ -12,7 +12,10 @@ class Network:
         scope = project.scope
         self.cidr, self.gateway = str(cidr), str(cidr[1])
         network = hcloud.Network(
-            scope.name("network"), ip_range=self.cidr, labels=project.labels(), opts=scope.options()
+            scope.name("network"),
+            ip_range=self.cidr,
+            labels=project.labels(),
+            opts=scope.options(protect=project.protection),
         )
         self.id = network.id
         # A /24 holds all that Hetzner lets a network have, and leaves the rest of the range to the user.
@@ -22,5 +25,6 @@ class Network:
             type="cloud",
             network_zone=project.zone,
             ip_range=str(next(cidr.subnets(new_prefix=24))),
-            opts=scope.options(),
+            opts=scope.options(hooks=project.leftovers.clear_subnet("subnet")),
         )
+        project.sweep_after_all_that_follows(network.id, self.subnet)

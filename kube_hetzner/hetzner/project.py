@@ -3,23 +3,21 @@
 import math
 import secrets
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
-from pulumi_hcloud.outputs import GetServersServerResult
+from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTypeResult
 
 from ..errors import refuse
 from ..scope import Scope, after
 from ..settings.fields import NETWORK_ZONES
-from ..settings.kubernetes import OUR_PREFIX
 from ..settings.model import FOUNDING_DEFAULTS, Settings
 from ..settings.pools import Pool
-from .catalogue import check_server_types, on_sale
-
-OWNER_LABEL = f"{OUR_PREFIX}owner"
-POOL_LABEL = f"{OUR_PREFIX}pool"
-INGRESS_LABEL = f"{OUR_PREFIX}ingress"
+from .catalogue import check_server_types
+from .labels import CLUSTER_LABEL, OWNER_LABEL
+from .leftovers import Leftovers
 
 # Hetzner allows 3,600 requests an hour, and each server that is waited for costs one per interval.
 SERVERS_PER_SECOND_OF_POLLING = 30
@@ -46,13 +44,20 @@ def hetzner_provider(scope: Scope, token: Output[str], servers: int) -> hcloud.P
 
 class Project:
     def __init__(
-        self, scope: Scope, provider: pulumi.ProviderResource, settings: Settings, pools: Sequence[Pool]
+        self,
+        scope: Scope,
+        provider: pulumi.ProviderResource,
+        token: Output[str],
+        settings: Settings,
+        pools: Sequence[Pool],
     ) -> None:
         self.scope = scope.using(provider)
         self.zone = NETWORK_ZONES[settings.location]
+        self.protection = settings.protection
+        self.leftovers = Leftovers(scope, token, getattr(provider, "endpoint", None))
         # Names repeat across stacks. Only this says that something belongs to this cluster.
         self.owner = scope.remember("owner", secrets.token_hex(8))
-        self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, f"{OUR_PREFIX}cluster": scope.cluster}
+        self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, CLUSTER_LABEL: scope.cluster}
         self.default_image = scope.remember("default-image", FOUNDING_DEFAULTS["image"])
         self.default_server_type = scope.remember("default-server-type", FOUNDING_DEFAULTS["server_type"])
 
@@ -61,18 +66,27 @@ class Project:
         self.existing_servers: Output[Sequence[GetServersServerResult]] = self.selector().apply(
             lambda selector: hcloud.get_servers_output(with_selector=selector, opts=lookup).servers
         )
-        offers = hcloud.get_server_types_output(opts=lookup).server_types.apply(on_sale)
-        running = self.existing_servers.apply(lambda servers: [(s.server_type, s.location) for s in servers])
-        self._checks = [
-            Output.all(offers=offers, running=running, default=self.default_server_type).apply(
-                lambda known: refuse(check_server_types(pools, **known))
-            ),
+        catalogue = hcloud.get_server_types_output(opts=lookup).server_types
+
+        def check(
+            types: Sequence[GetServerTypesServerTypeResult], servers: Sequence[GetServersServerResult]
+        ) -> Output[None]:
+            return self.default_server_type.apply(
+                lambda default: refuse(check_server_types(pools, types, servers, default))
+            )
+
+        self._waits: list[Output[Any] | pulumi.Resource] = [
+            # Nested, because `Output.all` would turn the look-ups' results into plain dictionaries.
+            catalogue.apply(lambda types: self.existing_servers.apply(lambda servers: check(types, servers))),
             scope.freeze("network-settings", {"network.cidr": str(settings.network.cidr), "location": self.zone}),
         ]
 
+    def sweep_after_all_that_follows(self, network_id: Output[str], subnet: pulumi.Resource) -> None:
+        self._waits.append(self.leftovers.sweep_on_destroy(owner=self.selector(), network_id=network_id, before=subnet))
+
     def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
         """Everything that we make takes its labels from here, and so waits until the checks have passed."""
-        return after(Output.from_input({**self.ownership, **(extra or {})}), *self._checks)
+        return after(Output.from_input({**self.ownership, **(extra or {})}), *self._waits)
 
     def selector(self, *terms: str) -> Output[str]:
         return self.owner.apply(lambda owner: ",".join([f"{OWNER_LABEL}={owner}", *terms]))

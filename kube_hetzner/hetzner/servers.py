@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,9 @@ from .. import keys
 from ..k3s.blueprint import Host, Link, Login
 from ..settings.pools import Pool
 from .firewalls import Firewalls
+from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL
 from .network import Network
-from .project import INGRESS_LABEL, POOL_LABEL, Project, number
+from .project import Project, number
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.
 PLACEMENT_GROUP_SIZE = 5
@@ -45,17 +46,26 @@ class Machine:
 
 
 class Servers:
-    def __init__(self, project: Project, network: Network, firewalls: Firewalls, pools: Sequence[Pool]) -> None:
-        self._project, self._network, self._firewalls = project, network, firewalls
+    def __init__(
+        self,
+        project: Project,
+        network: Network,
+        firewalls: Firewalls,
+        pools: Sequence[Pool],
+        entrances: Collection[str],
+    ) -> None:
+        """`entrances` are the nodes whose address is one of the cluster's."""
+        self._project, self._network, self._firewalls, self._entrances = project, network, firewalls, entrances
         scope = project.scope
         self.ssh_private_key = scope.remember("ssh-private-key", keys.new_ssh_key(), secret=True)
         self._host_key_seed = scope.remember("host-key-seed", secrets.token_hex(32), secret=True)
-        # Only our own key is uploaded: a user's may be in the project already, where it cannot be twice.
+        # Without a key of the project's, root's password is expired and no command runs. But a project takes each key
+        # once, which would refuse a user's, and ours after a killed `up`. So this one is a throwaway.
         self._ssh_key = hcloud.SshKey(
             scope.name("ssh-key"),
-            public_key=Output.unsecret(self.ssh_private_key.apply(keys.ssh_public_key)),
+            public_key=keys.ssh_public_key(keys.new_ssh_key()),
             labels=project.labels(),
-            opts=scope.options(),
+            opts=scope.options(ignore_changes=["publicKey"]),
         )
         self.machines = [machine for pool in pools for machine in self._pool(pool)]
 
@@ -71,24 +81,24 @@ class Servers:
 
     def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
         project, network, scope, key = self._project, self._network, self._project.scope, pool.key(index)
-        labels = {POOL_LABEL: pool.name} | ({INGRESS_LABEL: "true"} if pool.ingress else {})
+        ingress = {INGRESS_LABEL: "true"} if pool.ingress else {}
         host_key = self._host_key_seed.apply(lambda seed: keys.derive_host_key(seed, key))
-        alone = pool.is_control_plane and pool.count == 1
         server = hcloud.Server(
             scope.name(key),
             server_type=pool.server_type or project.default_server_type,
             image=pool.image or project.default_image,
             location=pool.location(index),
             ssh_keys=[self._ssh_key.id],
-            user_data=host_key.apply(lambda pair: user_data(*pair)),
+            user_data=Output.all(host_key, self.ssh_private_key).apply(lambda known: user_data(*known)),
             firewall_ids=self._firewalls.of(pool),
             placement_group_id=number(group),
             keep_disk=True,
-            labels=project.labels(labels),
+            labels=project.labels({POOL_LABEL: pool.name, GENERATION_LABEL: str(pool.generation), **ingress}),
             opts=scope.options(
                 ignore_changes=["userData", "sshKeys", "placementGroupId"],
-                # A resize cuts the power, to all of a pool at once. A lone control plane has nobody to hand over to.
-                replace_on_changes=[] if alone else ["serverType"],
+                replace_on_changes=[] if pool.resizes_in_place else ["serverType"],
+                replacement_trigger=str(pool.generation),
+                protect=project.protection if key in self._entrances else None,
                 delete_before_replace=False,
             ),
         )
@@ -103,18 +113,23 @@ class Servers:
             key=key,
             name=server.name,
             machine_id=server.id,
+            size=server.server_type,
             login=Login(address=server.ipv4_address, host_key=host_key[1], private_key=self.ssh_private_key),
             exposed_host_key=True,
             private_ip=attachment.ip,
             link=Link(mac=attachment.mac_address, gateway=network.gateway, cidr=network.cidr),
-            labels={**pool.labels, **labels},
+            labels={**pool.labels, **ingress},
             taints=pool.taints,
             annotations=pool.annotations,
         )
         return Machine(pool, server, host)
 
 
-def user_data(host_key: str, public_host_key: str) -> str:
+def user_data(host_key: Sequence[str], login_key: str) -> str:
     """No `runcmd` here: it would displace Hetzner's own."""
-    config = {"ssh_pwauth": False, "ssh_keys": {"ecdsa_private": host_key, "ecdsa_public": public_host_key}}
+    config = {
+        "ssh_pwauth": False,
+        "ssh_authorized_keys": [keys.ssh_public_key(login_key)],
+        "ssh_keys": {"ecdsa_private": host_key[0], "ecdsa_public": host_key[1]},
+    }
     return "#cloud-config\n" + yaml.safe_dump(config)

@@ -46,6 +46,7 @@ class Host:
     taints: Sequence[Taint]
     annotations: Mapping[str, str]
     link: Link | None = None
+    size: Input[str] = ""  # When this changes, the machine has been restarted.
     exposed_host_key: bool = False  # The login's host key can be read by others, so the node must make its own.
 
 
@@ -56,6 +57,7 @@ class HostGroup:
     name: str
     hosts: Sequence[Host]
     k3s_config: Mapping[str, Any]
+    max_unavailable: int = 1
 
 
 @dataclass(frozen=True)

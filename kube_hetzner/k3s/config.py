@@ -8,8 +8,6 @@ from ..settings.k3s_options import is_list, is_server_only
 from ..settings.kubernetes import OUR_PREFIX, Taint
 from ..settings.model import ClusterNetwork
 
-NODE_LABEL = f"{OUR_PREFIX}node"
-
 # Setting one threshold clears the others, so k3s's own two are restated.
 _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.available<5%"
 _SYSTEM_RESERVED = "system-reserved=cpu=100m,memory=256Mi"
@@ -40,13 +38,13 @@ def agent_config(*, external: bool, users: Iterable[Mapping[str, Any]]) -> dict[
 
 
 def node_config(
-    *, key: str, name: str, address: str, private_ip: str, taints: Sequence[Taint], server: bool
+    *, key: str, pool: str, name: str, address: str, private_ip: str, taints: Sequence[Taint], server: bool
 ) -> dict[str, Any]:
     """What is one node's own. Users' labels are not here: k3s would bring back a removed one at every start."""
     config = {
         "node-name": name,
         "node-ip": private_ip,
-        "node-label": [f"{NODE_LABEL}={key}"],
+        "node-label": [f"{OUR_PREFIX}node={key}", f"{OUR_PREFIX}pool={pool}"],
         "node-taint": [str(taint) for taint in taints],
     }
     return config | ({"advertise-address": private_ip, "tls-san+": [address]} if server else {})

@@ -1,5 +1,6 @@
 """The configuration that a group of hosts shares, kept in the state until the user changes it."""
 
+import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,15 +16,18 @@ from .config import agent_config, server_config
 class GroupConfig:
     """A newer release may render other files and scripts. They reach the nodes only with a change of the user's."""
 
-    def __init__(self, scope: Scope, blueprint: Blueprint, group: HostGroup, version: Input[str]) -> None:
+    def __init__(
+        self, scope: Scope, blueprint: Blueprint, group: HostGroup, version: Input[str], peer_key: Output[str]
+    ) -> None:
         settings = blueprint.settings
+        self.name, self.max_unavailable = group.name, group.max_unavailable
         self.is_server = group is blueprint.control_plane
         self.release: steps.Data = {"version": version, "download-url": settings.k3s_download_url}
         choices = Output.all(
             version=version,
             options=[settings.k3s_config, group.k3s_config],
             api_names=blueprint.api_names if self.is_server else [],
-            authorized_keys=sorted_keys(settings.ssh.authorized_keys),
+            authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
         )
 
         def render(chosen: Mapping[str, Any]) -> dict[str, str]:
@@ -36,6 +40,8 @@ class GroupConfig:
                 "role": "server" if self.is_server else "agent",
                 "version": chosen["version"],
                 "download-url": settings.k3s_download_url,
+                # So that undoing an edit is a change too, also for a node whose roll ended after Pulumi was killed.
+                "edition": secrets.token_hex(8),
                 "config.yaml": yaml.safe_dump(config),
                 "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
             }

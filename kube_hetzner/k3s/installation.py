@@ -1,6 +1,7 @@
 """The order of the steps that make a k3s cluster of a blueprint's hosts."""
 
 import dataclasses
+import functools
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -23,55 +24,58 @@ from .node import Node, reported
 
 class Installation:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
-        self._scope = scope
+        self._scope, settings = scope, blueprint.settings
         default_version = scope.remember("default-k3s-version", FOUNDING_DEFAULTS["k3s_version"])
-        version = blueprint.settings.k3s_version or default_version
         # The agents' token comes from the servers', so that one secret is enough to restore a snapshot.
         self.token = scope.remember("k3s-token", secrets.token_hex(32), secret=True)
         agent_token = self.token.apply(lambda token: keys.derive(token, "agent"))
+        self._membership = membership = Membership(scope, blueprint)
 
         def prepare(group: HostGroup) -> list[Node]:
-            config = GroupConfig(scope, blueprint, group, version)
+            version = settings.k3s_version or default_version
+            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key)
             return [Node(scope, host, config) for host in group.hosts]
 
         servers = prepare(blueprint.control_plane)
         pools = [prepare(group) for group in blueprint.workers if group.hosts]
         self.nodes = [*servers, *(node for pool in pools for node in pool)]
-        self._first = servers[0]
-        self._membership = Membership(scope, blueprint.hosts)
+        self._first = first = servers[0]
 
         peers = Output.all([node.host.private_ip for node in servers], blueprint.living_control_planes).apply(
             lambda known: "".join(f"{address}\n" for address in dict.fromkeys([*known[0], *known[1]]))
         )
-        self.found = self._first.found({"token": self.token, "agent-token": agent_token}, peers)
+        self.found = first.found({"token": self.token, "agent-token": agent_token}, peers, protect=settings.protection)
         self.cluster_id = reported(self.found, "cluster id")
+        self.admin = Admin(scope, first.login, after=[self.found])
         scope.freeze("founding-settings", _unchangeable(blueprint), once=[self.found])
 
         # With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
-        as_server = Output.concat("K10", self.cluster_id, "::server:", self.token)
-        as_agent = Output.concat("K10", self.cluster_id, "::node:", agent_token)
+        as_agent: steps.Data = {"token": Output.concat("K10", self.cluster_id, "::node:", agent_token), "peers": peers}
+        as_server: steps.Data = {
+            "token": Output.concat("K10", self.cluster_id, "::server:", self.token),
+            "agent-token": agent_token,
+            "peers": peers,
+            "wanted": membership.names,
+            **self.admin.files,
+        }
 
         # Control planes change first, and one at a time. No agent may run a newer k3s than they do.
-        server_rolls = _roll(servers, after=[self.found])
-        may_join = [server_rolls[-1], self._membership.wanted]
-        joins: list[Resource] = []
+        may_join = [_roll(servers, after=[self.found])[-1], membership.wanted]
+        done: list[Resource] = []
         for node in servers:
-            data = {"token": as_server, "agent-token": agent_token, "peers": peers}
-            joins.append(node.join(data, after=[*may_join, *joins[-1:]]))
-        control_plane_joined = joins[-1]
+            done.append(node.join(as_server, after=[*may_join, *done[-1:]]))
+        control_plane_joined = done[-1]
         for pool in pools:
-            joins += _roll(pool, after=[control_plane_joined])
-            joins += [node.join({"token": as_agent, "peers": peers}, after=may_join) for node in pool]
+            done += _roll(pool, after=[control_plane_joined])
+            done += [node.join(as_agent, after=may_join) for node in pool]
+        joins = [(n.host, {**n.installation, **(as_server if n in servers else as_agent)}) for n in self.nodes]
+        self.members = membership.enforce(first.login, as_server, joins, after=done)
 
-        self.members = self._membership.enforce(self._first.login, after=joins)
-        self.admin = Admin(scope, self._first.login, after=joins[:1])
         self.endpoint = Output.from_input(blueprint.api_host).apply(_endpoint)
-        self.api_answers = self.admin.probe(
-            self.endpoint,
-            ip=blueprint.api_ip,
-            machines=[node.host.machine_id for node in servers],
-            after=[control_plane_joined],
-        )
+        machines = [[node.host.machine_id, node.host.size] for node in servers]
+        probe = functools.partial(self.admin.probe, endpoint=self.endpoint, ip=blueprint.api_ip)
+        self.api_answers = probe("probe", again_for=machines, after=[control_plane_joined])
+        self.api_still_answers = probe("probe-again", again_for=self.members.id, after=[self.members])
 
     def settle(self, scope: Scope, releases: Sequence[Release]) -> remote.Command:
         """Waits until a cloud controller has seen every node, and the releases' DaemonSets run on them.
@@ -91,9 +95,11 @@ class Installation:
 
 
 def _roll(nodes: Sequence[Node], after: Sequence[Resource]) -> list[Resource]:
+    """In as many chains as nodes may be unavailable."""
     rolls: list[Resource] = []
-    for node in nodes:
-        rolls.append(node.roll(after=rolls[-1:] or after))
+    for index, node in enumerate(nodes):
+        before = index - node.group.max_unavailable
+        rolls.append(node.roll(after=[rolls[before]] if before >= 0 else after))
     return rolls
 
 

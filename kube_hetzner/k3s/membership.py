@@ -1,47 +1,70 @@
 """The nodes that the cluster should have, and the step that makes it so."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pulumi import Output, Resource
 from pulumi_command import remote
 
+from .. import keys
 from ..scope import Scope, fingerprint
 from ..settings.kubernetes import OUR_PREFIX
 from . import steps
-from .blueprint import Host, Login
+from .blueprint import Blueprint, Host, Login
 
 
 class Membership:
-    def __init__(self, scope: Scope, hosts: Sequence[Host]) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
+        self._scope, self._blueprint, hosts = scope, blueprint, blueprint.hosts
         self.names = steps.lines([host.name for host in hosts])
-        self._nodes = Output.from_input([_node(host) for host in hosts])
-        self._taints = steps.lines([Output.concat(host.name, " ", _taints(host)) for host in hosts])
+        self._nodes = Output.json_dumps({"apiVersion": "v1", "kind": "List", "items": [_node(host) for host in hosts]})
+        self._taints = steps.lines(
+            [Output.concat(host.name, " ", " ".join(sorted(map(str, host.taints)))) for host in hosts]
+        )
+
         # Replaced at every change, before any join. When a failed edit is undone, the nodes are again what the step
         # last saw, but this id is not, so the step still runs and removes what had joined.
-        machines = Output.all(self._nodes, [host.machine_id for host in hosts]).apply(fingerprint)
+        machines = Output.all(self._nodes, self._taints, [host.machine_id for host in hosts]).apply(fingerprint)
         self.wanted = scope.stash("wanted-nodes", machines, replacement_trigger=machines)
 
-    def enforce(self, login: Login, after: Sequence[Resource]) -> remote.Command:
+        # With this key the step reaches a node that is leaving. No node keeps the private half.
+        self._peer_key = scope.remember("peer-key", keys.new_ssh_key(), secret=True)
+        public = Output.unsecret(self._peer_key.apply(keys.ssh_public_key))
+        self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
+
+    def enforce(
+        self, login: Login, as_server: steps.Data, joins: Sequence[tuple[Host, steps.Data]], after: Sequence[Resource]
+    ) -> remote.Command:
         """Pulumi deletes only after all its creates, so a node has left the cluster before its server goes."""
-        data = {
-            "wanted": self.names,
+        settings = self._blueprint.settings
+        data: steps.Data = {
+            **{name: as_server[name] for name in ("token", "ca.crt", "peers", "wanted")},
+            "name": self._blueprint.control_plane.hosts[0].name,
             "taints": self._taints,
-            "nodes.json": self._nodes.apply(
-                lambda items: json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
-            ),
+            "nodes.json": self._nodes,
+            "max-unavailable": "".join(f"{pool.name} {pool.max_unavailable}\n" for pool in self._blueprint.workers),
+            "drain-timeout": str(settings.drain_timeout),
+            **({"drain-force": ""} if settings.drain_force else {}),
+            "peer-key": self._peer_key,
+            "launcher": steps.LAUNCHER,
         }
-        return steps.run(self._scope, "membership", "membership", login, data, again_for=self.wanted.id, after=after)
+        everything = Output.all(data, [(host.name, files) for host, files in joins]).apply(lambda known: _nest(*known))
+        return steps.run(
+            self._scope, "membership", "membership", login, everything, again_for=self.wanted.id, after=after
+        )
 
 
-def _taints(host: Host) -> str:
-    return " ".join(sorted(map(str, host.taints)))
+def _nest(data: Mapping[str, str], joins: Sequence[tuple[str, Mapping[str, str]]]) -> dict[str, str]:
+    """Each node's data for `join` comes along, in case the step has removed a node that is wanted again."""
+    return {**data, **{f"nodes/{node}/{name}": text for node, files in joins for name, text in files.items()}}
 
 
 def _node(host: Host) -> dict[str, Any]:
-    """Our fields of a Node. Taints are one atomic list there, so an annotation records which of them are ours."""
-    annotations = {**host.annotations, f"{OUR_PREFIX}taints": _taints(host)}
-    metadata = {"name": host.name, "labels": dict(host.labels), "annotations": annotations}
+    """Our fields of a Node. Applying them again without one removes it."""
+    annotations = {**host.annotations, f"{OUR_PREFIX}member": "true"}
+    metadata = {
+        "name": host.name,
+        "labels": dict(sorted(host.labels.items())),
+        "annotations": dict(sorted(annotations.items())),
+    }
     return {"apiVersion": "v1", "kind": "Node", "metadata": metadata}

@@ -2,10 +2,11 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import yaml
-from pulumi import Input, Output, Resource
+from pulumi import Output, Resource
 from pulumi_command import remote
 
 from ..errors import KubeHetznerError
@@ -20,7 +21,7 @@ class Node:
     """A host on its way into the cluster. Making one prepares it, which needs no other node."""
 
     def __init__(self, scope: Scope, host: Host, group: GroupConfig) -> None:
-        self.host, self._scope, self._group = host, scope, group
+        self.host, self.group, self._scope = host, group, scope
         prepare = steps.run(
             scope,
             f"{host.key}-prepare",
@@ -34,9 +35,11 @@ class Node:
         if host.exposed_host_key:
             self.login = dataclasses.replace(host.login, host_key=reported(prepare, "host key"))
 
-    def found(self, tokens: steps.Data, peers: Output[str]) -> remote.Command:
-        data = {**self._installation, **tokens, "peers": peers}
-        return steps.run(self._scope, "found", "found", self.login, data, again_for=None, after=self._prepared)
+    def found(self, tokens: steps.Data, peers: Output[str], *, protect: bool | None) -> remote.Command:
+        data = {**self.installation, **tokens, "peers": peers}
+        return steps.run(
+            self._scope, "found", "found", self.login, data, again_for=None, after=self._prepared, protect=protect
+        )
 
     def roll(self, after: Sequence[Resource]) -> remote.Command:
         return steps.run_on_change(
@@ -44,7 +47,7 @@ class Node:
             f"{self.host.key}-roll",
             "roll",
             self.login,
-            self._group.roll,
+            self.group.roll,
             machine_id=self.host.machine_id,
             after=[*self._prepared, *after],
         )
@@ -55,7 +58,7 @@ class Node:
             f"{self.host.key}-join",
             "join",
             self.login,
-            {**self._installation, **data},
+            {**self.installation, **data},
             again_for=self.host.machine_id,
             after=[*self._prepared, *after],
         )
@@ -64,20 +67,28 @@ class Node:
     def _flags(self) -> dict[str, str]:
         return {"exposed-host-key": ""} if self.host.exposed_host_key else {}
 
-    @property
-    def _installation(self) -> dict[str, Input[str]]:
+    @cached_property
+    def installation(self) -> steps.Data:
+        """What a step needs to put k3s on this node, but for the tokens."""
         host, link = self.host, self.host.link
 
         def render(known: Mapping[str, Any]) -> str:
-            return yaml.safe_dump(node_config(key=host.key, taints=host.taints, server=self._group.is_server, **known))
+            return yaml.safe_dump(
+                node_config(
+                    key=host.key, pool=self.group.name, taints=host.taints, server=self.group.is_server, **known
+                )
+            )
 
         config = Output.all(name=host.name, address=host.login.address, private_ip=host.private_ip).apply(render)
         network = [host.private_ip, *([link.mac, link.gateway, link.cidr] if link else [])]
         return {
             "name": host.name,
             "node.yaml": config,
+            "ssh": Output.format(
+                "{} {} {} {}\n", host.private_ip, host.login.port, host.login.user, self.login.host_key
+            ),
             "private-network": Output.all(*network).apply(lambda words: " ".join(words) + "\n"),
-            **self._group.files,
+            **self.group.files,
             **self._flags,
         }
 

@@ -9,6 +9,7 @@ import urllib.error
 import urllib.request
 
 LIMIT_SECONDS = 300
+IN_A_ROW = 10  # A balancer takes its targets in turn, and is slow to drop one that has left.
 
 
 def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:
@@ -26,7 +27,7 @@ def wait(endpoint: str, ip: str, ca: str, limit: float = LIMIT_SECONDS) -> None:
     context = ssl.create_default_context(cadata=ca)
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
     deadline = time.monotonic() + limit
-    while last := obstacle(endpoint, context):
+    while last := next(filter(None, (obstacle(endpoint, context) for _ in range(IN_A_ROW))), None):
         if time.monotonic() > deadline:
             sys.exit(
                 f"probe: the API did not answer at {endpoint} within {limit} s: {last}\n"

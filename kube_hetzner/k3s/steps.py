@@ -5,6 +5,7 @@ So nothing that a user typed is ever part of a shell command, and an error, whic
 
 import base64
 import io
+import re
 import tarfile
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -24,9 +25,7 @@ Data = Mapping[str, Input[str]]
 DIAL_ERROR_LIMIT = 42
 DIAL_TIMEOUT_SECONDS = 5
 
-_LAUNCHER = (
-    'sh -c \'cd "$(mktemp -d -p /run)" && trap "rm -rf $PWD" EXIT && base64 -d | tar -xzm && bash "$0.sh"\' {step}'
-)
+LAUNCHER = """sh -c 'cd "$(mktemp -d -p /run)" && trap "rm -rf $PWD" EXIT && base64 -d | tar -xzm && bash "$0.sh"'"""
 
 
 def run(
@@ -34,10 +33,11 @@ def run(
     child: str,
     step: str,
     login: Login,
-    data: Data,
+    data: Input[Data],
     *,
     again_for: Input[Any] | None,
     after: Sequence[Resource] = (),
+    **options: Any,
 ) -> remote.Command:
     """Runs once, and again only when `again_for` changes: not for newer scripts, data or connection settings."""
     return remote.Command(
@@ -47,7 +47,7 @@ def run(
         connection=_connection(login),
         logging=remote.Logging.STDERR,
         add_previous_output_in_env=False,
-        opts=scope.options(ignore_changes=["*"], replacement_trigger=again_for, depends_on=list(after)),
+        opts=scope.options(ignore_changes=["*"], replacement_trigger=again_for, depends_on=list(after), **options),
     )
 
 
@@ -73,8 +73,8 @@ def run_on_change(
     )
 
 
-def pack(step: str, data: Data) -> Output[str]:
-    return Output.secret(Output.from_input(dict(data)).apply(lambda known: archive(step, known)))
+def pack(step: str, data: Input[Data]) -> Output[str]:
+    return Output.secret(Output.all(data).apply(lambda known: archive(step, known[0])))
 
 
 def archive(step: str, data: Mapping[str, Any]) -> str:
@@ -94,12 +94,17 @@ def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
 
 @cache
 def _scripts(step: str) -> dict[str, bytes]:
-    paths = [SCRIPTS / f"{step}.sh", *sorted(SCRIPTS.glob("lib/*.sh"))]
-    return {path.relative_to(SCRIPTS).as_posix(): path.read_text("utf-8").encode() for path in paths}
+    """The step's script, and every one that it names or that they name."""
+    scripts, todo = {}, [f"{step}.sh"]
+    while todo:
+        if (name := todo.pop()) not in scripts and (SCRIPTS / name).exists():
+            scripts[name] = (SCRIPTS / name).read_text("utf-8")
+            todo += re.findall(r"[\w/-]+\.sh\b", scripts[name])
+    return {name: text.encode() for name, text in scripts.items()}
 
 
 def _launcher(step: str, login: Login) -> str:
-    return ("" if login.user == "root" else "sudo -n ") + _LAUNCHER.format(step=step)
+    return f"{'' if login.user == 'root' else 'sudo -n '}{LAUNCHER} {step}"
 
 
 def _connection(login: Login) -> remote.ConnectionArgs:

@@ -17,6 +17,7 @@ class NodesArgs(TypedDict, total=False):
     taints: Sequence[str]
     annotations: Mapping[str, str]
     k3s_config: Mapping[str, Any]
+    generation: int
 
 
 class ControlPlaneArgs(NodesArgs, total=False):
@@ -26,6 +27,7 @@ class ControlPlaneArgs(NodesArgs, total=False):
 
 class NodePoolArgs(NodesArgs, total=False):
     count: int
+    max_unavailable: int
 
 
 class ClusterNetworkArgs(TypedDict, total=False):
@@ -96,6 +98,9 @@ class K3sArgs(TypedDict, total=False):
     k3s_download_url: str
     k3s_config: Mapping[str, Any]
     ssh: SshArgs
+    drain_timeout: str
+    drain_force: bool
+    protect: bool
 
 
 class K3sClusterArgs(K3sArgs, total=False):
@@ -136,6 +141,7 @@ class K3sBootstrapArgs(K3sArgs, total=False):
     control_planes: Required[Mapping[str, SshHostArgs]]
     workers: Mapping[str, SshHostArgs]
     schedulable: bool
+    max_unavailable: int
     cloud_provider: Literal["none", "external"]
     network: ClusterNetworkArgs
     api: ApiNamesArgs

@@ -44,6 +44,11 @@ def check_ssh_agent() -> Iterator[Problem]:
                 yield Problem("SSH_AUTH_SOCK", f"no agent answers at {path}. Start one, or `unset SSH_AUTH_SOCK`.")
 
 
+def has_engine() -> bool:
+    """False under Pulumi's mocks, which have no version and no hooks."""
+    return hasattr(get_engine(), "RequirePulumiVersion")
+
+
 def check_pulumi() -> None:
-    if hasattr(get_engine(), "RequirePulumiVersion"):  # The engine of Pulumi's mocks has no version.
+    if has_engine():
         pulumi.require_pulumi_version(f">={LOWEST_PULUMI}")

@@ -174,6 +174,16 @@ def _ipv4(value: str) -> str:
         raise ValueError(f"{value!r} is not an IPv4 address, such as 10.0.0.2.") from None
 
 
+def _seconds(value: str) -> int:
+    parts = re.fullmatch(r"(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?", value.replace(" ", "").lower())
+    seconds = (
+        sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1), strict=True)) if parts else 0
+    )
+    if not seconds:
+        raise ValueError(f"{value!r} is not a duration. Write it with units, like 90s, 5m or 1h30m.")
+    return seconds
+
+
 def _verbatim(value: object) -> object:
     if not isinstance(value, str | Output):
         raise ValueError("must be text.")
@@ -209,6 +219,8 @@ PrivateKey = Annotated[str | Output[str], deferrable(_private_key)]
 Passphrase = Annotated[str | Output[str], PlainValidator(_verbatim)]
 Ipv4 = Annotated[str | Output[str], deferrable(_ipv4)]
 NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
+Seconds = Annotated[int, plain(_seconds)]
+Positive = Annotated[Count, Field(ge=1)]
 Port = Annotated[Count, Field(ge=1, le=65535)]
 User = Annotated[str, plain(matching(r"\w[-.\w]*", "a user's name", lower=False))]
 NodeName = Annotated[

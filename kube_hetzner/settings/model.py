@@ -43,6 +43,7 @@ class Nodes(Section):
     taints: Taints = []
     annotations: Annotations = {}
     k3s_config: K3sConfig = {}
+    generation: f.Count = 0
 
 
 class ControlPlane(Nodes):
@@ -52,6 +53,7 @@ class ControlPlane(Nodes):
 
 class NodePool(Nodes):
     count: f.Count = 1
+    max_unavailable: f.Positive = 1
 
 
 class ClusterNetwork(Section):
@@ -126,6 +128,14 @@ class K3sSettings(Section):
     network: ClusterNetwork = ClusterNetwork()
     api: ApiNames = ApiNames()
     ssh: Ssh = Ssh()
+    drain_timeout: f.Seconds = 300
+    drain_force: bool = False
+    protect: bool = False
+
+    @property
+    def protection(self) -> bool | None:
+        """As a resource option, where False would lift the protection that a parent gives."""
+        return self.protect or None
 
 
 class Settings(K3sSettings):
@@ -162,6 +172,7 @@ class BootstrapSettings(K3sSettings):
     control_planes: dict[f.NodeName, SshHost]
     workers: dict[f.NodeName, SshHost] = {}
     schedulable: bool | None = None
+    max_unavailable: f.Positive = 1
     cloud_provider: Literal["none", "external"] = "none"
 
 

@@ -20,10 +20,17 @@ class Pool:
     annotations: Mapping[str, str]
     k3s_config: Mapping[str, Any]
     ingress: bool
+    generation: int
+    max_unavailable: int
 
     @property
     def is_control_plane(self) -> bool:
         return self.name == CONTROL_PLANE
+
+    @property
+    def resizes_in_place(self) -> bool:
+        """A resize cuts the power, to a whole pool at once. But it keeps a lone control plane's disk and address."""
+        return self.is_control_plane and self.count == 1
 
     @property
     def path(self) -> str:
@@ -55,6 +62,8 @@ def plan_pools(settings: Settings) -> list[Pool]:
             taints=taints,
             annotations=nodes.annotations,
             k3s_config=nodes.k3s_config,
+            generation=nodes.generation,
+            max_unavailable=nodes.max_unavailable if isinstance(nodes, NodePool) else 1,
             ingress=open_to_pods if settings.ingress.pools is None else name in settings.ingress.pools,
         )
 

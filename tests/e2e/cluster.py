@@ -43,6 +43,20 @@ class Cluster(Stack):
         assert len(by_key) == len(nodes)
         return by_key
 
+    def change(self, *flags, fails=False, **settings):
+        """An edit and one `up`."""
+        self.edit(**settings)
+        return self.up("--skip-preview", *flags, fails=fails)
+
+    def servers(self):
+        return {server["name"] for server in self.project.all("servers")}
+
+    def name_of(self, key):
+        return self.outputs()["nodes"][key]["name"]
+
+    def replace(self, key, **options):
+        return self.change("--replace", self.outputs()["nodes"][key]["urn"], **options)
+
     def releases(self):
         return {each["name"]: each["status"] for each in json.loads(self.run("helm", "list", "-A", "-o", "json"))}
 

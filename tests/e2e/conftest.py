@@ -7,7 +7,7 @@ import pytest
 
 from tests.lab import client
 
-pytest.register_assert_rewrite("tests.e2e.cluster", "tests.e2e.promises")
+pytest.register_assert_rewrite("tests.e2e.cluster", "tests.e2e.promises", "tests.e2e.witness")
 
 
 def pytest_sessionstart():
@@ -27,8 +27,8 @@ def new_cluster():
         return made[-1]
 
     yield make
-    client.heal()
     for cluster in made:
+        client.heal(cluster.name)
         for server in cluster.project.all("servers"):
             with contextlib.suppress(AssertionError):
                 cluster.project.delete(server["name"])

@@ -33,6 +33,10 @@ def is_complete(cluster, keys):
     assert outputs["ready"] is True
 
 
+def keys_of(**counts):
+    return [f"{pool.replace('_', '-')}-{index}" for pool, count in counts.items() for index in range(count)]
+
+
 def nothing_changes(cluster, tmp_path):
     """With a refresh and without, and for a colleague with another checkout and an empty home folder."""
     attachments = [server["private_net"] for server in cluster.project.all("servers")]

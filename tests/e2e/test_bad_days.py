@@ -108,7 +108,7 @@ def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
 
 
 def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_path):
-    client.heal()
+    client.heal("broken")
     with web_server() as (port, asked):
         decoy = {
             "clusters": [{"name": "a", "cluster": {"server": f"http://{OPERATOR}:{port}"}}],

@@ -19,6 +19,7 @@ CHART_SECRET = "marker-for-a-secret-in-the-values-of-a-chart"
 @pytest.fixture(scope="module")
 def dev(new_cluster):
     cluster = new_cluster("dev", ssh={"authorizedKeys": [keys.ssh_public_key(USERS_KEY)]})
+    cluster.env["BARE_PROVIDER"] = "1"
     cluster.project.call("POST", "ssh_keys", name="mine", public_key=keys.ssh_public_key(USERS_KEY))
     cluster.pulumi("config", "set", "--secret", "--path", "addons.traefik.values.commonLabels.note", CHART_SECRET)
     return cluster

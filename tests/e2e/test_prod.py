@@ -13,7 +13,9 @@ NODES = [f"{pool}-{index}" for pool in ("control-plane", "worker") for index in 
 
 @pytest.fixture(scope="module")
 def prod(new_cluster):
-    return new_cluster("prod", like="prod", ssh={"authorizedKeys": keys.ssh_public_key(USERS_KEY)})
+    cluster = new_cluster("prod", like="prod", ssh={"authorizedKeys": keys.ssh_public_key(USERS_KEY)})
+    cluster.env["BARE_PROVIDER"] = "1"
+    return cluster
 
 
 def test_c1_preview_and_one_up(prod):

@@ -29,8 +29,8 @@ def fault(kind, match="", *, times=None, seconds=None):
     _control("POST", "faults", kind=kind, match=match, times=times, seconds=seconds)
 
 
-def heal():
-    _control("DELETE", "faults")
+def heal(match=""):
+    _control("DELETE", "faults", match=match)
 
 
 class Project:

@@ -38,7 +38,7 @@ def controls(cloud):
 
     @lab.delete("/faults")
     def heal():
-        cloud.faults.all.clear()
+        cloud.faults.all[:] = [fault for fault in cloud.faults.all if not fault.match.startswith(request.json["match"])]
         return {}
 
     return lab

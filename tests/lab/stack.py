@@ -1,9 +1,13 @@
 """A Pulumi stack in the lab, driven as a user would: by its stack file and the CLI."""
 
+import contextlib
+import itertools
 import json
 import logging
 import os
+import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -95,7 +99,8 @@ class Stack:
         self._outputs = None
         output = process.communicate(timeout=LIMIT_SECONDS)[0] or ""
         self.log.append(output)
-        logging.info("%s: pulumi %s\n%s", self.name, " ".join(arguments), "".join(output.partition("Diagnostics:")[1:]))
+        diagnostics = output.partition("Diagnostics:")[2].partition("Outputs:")[0]
+        logging.info("%s: pulumi %s%s", self.name, " ".join(arguments), diagnostics)
         assert bool(process.returncode) == fails, (
             f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output[-4000:]}"
         )
@@ -103,6 +108,27 @@ class Stack:
 
     def up(self, *flags, fails=False):
         return self.pulumi("up", "--yes", *flags, fails=fails)
+
+    def kill_up(self, *, at, delay=0):
+        """Kills an `up` and its plugins, some seconds after a line that matches. False if it had ended by then."""
+        process = self.start(
+            "up", "--yes", "--skip-preview", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
+        )
+        self._outputs = None
+        lines = list(itertools.takewhile(lambda line: not re.search(at, line), process.stdout))
+        try:
+            self.log.append("".join(lines) + process.communicate(timeout=delay)[0])
+            assert process.returncode == 0, self.log[-1][-4000:]
+        except subprocess.TimeoutExpired:
+            self.log.append("".join(lines))
+            process.kill()
+            for pid in (int(entry.name) for entry in Path("/proc").glob("[0-9]*")):
+                with contextlib.suppress(ProcessLookupError):
+                    if os.getsid(pid) == process.pid:
+                        os.kill(pid, signal.SIGKILL)
+            process.wait()
+            self.pulumi("cancel", "--yes")
+        return process.returncode != 0
 
     def destroy(self, *flags, fails=False):
         return self.pulumi("destroy", "--yes", *flags, fails=fails)

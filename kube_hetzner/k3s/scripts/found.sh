@@ -2,11 +2,12 @@
 # Starts the cluster's etcd, unless another control plane already runs it. Prints the hash of the cluster's CA.
 source lib/common.sh
 source lib/download.sh
+source lib/etcd.sh
 source lib/service.sh
 
 if ! has_joined; then
   install_node
-  if find_peer >/dev/null 2>&1; then
+  if find_peer is_alive >/dev/null 2>&1; then
     say "joining the cluster that answers at $peer"
     set_origin "server: https://$peer:6443"
   else

@@ -2,15 +2,45 @@
 # Joins the cluster that exists. This step never founds one, whatever has become of the other nodes.
 source lib/common.sh
 source lib/download.sh
+source lib/etcd.sh
 source lib/service.sh
 
-PEER_LIMIT=120
+PEER_LIMIT=60
+
+# etcd admits nobody while a member is dead. One that is still wanted is for the user to repair or replace.
+# shellcheck disable=SC2317,SC2329 # The inner functions are called through wait_for.
+remove_dead_members() (
+  local member name address
+  kubectl() {
+    k3s kubectl --request-timeout=20s --kubeconfig /dev/null --server "https://$peer:6443" \
+      --certificate-authority data/ca.crt --client-certificate data/admin.crt --client-key data/admin.key "$@"
+  }
+  list_members() { etcd_members "$peer" >members; }
+  wait_for 60 "the list of etcd's members" list_members
+  while read -r -u 3 member name address; do
+    if [[ $name == "$node" ]] || is_alive "$address" 2>/dev/null; then continue; fi
+    if grep -qxF -- "$name" data/wanted; then
+      wait_for $PEER_LIMIT "$name, as etcd admits nobody while a member is down. Start it or replace it" is_alive "$address"
+    else
+      remove_member "$peer" "$member" "$name" "$address"
+    fi
+  done 3<members
+)
+
+# Left running, it could become a member later, when nobody expects one.
+stop_unless_member() {
+  has_joined || [[ -d /var/lib/rancher/k3s/server/db/etcd/member ]] || systemctl disable --quiet --now "$unit" 2>/dev/null
+}
 
 has_joined && exit
 
+trap stop_unless_member EXIT
 install_node
-wait_for $PEER_LIMIT "a control plane to answer on the private network" find_peer
-say "joining through $peer"
+wait_for $PEER_LIMIT "a control plane to answer. No new cluster is founded unasked: start one of the old ones, or destroy" \
+  find_peer is_serving
+[[ $role == agent ]] || remove_dead_members
+# Unlike `say`, this fails if Pulumi has been killed, and the user may then undo the edit.
+echo "$node: $step: joining through $peer" >&2
 set_origin "server: https://$peer:6443"
 start_k3s
 await_node

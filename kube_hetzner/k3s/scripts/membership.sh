@@ -1,56 +1,106 @@
 #!/bin/bash
-# Gives the wanted nodes their labels, annotations and taints, then drains and removes the rest of our nodes.
+# Makes the cluster's nodes the wanted ones. Whatever an earlier run left half done, this one can finish or undo.
 # Nodes that others joined, and fields that others set, are left alone.
 source lib/common.sh
+source lib/drain.sh
+source lib/etcd.sh
 source lib/nodes.sh
+source lib/peers.sh
+source lib/taints.sh
 
-READY_LIMIT=300
-DRAIN_LIMIT=300
+LIMIT=300
+HERE=127.0.0.1
 
-# Somebody may have taken it off already.
-untaint() {
-  kubectl taint node "$1" "$2-" 2>refusal || grep 'taint .* not found' refusal
+ask() { wait_for 120 "the API" "$@"; }
+list_members() { etcd_members $HERE >members; }
+delete_node() { wait_for 120 "the Node $1 to go" kubectl delete node "$1" --ignore-not-found --timeout 20s; }
+
+# Their removal had begun when the edit was undone. Pulumi takes them for joined, so it falls to us (leave.sh, join.sh).
+bring_back_the_lost() {
+  local name member lost
+  ask nodes_with '{.metadata.deletionTimestamp}{.metadata.annotations.etcd\.k3s\.cattle\.io/remove}'
+  mapfile -t lost < <(awk 'NF == 1 { print $1 }' nodes | grep -vxFf - data/wanted)
+  for name in "${lost[@]}"; do
+    [[ $name != "$node" ]] || fail "this node is being removed from the cluster. Replace it, with pulumi up --replace"
+    say "joining $name again"
+    ask list_members
+    if read -ra member < <(grep -F " $name " members); then remove_member $HERE "${member[@]}"; fi
+    delete_node "$name"
+    { on_node "$name" leave && on_node "$name" join; } ||
+      fail "$name is not in the cluster and could not join. If its server is gone, run pulumi up --refresh"
+  done
 }
 
-apply_taints() {
-  local name wanted had taint
-  nodes_where '{.metadata.annotations.kube-hetzner/taints}' >had || return
-  while read -r name wanted; do
-    had=$(awk -v name="$name" '$1 == name { $1 = ""; print substr($0, 2) }' had)
-    [[ $had != "$wanted" ]] || continue
-    for taint in $had; do
-      [[ " $wanted " == *" $taint "* ]] || untaint "$name" "$taint" || return
-    done
-    for taint in $wanted; do
-      kubectl taint node "$name" "$taint" --overwrite || return
-    done
-  done <data/taints
-}
-
+# Writes the name and pool of each to the file `leaving`, and keeps the way to reach it.
 find_leaving() {
-  kubectl get nodes --selector kube-hetzner/node --no-headers --output custom-columns=:.metadata.name >ours &&
-    mapfile -t leaving < <(grep -vxFf data/wanted ours)
+  local name pool ssh
+  ask nodes_with '/{.metadata.labels.kube-hetzner/pool} {.metadata.annotations.kube-hetzner/ssh}' --selector kube-hetzner/node
+  while read -r name pool ssh; do
+    is_wanted "$name" && continue
+    echo "$name ${pool#/}"
+    mkdir -p "data/nodes/$name"
+    echo "$name" >"data/nodes/$name/name"
+    echo "$ssh" >"data/nodes/$name/ssh"
+  done <nodes >leaving
+  mapfile -t leaving < <(cut -d ' ' -f 1 leaving)
 }
 
-wait_for $READY_LIMIT "every node to be Ready" all_ready
-wait_for 60 "the API to take the taints" apply_taints
-wait_for 60 "the API to take the labels" \
-  kubectl apply --server-side --force-conflicts --field-manager kube-hetzner --filename data/nodes.json
+drain_the_leaving() {
+  local pool names
+  # Their pods need somewhere to go, but only a cloud controller that runs will open the new nodes.
+  ask nodes_with "$UNINITIALIZED"
+  if grep -q ' $' nodes; then wait_for $LIMIT "the cloud controller to open the new nodes" all_initialized; fi
+  ask cordon "${leaving[@]}"
+  while read -r pool; do
+    mapfile -t names < <(awk -v pool="$pool" '$2 == pool { print $1 }' leaving)
+    drain_pool "$pool" "${names[@]}" </dev/null || {
+      ask uncordon_all
+      say "every server stays. Free the pods above, raise drain_timeout, or set drain_force"
+      exit 1
+    }
+  done < <(cut -d ' ' -f 2 leaving | sort -u)
+}
 
-wait_for 60 "the list of nodes" find_leaving
-((${#leaving[@]})) || exit 0
+# Writes to `extra` the members that are neither wanted nor somebody else's, the dead first: they weigh on the quorum.
+list_extra_members() {
+  local member name address
+  list_members && nodes_with '' --selector '!kube-hetzner/node' || return
+  while read -r member name address; do
+    is_wanted "$name" || grep -qxF "$name " nodes || echo "$(is_alive "$address" && echo 2 || echo 1) $member $name $address"
+  done <members 2>/dev/null | sort | cut -d ' ' -f 2- >extra
+}
 
-kubectl cordon "${leaving[@]}" >&2
+# A server that is no longer wanted may still be joining, and its deletion would then cost the quorum.
+none_is_joining() {
+  local address
+  list_extra_members || return
+  [[ -s extra ]] && return
+  while read -r address; do
+    if ! grep -q " $address\$" members && is_alive "$address" 2>/dev/null; then
+      echo "k3s runs at $address, which is no member"
+      return 1
+    fi
+  done <data/peers
+}
+
+remove_extra_members() {
+  local member
+  while wait_for $LIMIT "unwanted control planes to stop" none_is_joining && read -ra member <extra; do
+    remove_member $HERE "${member[@]}"
+  done
+}
+
+bring_back_the_lost
+ask uncordon_all
+wait_for $LIMIT "the new nodes to be Ready" newcomers_are_ready
+ask apply_taints
+ask kubectl apply --server-side --force-conflicts --field-manager kube-hetzner --filename data/nodes.json
+
+find_leaving
+((${#leaving[@]} == 0)) || drain_the_leaving
+remove_extra_members
+find_leaving
 for name in "${leaving[@]}"; do
-  say "draining $name"
-  # Pods on a dead node never finish terminating.
-  k3s kubectl drain "$name" --ignore-daemonsets --delete-emptydir-data --force \
-    --skip-wait-for-delete-timeout 120 --timeout ${DRAIN_LIMIT}s >last-try 2>&1 || {
-    kubectl uncordon "${leaving[@]}" >&2
-    fail "$name was not drained within $DRAIN_LIMIT s, so every server stays"
-  }
-done
-for name in "${leaving[@]}"; do
-  # Deleting a control plane's Node takes it out of etcd, and ends only when that is done.
-  wait_for 120 "$name to leave" kubectl delete node "$name" --ignore-not-found --timeout 20s
+  delete_node "$name"
+  on_node "$name" leave || say "$name did not answer, so k3s was not removed from it"
 done

@@ -18,4 +18,7 @@ if os.environ.get("SILENCE_READ_BACK"):
     pulumi.runtime.register_stack_transformation(silence_read_back)
 
 cluster = main()
-k8s.core.v1.Namespace("app", metadata={"name": "app"}, opts=pulumi.ResourceOptions(provider=cluster.provider))
+options = (
+    pulumi.ResourceOptions(provider=cluster.provider) if os.environ.get("BARE_PROVIDER") else cluster.resource_options
+)
+k8s.core.v1.Namespace("app", metadata={"name": "app"}, opts=options)

@@ -30,6 +30,8 @@ def run(config, version, arch):
 
 
 def start_kubelet(config, version, arch, *, api, user):
+    if Path("/etc/lab-faults/kubelet-fails").exists():
+        fatal("kubelet exited")
     if not PASSWORD.exists():
         write(PASSWORD, secrets.token_hex(16))
     headers = {"k3s-Node-Name": config["node-name"], "k3s-Node-Password": PASSWORD.read_text()}

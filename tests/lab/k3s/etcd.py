@@ -4,11 +4,13 @@ import json
 import secrets
 import shutil
 import subprocess
+import time
 
 from .base import BIN, SERVER, embed, fatal, log, retry, write
 
 DATA = SERVER / "db/etcd"
 TOMBSTONE = DATA / "tombstone"
+LEARNER_LIMIT = 300
 FINALIZER = "wrangler.cattle.io/managed-etcd-controller"
 ANNOTATION = "etcd.k3s.cattle.io/"
 
@@ -30,7 +32,7 @@ def has_data():
 
 class Etcd:
     def __init__(self, config):
-        self._config, address = config, config["node-ip"]
+        self._config, self._learners, address = config, {}, config["node-ip"]
         self.url, self._peer_url = f"http://{address}:2379", f"http://{address}:2380"
         if not (DATA / "name").exists():
             write(DATA / "name", f"{config['node-name']}-{secrets.token_hex(4)}")
@@ -78,19 +80,29 @@ class Etcd:
             TOMBSTONE.touch()
             fatal("This node has been removed from the cluster - please restart k3s to rejoin the cluster")
 
+    def evict_stalled_learners(self):
+        now = time.monotonic()
+        self._learners = {m["ID"]: self._learners.get(m["ID"], now) for m in self.members() if m.get("isLearner")}
+        for number, since in self._learners.items():
+            if now - since > LEARNER_LIMIT:
+                etcdctl([self.url], "member", "remove", f"{number:x}")
+
     def remove_leavers(self, kube):
         """A member goes with its Node, or when the Node is annotated."""
         for node in kube.items("/api/v1/nodes?labelSelector=node-role.kubernetes.io/etcd"):
             meta = node["metadata"]
             notes, path = meta.get("annotations", {}), f"/api/v1/nodes/{meta['name']}"
             name, deleted = notes.get(f"{ANNOTATION}node-name"), "deletionTimestamp" in meta
-            if not (deleted or (name and notes.get(f"{ANNOTATION}remove") == "true")) or name == self.name:
+            address = notes.get(f"{ANNOTATION}node-address")
+            asked = notes.get(f"{ANNOTATION}remove") == "true" and f"{ANNOTATION}removed-node-name" not in notes
+            if not (deleted or asked) or name == self.name:
                 continue
             for member in self.members():
-                if member.get("name") == name:
+                if member.get("name") == name and f"//{address}:" in member["peerURLs"][0]:
                     etcdctl([self.url], "member", "remove", f"{member['ID']:x}")
             if deleted:
                 kube.patch(path, {"metadata": {"finalizers": [f for f in meta["finalizers"] if f != FINALIZER]}})
             else:
-                done = {f"{ANNOTATION}removed-node-name": name, f"{ANNOTATION}node-name": None}
+                done = {f"{ANNOTATION}removed-node-name": name}
+                done |= dict.fromkeys([f"{ANNOTATION}node-name", f"{ANNOTATION}node-address"])
                 kube.patch(path, {"metadata": {"annotations": done}})

@@ -44,9 +44,13 @@ def run(config, version, arch):
     agent.start_kubelet(config | {"server": SUPERVISOR}, version, arch, api=SUPERVISOR, user="server")
     roles = {f"node-role.kubernetes.io/{role}": "true" for role in ("control-plane", "etcd")}
     metadata = {"labels": roles, "finalizers": [etcd.FINALIZER]}
-    metadata["annotations"] = {f"{etcd.ANNOTATION}node-name": store.name}
+    metadata["annotations"] = {
+        f"{etcd.ANNOTATION}node-name": store.name,
+        f"{etcd.ANNOTATION}node-address": config["node-ip"],
+    }
     retry("the node", lambda: admin.patch(f"/api/v1/nodes/{config['node-name']}", {"metadata": metadata}))
     every(1, lambda: store.remove_leavers(admin))
+    every(15, store.evict_stalled_learners)
 
 
 def _create_cluster(config):

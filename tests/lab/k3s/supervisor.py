@@ -81,7 +81,9 @@ class Supervisor:
         if self.passwords.get(user) != password:
             return 401, "not authorized"
         if path == "/v1-k3s/config":
-            servers = [f"https:{m['clientURLs'][0].split(':')[1]}:6443" for m in self._etcd.members() if "name" in m]
+            servers = [
+                f"https:{m['clientURLs'][0].split(':')[1]}:6443" for m in self._etcd.members() if "clientURLs" in m
+            ]
             return 200, {"servers": servers, "flannel-backend": self._config.get("flannel-backend")}
         if path == "/v1-k3s/client-kubelet.crt":
             return self._kubelet_certificate(headers["k3s-Node-Name"], headers["k3s-Node-Password"])
@@ -99,5 +101,7 @@ class Supervisor:
         digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
         self._admin.call("POST", secrets_path, {"metadata": {"name": name}, "data": {"hash": digest}}, allow=[409])
         if self._admin.get(f"{secrets_path}/{name}")["data"]["hash"] != digest:
-            return 403, "Node password rejected, duplicate hostname"
+            if self._admin.get(f"/api/v1/nodes/{node}"):  # A password goes with its Node.
+                return 403, "Node password rejected, duplicate hostname"
+            self._admin.patch(f"{secrets_path}/{name}", {"data": {"hash": digest}})
         return 200, {"identity": pki.client(f"system:node:{node}", "system:nodes")}

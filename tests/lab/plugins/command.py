@@ -15,7 +15,7 @@ from importlib.metadata import version
 import paramiko
 from pulumi.runtime import proto
 
-from .rpc import Failure, Provider, serve
+from .rpc import Failure, Provider, serve, status
 
 
 class Command:
@@ -39,9 +39,12 @@ class Command:
     def _run(self, command, inputs):
         if not command:
             return inputs | {"stdout": "", "stderr": ""}
-        status, stdout, stderr = self.execute(command, inputs)
-        if status:
-            raise Failure(f"Process exited with status {status}: running {command!r}:\n{stdout}{stderr}")
+        code, stdout, stderr = self.execute(command, inputs)
+        shown = inputs.get("logging", "stdoutAndStderr").lower()
+        for line in (stdout * ("stdout" in shown) + stderr * ("stderr" in shown)).splitlines():
+            status(self.urn, line)
+        if code:
+            raise Failure(f"Process exited with status {code}: running {command!r}:\n{stdout}{stderr}")
         return inputs | {"stdout": stdout.removesuffix("\n"), "stderr": stderr.removesuffix("\n")}
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -29,6 +30,12 @@ def serve(register, service):
     print(server.add_insecure_port("127.0.0.1:0"), flush=True)
     server.start()
     server.wait_for_termination()
+
+
+def status(urn, message):
+    """Shows a line beside the resource while it is being worked on."""
+    with grpc.insecure_channel(sys.argv[-1]) as channel:
+        proto.EngineStub(channel).Log(proto.LogRequest(severity=proto.INFO, message=message, urn=urn, ephemeral=True))
 
 
 def plain(struct):
@@ -59,7 +66,9 @@ class Provider(proto.ResourceProviderServicer):
         raise NotImplementedError
 
     def _resource(self, request):
-        return self.resource(request.type)
+        resource = self.resource(request.type)
+        resource.urn = request.urn
+        return resource
 
     def GetPluginInfo(self, request, context):
         return proto.PluginInfo(version=self.version)

@@ -7,7 +7,9 @@ export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=
 step=$(basename "$0" .sh)
 node=$(cat data/name 2>/dev/null || uname -n)
 
-say() { echo "$node: $step: $*" >&2; }
+# When Pulumi is killed, a step must still reach a safe state, with nobody listening.
+trap '' PIPE
+say() { echo "$node: $step: $*" >&2 || true; }
 
 # What a failure shows. A step with a log of its own replaces this.
 show_log() { tail -n 15 last-try 2>/dev/null; }
@@ -36,6 +38,6 @@ wait_for() {
 
 kubectl() { k3s kubectl --request-timeout=20s "$@"; }
 
-# A script runs on when Pulumi is killed, and must end before its retry starts.
+# And it must end before its retry starts.
 exec 9>"/run/lock/kube-hetzner-$step"
 flock --timeout 900 9 || fail "an earlier run of this step has not ended after 900 s"

@@ -1,20 +1,28 @@
 # shellcheck shell=bash
-# Questions about the nodes in data/wanted. Each prints the nodes that stand in the way.
+# Questions about nodes. A check that fails prints the nodes that stand in its way.
 
-nodes_where() { kubectl get nodes --output "jsonpath={range .items[*]}{.metadata.name} $1{'\n'}{end}"; }
+READY='{.status.conditions[?(@.type=="Ready")].status}'
+UNINITIALIZED='{.spec.taints[?(@.key=="node.cloudprovider.kubernetes.io/uninitialized")].effect}'
 
-# all_wanted_match JSONPATH REGEX COMPLAINT
-all_wanted_match() {
-  nodes_where "$1" >nodes || return
-  awk -v pattern="$2" '$2 ~ pattern { print $1 }' nodes >matching
-  grep -vxFf matching data/wanted >others || return 0
-  sed "s/\$/ $3/" others
-  return 1
+# nodes_with JSONPATH [FLAG...]: writes each node's name and that to the file `nodes`.
+nodes_with() {
+  kubectl get node --output "jsonpath={range .items[*]}{.metadata.name} $1{'\n'}{end}" "${@:2}" >nodes
 }
 
-all_ready() { all_wanted_match '{.status.conditions[?(@.type=="Ready")].status}' '^True$' "is not Ready"; }
+is_wanted() { grep -qxF -- "$1" data/wanted; }
 
-all_initialized() {
-  all_wanted_match '{.spec.taints[?(@.key=="node.cloudprovider.kubernetes.io/uninitialized")].effect}' '^$' \
-    "waits for the cloud controller"
+# no_wanted_node JSONPATH REGEX COMPLAINT
+no_wanted_node() {
+  nodes_with "$1" || return
+  ! awk -v pattern="$2" -v complaint="$3" \
+    'NR == FNR { wanted[$1]; next } $1 in wanted && $2 ~ pattern { print $1, complaint }' data/wanted nodes | grep .
 }
+
+# A node that has been a member before has our annotation. If it is down, that must not block work on others.
+newcomers_are_ready() {
+  no_wanted_node "$READY/{.metadata.annotations.kube-hetzner/member}" '^(False|Unknown)?/$' "is not Ready"
+}
+
+all_initialized() { no_wanted_node "$UNINITIALIZED" . "waits for the cloud controller"; }
+
+not_ready() { nodes_with "$READY" && awk '$2 != "True" { print $1 }' nodes; }

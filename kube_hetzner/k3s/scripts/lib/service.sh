@@ -7,12 +7,14 @@ STATE=/etc/kube-hetzner
 START_LIMIT=300
 MAX_CRASHES=4
 
-role=$(<data/role)
+user=${SUDO_USER:-root}
+authorized_keys=$(getent passwd "$user" | cut -d : -f 6)/.ssh/authorized_keys
+role=$(cat data/role 2>/dev/null || true)
 unit=k3s
 [[ $role == server ]] || unit=k3s-agent
 
 show_log() {
-  tail -n 5 last-try
+  tail -n 5 last-try 2>/dev/null
   echo "The last lines of journalctl -u $unit:"
   journalctl --unit "$unit" --lines 25 --no-pager --output cat | cut -c 1-400
 }
@@ -21,26 +23,24 @@ give_up_early() {
   (($(systemctl show --property NRestarts --value "$unit") < MAX_CRASHES)) || fail "k3s keeps exiting"
 }
 
-# Keys for people go in a block of their own, which leaves all other lines alone.
+# Our keys go in a block of their own, which leaves all other lines alone.
 write_authorized_keys() {
-  local user=${SUDO_USER:-root} file
-  file=$(getent passwd "$user" | cut -d : -f 6)/.ssh/authorized_keys
-  install -d -m 700 -o "$user" "${file%/*}"
-  touch "$file"
+  install -d -m 700 -o "$user" "${authorized_keys%/*}"
+  touch "$authorized_keys"
   {
-    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$file"
+    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$authorized_keys"
     echo '# kube-hetzner begin'
     cat data/authorized-keys
     echo '# kube-hetzner end'
-  } >authorized_keys
-  install -m 600 -o "$user" authorized_keys "$file.new"
-  mv "$file.new" "$file"
+  } >all-keys
+  install -m 600 -o "$user" all-keys "$authorized_keys.new"
+  mv "$authorized_keys.new" "$authorized_keys"
 }
 
 # The key from user data, which pods can read, has served its one connection.
 retire_exposed_host_key() {
   [[ -e data/exposed-host-key && -e /etc/ssh/ssh_host_ecdsa_key ]] || return 0
-  rm -f /etc/ssh/ssh_host_ecdsa_key{,.pub}
+  mv /etc/ssh/ssh_host_ecdsa_key* $STATE
   systemctl try-reload-or-restart ssh.service
 }
 
@@ -74,10 +74,10 @@ UNIT
 }
 
 install_node() {
+  install -d $CONFIG/config.yaml.d $STATE
   retire_exposed_host_key
   write_authorized_keys
   install_k3s
-  install -d $CONFIG/config.yaml.d $STATE
   install -m 600 data/config.yaml data/token $CONFIG
   [[ $role == agent ]] || install -m 600 data/agent-token $CONFIG
   install -m 600 data/node.yaml $CONFIG/config.yaml.d/10-node.yaml
@@ -90,15 +90,19 @@ install_node() {
   /usr/local/lib/kube-hetzner/private-network 2>last-try || fail "k3s was not started, as it has no private network"
   write_unit
   systemctl daemon-reload
-  systemctl enable --quiet "$unit"
 }
 
-# Sets `peer` to another control plane that answers. k3s itself then checks it against the CA's hash in the token.
+# k3s answers 503 until its API is ready, and from then on asks who is calling.
+is_serving() {
+  [[ $(curl -sSk --noproxy '*' --max-time 3 --output /dev/null --write-out '%{http_code}' "https://$1:6443/readyz") =~ 200|40[13] ]]
+}
+
+# find_peer CHECK: sets `peer` to another control plane that passes. k3s verifies it by the CA's hash in the token.
 find_peer() {
   local own
   read -r own _ <data/private-network
   while read -r peer; do
-    if [[ $peer != "$own" ]] && curl -fsSk --noproxy '*' --max-time 3 "https://$peer:6443/ping"; then return; fi
+    if [[ $peer != "$own" ]] && "$1" "$peer"; then return; fi
   done <data/peers
   return 1
 }
@@ -107,6 +111,7 @@ set_origin() { echo "$1" >$CONFIG/config.yaml.d/20-origin.yaml; }
 
 # An agent counts as started only once a cloud controller has seen it, so never wait for systemd.
 start_k3s() {
+  systemctl enable --quiet "$unit"
   systemctl stop "$unit"
   systemctl reset-failed "$unit" 2>/dev/null || true
   systemctl start --no-block "$unit"
@@ -120,4 +125,9 @@ await_node() {
 }
 
 has_joined() { [[ -e $STATE/joined ]]; }
-mark_joined() { touch $STATE/joined; }
+
+# The annotation lets `membership` reach the node when Pulumi has already forgotten it.
+mark_joined() {
+  wait_for 60 "the API" as_node annotate node "$node" --overwrite "kube-hetzner/ssh=$(<data/ssh)"
+  touch $STATE/joined
+}

@@ -1,0 +1,80 @@
+"""What exists at Hetzner and not in the state: the CCM's balancers, and whatever a killed `up` had just made."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pulumi
+from pulumi import Output, Resource, ResourceHookArgs, ResourceHookBinding
+from pulumi_command import local
+from pulumi_hcloud.outputs import GetServersServerResult
+
+from ..scope import Scope
+from ..settings.environment import has_engine
+from .sweep import Api
+
+
+class Leftovers:
+    def __init__(self, scope: Scope, token: Output[str], endpoint: Output[str | None] | None) -> None:
+        self._scope = scope
+        self._access: dict[str, Any] = {"token": token, "endpoint": endpoint}
+
+    def sweep_on_destroy(self, *, owner: Output[str], network_id: Output[str], before: Resource) -> Resource:
+        """What depends on this step is deleted before it runs. Renaming the step would run it."""
+        job = Output.json_dumps({**self._access, "owner": owner, "network": network_id})
+        return local.Command(
+            self._scope.name("sweep"),
+            interpreter=["python3", "-I", "-c", Path(__file__).with_name("sweep.py").read_text("utf-8")],
+            delete="sweep",
+            stdin=job,
+            add_previous_output_in_env=False,
+            opts=self._scope.options(depends_on=[before]),
+        )
+
+    def clear_subnet(self, name: str) -> ResourceHookBinding | None:
+        def clear(api: Api, inputs: dict[str, Any]) -> None:
+            network = f"networks/{int(inputs['networkId'])}"
+            if any(
+                subnet["ip_range"] == inputs["ipRange"] for subnet in api.call("GET", network)["network"]["subnets"]
+            ):
+                api.act(f"{network}/actions/delete_subnet", {"ip_range": inputs["ipRange"]})
+
+        return self._before_create(name, clear)
+
+    def clear_service(self, name: str) -> ResourceHookBinding | None:
+        def clear(api: Api, inputs: dict[str, Any]) -> None:
+            balancer, port = f"load_balancers/{inputs['loadBalancerId']}", int(inputs["listenPort"])
+            if any(
+                service["listen_port"] == port for service in api.call("GET", balancer)["load_balancer"]["services"]
+            ):
+                api.act(f"{balancer}/actions/delete_service", {"listen_port": port})
+
+        return self._before_create(name, clear)
+
+    def _before_create(self, name: str, clear: Callable[[Api, dict[str, Any]], None]) -> ResourceHookBinding | None:
+        """A part of a network or balancer can exist only once, so one that a killed `up` made would block its retry."""
+
+        async def hook(args: ResourceHookArgs) -> None:
+            access = await Output.from_input(self._access).future()
+            assert access and args.new_inputs
+            await asyncio.to_thread(clear, Api(**access), dict(args.new_inputs))
+
+        if not has_engine():
+            return None
+        return ResourceHookBinding(before_create=[pulumi.ResourceHook(self._scope.name(name), hook)])
+
+
+def name_strays(existing: Output[Sequence[GetServersServerResult]], wanted: Sequence[Output[str]]) -> None:
+    """A server joins the network only once it is in the state, so an unwanted one outside it is unknown to Pulumi."""
+
+    def warn(known: Sequence[Any]) -> None:
+        outside, ids = known
+        if strays := [name for number, name in outside if str(number) not in ids]:
+            pulumi.log.warn(
+                f"An interrupted `up` left these servers behind: {', '.join(strays)}. They are not nodes, and they "
+                "bill. Delete any that is still there after this run, in the Hetzner Console."
+            )
+
+    outside = existing.apply(lambda servers: [(server.id, server.name) for server in servers if not server.networks])
+    Output.all(outside, wanted).apply(warn)

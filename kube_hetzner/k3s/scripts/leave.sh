@@ -1,0 +1,32 @@
+#!/bin/bash
+# Takes k3s off a node that has left the cluster, which leaves the machine as `prepare` would find it.
+source lib/common.sh
+source lib/service.sh
+
+[[ ! -e $STATE/name || $(<$STATE/name) == "$node" ]] || fail "this machine is $(<$STATE/name)"
+
+for each in k3s k3s-agent; do
+  [[ -e /etc/systemd/system/$each.service ]] || continue
+  # Containers outlive the service, on purpose.
+  systemctl disable --quiet --now $each
+  systemctl kill --signal KILL $each 2>/dev/null || true
+  rm /etc/systemd/system/$each.service
+done
+systemctl stop kubepods.slice 2>/dev/null || true
+systemctl daemon-reload
+
+# Volumes are mounted under these folders, and their data must not go with them.
+awk '$2 ~ "^/(run/(k3s|netns/cni-)|var/lib/(kubelet|rancher/k3s)/)" { print $2 }' /proc/self/mounts | sort -r |
+  xargs --no-run-if-empty umount --lazy
+for link in cni0 flannel.1 flannel-wg; do ip link delete $link 2>/dev/null || true; done
+find /usr/local/bin -maxdepth 1 \( -name k3s -o -lname k3s \) -delete
+rm -rf --one-file-system /etc/rancher/{k3s,node} /var/lib/{rancher/k3s,kubelet,cni} /run/{k3s,flannel} /usr/local/lib/kube-hetzner
+
+# The peer key stays, so that undoing the edit can still bring the node back.
+grep ' kube-hetzner-peer$' "$authorized_keys" >data/authorized-keys || true
+write_authorized_keys
+if [[ -e $STATE/ssh_host_ecdsa_key ]]; then
+  mv $STATE/ssh_host_ecdsa_key* /etc/ssh
+  systemctl try-reload-or-restart ssh.service
+fi
+rm -rf $STATE

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# etcd's members, by k3s's own means: it ships no etcdctl.
+
+# Any sign of k3s at this address.
+is_alive() { curl -fsSk --noproxy '*' --max-time 3 --output /dev/null "https://$1:6443/ping"; }
+
+# etcd_members ADDRESS: prints the member's name, its node's name and its address, for each member that has started.
+etcd_members() {
+  curl -fsS --noproxy '*' --max-time 5 --cacert data/ca.crt "https://$1:6443/db/info" \
+    --config <(echo "user = server:$(sed 's/.*://' data/token)") |
+    tr -d ' ' | grep -o '"name":"[^"]*","peerURLs":\["[^"]*"' |
+    sed -E 's|"name":"(([^"]*)-[0-9a-f]+)".*//([^:]*):.*|\1 \2 \3|'
+}
+
+is_no_member() { etcd_members "$1" >members-now && ! grep "^$2 " members-now; }
+
+# k3s removes the member that a Node's annotations name. One whose join failed has no Node, so this makes it one.
+ask_to_remove() {
+  kubectl apply --server-side --force-conflicts --field-manager kube-hetzner-removal --filename - <<NODE
+apiVersion: v1
+kind: Node
+metadata:
+  name: "$2"
+  labels: {node-role.kubernetes.io/etcd: "true", kube-hetzner/node: leaving}
+  annotations: {etcd.k3s.cattle.io/remove: "true", etcd.k3s.cattle.io/node-name: "$1", etcd.k3s.cattle.io/node-address: "$3"}
+NODE
+}
+
+# remove_member VIA MEMBER NODE ADDRESS
+remove_member() {
+  say "taking $3 out of etcd"
+  wait_for 60 "the API to take the removal of $3" ask_to_remove "$2" "$3" "$4"
+  wait_for 120 "etcd to let $3 go, which it does only if quorum holds" is_no_member "$1" "$2"
+}

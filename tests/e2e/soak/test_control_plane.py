@@ -1,0 +1,96 @@
+"""Day two for a control plane of several."""
+
+import itertools
+
+import pytest
+
+from tests.lab import client
+
+from .. import promises
+from ..cluster import eventually
+from ..promises import keys_of
+from ..witness import stays_up
+
+
+@pytest.fixture(scope="module")
+def cluster(new_cluster):
+    cluster = new_cluster("ha", api={"loadBalancer": True}, nodePools={"web": {"count": 1}})
+    cluster.change()
+    cluster.born = identity(cluster)
+    return cluster
+
+
+def identity(cluster):
+    return cluster.outputs()["cluster_ca_certificate"], cluster.get("namespace", "kube-system")["metadata"]["uid"]
+
+
+def is_the_same_cluster_of(count, cluster):
+    promises.is_complete(cluster, keys_of(control_plane=count, web=1))
+    assert identity(cluster) == cluster.born
+
+
+def test_d19_the_third_fails_after_it_has_joined_etcd_and_the_edit_is_undone(cluster, tmp_path):
+    client.fault("kubelet-fails", "ha-control-plane-2")
+    with stays_up(cluster, tmp_path) as witness:
+        assert "k3s keeps exiting" in cluster.change(controlPlane={"count": 3}, fails=True)
+        assert len(cluster.etcd_members()) == 3
+        assert "control-plane-2" not in cluster.nodes()
+        cluster.change(controlPlane={"count": 1})
+    assert [len(members) for members in witness.memberships] == [1, 2, 3, 2, 1]
+    is_the_same_cluster_of(1, cluster)
+    client.heal("ha")
+
+
+def test_d6_one_to_three_to_five_to_three(cluster, tmp_path):
+    with stays_up(cluster, tmp_path) as witness:
+        for count in (3, 5, 3):
+            cluster.change(controlPlane={"count": count})
+            is_the_same_cluster_of(count, cluster)
+    assert [len(members) for members in witness.memberships] == [1, 2, 3, 4, 5, 4, 3]
+
+
+def test_d4_the_first_is_replaced(cluster, tmp_path):
+    old = cluster.name_of("control-plane-0")
+    with stays_up(cluster, tmp_path) as witness:
+        cluster.replace("control-plane-0")
+    assert [len(members) for members in witness.memberships] == [3, 4, 3]
+    assert old not in cluster.servers()
+    is_the_same_cluster_of(3, cluster)
+
+
+def test_d15_d4_the_first_stops_and_is_then_deleted_behind_pulumis_back(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.project.power("control-plane-0", "poweroff")
+        eventually(lambda: all(cluster.kubectl("get", "--raw", "/readyz") == "ok" for _ in range(4)))
+        cluster.project.delete("control-plane-0")
+        cluster.change("--refresh")
+    is_the_same_cluster_of(3, cluster)
+
+
+def test_a_dead_one_is_replaced(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.project.power("control-plane-1", "poweroff")
+        cluster.replace("control-plane-1")
+    is_the_same_cluster_of(3, cluster)
+
+
+def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
+    old = cluster.servers()
+    with stays_up(cluster, tmp_path) as witness:
+        cluster.change(controlPlane={"serverType": "cx33"})
+    assert all(len(before ^ after) == 1 for before, after in itertools.pairwise(witness.memberships))
+    assert old & cluster.servers() == {cluster.name_of("web-0")}
+    is_the_same_cluster_of(3, cluster)
+
+
+def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
+    with stays_up(cluster, tmp_path) as witness:
+        cluster.change("--exclude", "**hcloud:index/*::ha-control-plane-2", controlPlane={"count": 1})
+        cluster.project.power("control-plane-2", "reset")
+        eventually(lambda: cluster.on("control-plane-2", "systemctl is-system-running --wait || true"))
+        assert cluster.on("control-plane-2", "systemctl is-active k3s || true") == "inactive"
+        cluster.change()
+    assert [len(members) for members in witness.memberships] == [3, 2, 1]
+    is_the_same_cluster_of(1, cluster)
+    cluster.destroy("--skip-preview")
+    assert cluster.project.inventory() == {}

@@ -1,0 +1,58 @@
+"""D17: `up` is killed at one step after another."""
+
+import re
+
+import pytest
+
+from .. import promises
+from ..promises import keys_of
+from ..witness import stays_up
+
+# When to kill: a line of the output, and the seconds after it.
+STEPS = [
+    (r"NetworkSubnet .* creating", 0.4),
+    (r"Server killed-.* creating", 0.7),
+    (r"prepare creating", 1),
+    (r"found creating", 4),
+    (r"web-0-join creating", 1),
+    (r"Release killed-ccm creating", 1.2),
+    (r"Release killed-traefik creating", 1.2),
+    (r"settle creating", 0.2),
+]
+
+
+@pytest.fixture(scope="module")
+def cluster(new_cluster):
+    return new_cluster("killed", nodePools={"web": {"count": 1}})
+
+
+def test_the_next_up_finishes_the_work_and_names_the_strays(cluster):
+    assert [step for step, delay in STEPS if not cluster.kill_up(at=step, delay=delay)] == []
+    named = re.search(r"left these servers behind: (.*?)\. ", cluster.change())[1].split(", ")
+    assert set(named) == cluster.servers() - {node["name"] for node in cluster.outputs()["nodes"].values()}
+    for name in named:
+        cluster.project.delete(name)
+    promises.is_complete(cluster, keys_of(control_plane=1, web=1))
+    assert cluster.changes() == set()
+
+
+def test_a_killed_balancer_service_and_a_killed_chart_upgrade(cluster):
+    cluster.edit(ingress={"loadBalancer": True, "proxyProtocol": True})
+    assert cluster.kill_up(at=r"LoadBalancerService .* creating", delay=0.4)
+    assert cluster.kill_up(at=r"Release killed-traefik updating", delay=1.2)
+    cluster.change()
+    promises.is_complete(cluster, keys_of(control_plane=1, web=1))
+    promises.serves_an_ingress(cluster)
+
+
+def test_a_killed_join_of_a_control_plane_is_undone(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.edit(controlPlane={"count": 3})
+        assert cluster.kill_up(at=r"control-plane-1-join creating", delay=3)
+        cluster.change(controlPlane={"count": 1})
+    promises.is_complete(cluster, keys_of(control_plane=1, web=1))
+
+
+def test_destroy_leaves_nothing(cluster):
+    cluster.destroy("--skip-preview")
+    assert cluster.project.inventory() == {}

@@ -1,0 +1,97 @@
+"""Watches a cluster from outside while it is being changed."""
+
+import contextlib
+import ctypes
+import itertools
+import json
+import secrets
+import threading
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import requests
+
+CLONE_NEWNET = 0x40000000
+
+
+class Witness:
+    """Writes to the API twice a second, and counts etcd's living voters as often."""
+
+    def __init__(self, cluster, folder):
+        self._project, outputs = cluster.project, cluster.outputs()
+        self._balancer = outputs["api_ip"] if outputs["api_ip"] not in outputs["control_plane_ips"] else None
+        (folder / "ca").write_text(outputs["cluster_ca_certificate"])
+        (folder / "identity").write_text(outputs["client_certificate"] + outputs["client_key"])
+        self._tls = {"verify": str(folder / "ca"), "cert": str(folder / "identity"), "timeout": 3}
+        self._run, self._numbers = secrets.token_hex(3), itertools.count()
+        # etcd answers only on the private network, so these threads move to its router.
+        self._inside = ThreadPoolExecutor(initializer=_enter, initargs=[outputs["network_id"]])
+        self.acknowledged, self.memberships, self.lost_quorum = set(), [], []
+
+    def _control_planes(self):
+        return [s for s in self._project.all("servers") if "control-plane" in s["name"] and s["status"] == "running"]
+
+    def _write(self):
+        name = f"write-{self._run}-{next(self._numbers)}"
+        for address in (
+            [self._balancer] if self._balancer else [s["public_net"]["ipv4"]["ip"] for s in self._control_planes()]
+        ):
+            with contextlib.suppress(OSError):
+                url = f"https://{address}:6443/api/v1/namespaces/default/configmaps"
+                if requests.post(url, json={"metadata": {"name": name, "labels": {"written": ""}}}, **self._tls).ok:
+                    self.acknowledged.add(name)
+                    return
+
+    def _count_voters(self):
+        peers = [f"http://{net['ip']}:2380" for server in self._control_planes() for net in server["private_net"]]
+        views = {peer: voters for peer, voters in zip(peers, self._inside.map(_voters, peers), strict=True) if voters}
+        quorate = [
+            voters for voters in views.values() if 2 * sum(m["peerURLs"][0] in views for m in voters) > len(voters)
+        ]
+        if not quorate:
+            self.lost_quorum.append(views)
+        elif len({len(voters) for voters in quorate}) == 1:
+            names = {member.get("name", "").rpartition("-")[0] for member in quorate[0]}
+            if [names] != self.memberships[-1:]:
+                self.memberships.append(names)
+
+    @contextlib.contextmanager
+    def watching(self):
+        def repeat(work):
+            while not done.wait(0.5):
+                work()
+
+        done = threading.Event()
+        with self._inside, ThreadPoolExecutor() as threads:
+            running = [threads.submit(repeat, work) for work in (self._write, self._count_voters)]
+            try:
+                yield
+            finally:
+                done.set()
+        for each in running:
+            each.result()
+
+
+def _enter(network):
+    with Path(f"/run/netns/network-{network}").open() as namespace:
+        assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
+
+
+def _voters(peer):
+    with contextlib.suppress(OSError), urllib.request.urlopen(f"{peer}/members", timeout=5) as reply:
+        return [member for member in json.load(reply) if not member.get("isLearner")]
+
+
+@contextlib.contextmanager
+def stays_up(cluster, folder):
+    """Fails if an acknowledged write is lost, or etcd is ever without a quorum."""
+    witness = Witness(cluster, folder)
+    with witness.watching():
+        yield witness
+    stored = cluster.kubectl("get", "configmaps", "--output=name").replace("configmap/", "").split()
+    assert witness.acknowledged
+    assert witness.acknowledged <= set(stored)
+    assert witness.memberships
+    assert witness.lost_quorum == []
+    cluster.kubectl("delete", "--raw", "/api/v1/namespaces/default/configmaps?labelSelector=written")

@@ -102,6 +102,8 @@ def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
         return slow.on("web-0", "systemctl is-active k3s-agent") == "active"
 
     assert is_used("odd1x0")
+    client.heal("slow")
+    client.fault("nic-bare", "slow-web-0")
     slow.project.power("web-0", "reset")
     eventually(lambda: is_used("odd2x0"))
     slow.destroy("--skip-preview")
@@ -117,7 +119,7 @@ def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_p
         decoy["contexts"] = [{"name": "a", "context": {"cluster": "a"}}]
         (tmp_path / "decoy").write_text(yaml.safe_dump(decoy))
         broken.env |= {"KUBECONFIG": str(tmp_path / "decoy"), "SILENCE_READ_BACK": "1"}
-        output = broken.up("--skip-preview", fails=True)
+        output = broken.up("--skip-preview", "--replace", "**::broken-kubeconfig", fails=True)
         assert "Traceback" not in output
         urn = re.search("The node sent back no credentials. .* pulumi up --replace '(.*)'", output)[1]
         del broken.env["SILENCE_READ_BACK"]

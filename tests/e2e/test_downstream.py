@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -44,13 +43,9 @@ def config_maps(cluster):
     return {each["metadata"]["name"]: each.get("data") for each in cluster.get("configmaps")}
 
 
-def kubeconfig_files():
-    return list(Path(os.environ["TMPDIR"]).glob("kube-hetzner-*"))
-
-
-def test_the_command(upstream):
+def test_the_command(upstream, tmp_path):
     def run(*command):
-        env = os.environ | {"PULUMI_STACK": upstream.name}
+        env = os.environ | {"PULUMI_STACK": upstream.name, "TMPDIR": str(tmp_path)}
         return subprocess.run(command, cwd=upstream.folder, env=env, text=True, capture_output=True)
 
     tour = run(CHECKOUT / "examples/command-line/tour.sh")
@@ -64,7 +59,7 @@ def test_the_command(upstream):
     upstream.on("control-plane", f"mv {key} {key}.kept; ssh-keygen -qt ed25519 -N '' -f {key}; systemctl restart ssh")
     assert "Host key verification failed" in run("kube-hetzner", "ssh", "control-plane-0", "true").stderr
     upstream.on("control-plane", f"mv {key}.kept {key}; ssh-keygen -yf {key} >{key}.pub; systemctl restart ssh")
-    assert kubeconfig_files() == []
+    assert not list(tmp_path.glob("kube-hetzner-*"))
 
 
 def test_a_service_account_is_allowed_and_denied(upstream, accounts):
@@ -108,10 +103,10 @@ def test_any_clusters_credentials(upstream, accounts):
 
 
 def test_helmfile(upstream, tmp_path):
-    stack = example("helmfile")
+    stack = example("helmfile", TMPDIR=str(tmp_path))
     stack.up("--skip-preview")
     assert config_maps(upstream)["motto"] == {"text": "one up"}
-    assert kubeconfig_files() == []
+    assert not list(tmp_path.glob("kube-hetzner-*"))
 
     runner = Stack(shutil.copytree(stack.folder, tmp_path / "elsewhere"), stack.name, HOME=str(tmp_path))
     assert runner.changes() == set()

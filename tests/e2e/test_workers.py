@@ -6,6 +6,7 @@ import re
 import pytest
 
 from kube_hetzner import keys
+from tests.lab import client
 
 from . import promises
 from .cluster import eventually, is_ready, taints
@@ -62,7 +63,7 @@ def test_d3_d19_a_budget_stops_a_scale_down_and_undoing_it_leaves_nothing_cordon
 def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone(cluster):
     """Leaving the deletes out stops this `up` where a kill would hurt most."""
     servers, name = cluster.servers(), cluster.name_of("a-2")
-    cluster.change("--exclude", "**hcloud:index/*::workers-a-2", nodePools={"a": {"count": 2}}, drainForce=True)
+    cluster.change("--exclude", "**::workers-a-2-join", nodePools={"a": {"count": 2}}, drainForce=True)
     assert "a-2" not in cluster.nodes()
     assert cluster.servers() == servers
     assert cluster.on(name, "ls -d /usr/local/bin/k3s /etc/rancher/k3s /var/lib/rancher/k3s 2>/dev/null || true") == ""
@@ -71,6 +72,16 @@ def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone
     cluster.change(nodePools={"a": {"count": 3}}, drainForce=None, drainTimeout=None)
     assert cluster.servers() == servers
     assert is_ready(cluster.nodes()["a-2"])
+
+
+def test_a_scale_down_that_fails_at_the_last_moment_is_undone(cluster):
+    servers = cluster.servers()
+    client.fault("delete-fails", "workers-a-2", times=1)
+    cluster.change(nodePools={"a": {"count": 2}}, fails=True)
+    assert cluster.project.server("workers-a-2")["private_net"] == []
+    cluster.change(nodePools={"a": {"count": 3}})
+    assert cluster.servers() == servers
+    promises.is_complete(cluster, keys_of(control_plane=1, a=3, c=1))
 
 
 def test_d14_d16_keys_labels_and_taints_change_on_live_nodes_from_a_new_address(cluster):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 KINDS = {
     "no-stock": "creating the server is refused",
+    "delete-fails": "deleting the server is refused",
     "attach-fails": "attaching the server to a network fails",
     "ssh-refused": "sshd does not start",
     "cloud-init-slow": "cloud-init does not end",

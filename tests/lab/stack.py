@@ -102,7 +102,7 @@ class Stack:
         diagnostics = output.partition("Diagnostics:")[2].partition("Outputs:")[0]
         logging.info("%s: pulumi %s%s", self.name, " ".join(arguments), diagnostics)
         assert bool(process.returncode) == fails, (
-            f"pulumi {' '.join(arguments)} exited {process.returncode}\n{output[-4000:]}"
+            f"pulumi {' '.join(arguments)} exited {process.returncode}\n{diagnostics or output}"
         )
         return output
 

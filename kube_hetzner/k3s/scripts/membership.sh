@@ -61,13 +61,17 @@ drain_the_leaving() {
   done < <(cut -d ' ' -f 2 leaving | sort -u)
 }
 
-# Writes to `extra` the members that are neither wanted nor somebody else's, the dead first: they weigh on the quorum.
+# Writes to `extra` the members that are neither wanted nor somebody else's. The sick come first, since etcd lets no
+# healthy one go while they weigh on the quorum. One that keeps exiting answers at times, but has no Node that is Ready.
 list_extra_members() {
-  local member name address
-  list_members && nodes_with '' --selector '!kube-hetzner/node' || return
+  local member name address health
+  list_members && nodes_with "$READY {.metadata.labels.kube-hetzner/node}" || return
   while read -r member name address; do
-    is_wanted "$name" || grep -qxF "$name " nodes || echo "$(is_alive "$address" && echo 2 || echo 1) $member $name $address"
-  done <members 2>/dev/null | sort | cut -d ' ' -f 2- >extra
+    if is_wanted "$name" || grep -q "^$name [A-Za-z]* \$" nodes; then continue; fi
+    health=0
+    if is_alive "$address" 2>/dev/null; then health=$((1 + $(grep -c "^$name True " nodes || true))); fi
+    echo "$health $member $name $address"
+  done <members | sort | cut -d ' ' -f 2- >extra
 }
 
 # A server that is no longer wanted may still be joining, and its deletion would then cost the quorum.

@@ -85,7 +85,7 @@ def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
 
 def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
     with stays_up(cluster, tmp_path) as witness:
-        cluster.change("--exclude", "**hcloud:index/*::ha-control-plane-2", controlPlane={"count": 1})
+        cluster.change("--exclude", "**::ha-control-plane-2-join", controlPlane={"count": 1})
         cluster.project.power("control-plane-2", "reset")
         eventually(lambda: cluster.on("control-plane-2", "systemctl is-system-running --wait || true"))
         assert cluster.on("control-plane-2", "systemctl is-active k3s || true") == "inactive"

@@ -73,6 +73,10 @@ def create(project, body):
     return server
 
 
+def delete(project, server):
+    require(not project.cloud.faults.strikes("delete-fails", server["name"]), "try again later", "server_error")
+
+
 def attach_to_network(project, server, body):
     if project.cloud.faults.strikes("attach-fails", server["name"]):
         raise ActionFails

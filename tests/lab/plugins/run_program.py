@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import runpy
+import signal
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -28,5 +29,6 @@ async def run(settings, program):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     sys.exit(asyncio.new_event_loop().run_until_complete(run(json.loads(sys.argv[1]), sys.argv[2])))

@@ -38,7 +38,7 @@ drain() {
   until is_dead "$1" ||
     k3s kubectl drain "$1" --ignore-daemonsets --delete-emptydir-data --force --timeout 10s >"drain-$1" 2>&1; do
     if ((SECONDS >= deadline)); then
-      tail -n 5 "drain-$1" >&2 || true
+      awk '!seen[$0]++' "drain-$1" | tail -n 12 >&2 || true
       say "$1 was not drained within the drain_timeout of $limit s"
       [[ -e data/drain-force ]]
       return

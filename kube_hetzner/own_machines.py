@@ -1,6 +1,6 @@
 """The bootstrap and the add-ons, for machines that the user made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pulumi
@@ -8,7 +8,7 @@ from pulumi import Output, ResourceOptions
 
 from .addons.install import Site, install_addons
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
-from .errors import Problem, SettingsError, refuse
+from .errors import Problem, refuse
 from .hetzner.labels import CLUSTER_LABEL
 from .k3s.blueprint import Blueprint, Host, HostGroup, Login
 from .scope import Scope, after
@@ -54,19 +54,16 @@ class HetznerAddons(pulumi.ComponentResource):
         opts: ResourceOptions | None = None,
     ) -> None:
         settings, bootstrap = AddonsSettings.parse(args), cluster._bootstrap
-        if settings.ccm.enabled and not bootstrap.blueprint.external_cloud_provider:
-            message = "must be external in the K3sBootstrap, or the CCM leaves its nodes alone."
-            raise SettingsError([Problem("cloud_provider", message)])
         ingress_hosts = [host for host in bootstrap.blueprint.hosts if not host.taints]
-        if settings.traefik.enabled and not ingress_hosts:
-            raise SettingsError([Problem("traefik", "every host has a taint. Take one's away, or turn Traefik off.")])
-        token = find_token(settings.hcloud_token)
+        refuse(_check_addons(settings, bootstrap.blueprint, ingress_hosts))
+        needs_token = settings.ccm.enabled or settings.csi.enabled
+        token = find_token(settings.hcloud_token) if needs_token else Output.from_input("")
 
         super().__init__("kube-hetzner:index:HetznerAddons", name, None, opts)
         address = (settings.ingress_ip or ingress_hosts[0].login.address) if settings.traefik.enabled else None
         site = Site(
             token=token,
-            network_id=settings.network_id,
+            network_id=settings.network_id or "",
             location=settings.location,
             volume_labels={CLUSTER_LABEL: name},
             ingress_ip=address or "",
@@ -82,6 +79,15 @@ class HetznerAddons(pulumi.ComponentResource):
     def resource_options(self) -> ResourceOptions:
         """The cluster's, for what must also wait for the add-ons."""
         return self._cluster.resource_options.merge(ResourceOptions(depends_on=self._installed))
+
+
+def _check_addons(settings: AddonsSettings, blueprint: Blueprint, ingress_hosts: Sequence[Host]) -> Iterator[Problem]:
+    if settings.ccm.enabled and not blueprint.external_cloud_provider:
+        yield Problem("cloud_provider", "must be external in the K3sBootstrap, or the CCM leaves its nodes alone.")
+    if settings.ccm.enabled and settings.network_id is None:
+        yield Problem("network_id", "is required for the CCM. Give the id of the servers' Hetzner network.")
+    if settings.traefik.enabled and not ingress_hosts:
+        yield Problem("traefik", "every host has a taint. Take one's away, or turn Traefik off.")
 
 
 def _blueprint(settings: BootstrapSettings) -> Blueprint:

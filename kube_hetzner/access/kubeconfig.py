@@ -100,6 +100,8 @@ def _encode(pem: str) -> str:
 
 
 def _document(given: object) -> Any:
+    if isinstance(given, str) and given.lstrip("\ufeff \r\n").startswith("{"):
+        given = given.replace("\t", " ")  # JSON may be indented with tabs, which YAML forbids.
     document = yaml.safe_load(given) if isinstance(given, str | bytes) else given
     if isinstance(document, str):  # AKS exports its kubeconfigs in base64.
         with contextlib.suppress(ValueError, yaml.reader.ReaderError):

@@ -150,6 +150,6 @@ class K3sBootstrapArgs(K3sArgs, total=False):
 class HetznerAddonsArgs(AddonsArgs, total=False):
     """The settings of `HetznerAddons`."""
 
-    network_id: Required[Deferrable]
+    network_id: Deferrable
     location: str
     ingress_ip: Deferrable

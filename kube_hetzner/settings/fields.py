@@ -154,11 +154,11 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 
 def _host_key(value: str) -> str:
     """Also takes a line of ssh-keyscan, which starts with the host."""
-    found = re.search(r"(ssh|ecdsa)-\S+ AAAA\S+", value)
-    key = public_key(found[0] if found and len(value.splitlines()) == 1 else value)
+    found = re.search(r"(?<!\S)(ssh|ecdsa)-\S+ AAAA\S+", value)
+    key = found[0] if found and len(value.splitlines()) == 1 else value
     if key.startswith("ssh-rsa"):
         raise ValueError("is an RSA key, which Pulumi cannot verify with a current sshd. Give the Ed25519 host key.")
-    return key
+    return public_key(key)
 
 
 def _private_key(value: str) -> str:

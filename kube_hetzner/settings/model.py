@@ -177,6 +177,6 @@ class BootstrapSettings(K3sSettings):
 
 
 class AddonsSettings(Addons):
-    network_id: f.NetworkId
+    network_id: f.NetworkId | None = None
     location: f.Location = "nbg1"
     ingress_ip: f.Ipv4 | None = None

@@ -77,6 +77,7 @@ class Graph(mocks.Mocks):
             "LoadBalancer": {"ipv4": f"198.51.100.{number}", "ipv6": f"2001:db8::{number}"},
             "LoadBalancerNetwork": {"ip": "10.0.0.254"},
             "Command": {"stdout": self._stdout.get(args.name.rpartition("-")[2], "")},
+            "Secret": {"data": {"token": "dG9rZW4="}},
             "Release": {"status": {"revision": 1, "status": "deployed"}},
         }.get(kind, {})
         if kind == "Stash":

@@ -63,7 +63,7 @@ def test_every_connection_pins_a_host_key_and_nothing_runs_on_delete(prod):
 def test_each_server_has_its_own_first_host_key_and_no_runcmd(prod):
     user_data = [yaml.safe_load(server.inputs["userData"]) for server in prod.of("Server").values()]
     assert len({each["ssh_keys"]["ecdsa_private"] for each in user_data}) == 10
-    assert set(user_data[0]) == {"ssh_keys", "ssh_pwauth"}
+    assert set(user_data[0]) == {"ssh_keys", "ssh_pwauth", "ssh_authorized_keys"}
 
 
 def test_locations_are_used_in_turn_and_placement_groups_hold_five(prod):

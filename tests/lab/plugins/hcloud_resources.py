@@ -116,6 +116,8 @@ class Server(Record):
         return seen
 
     def body(self, inputs):
+        if lacking := {"networks", "publicNets"} & inputs.keys():
+            raise Failure(f"the stand-in has no {', '.join(lacking)}")
         types = self.api.all("server_types", f"name={inputs['serverType']}")
         if not types:
             raise Failure(f"server type {inputs['serverType']} not found")
@@ -209,10 +211,13 @@ class ServerNetwork(Part):
         return f"{inputs[self.owner]}-{self.key(inputs)['network']}"
 
     def key(self, inputs):
-        return {"network": int(inputs["subnetId"].partition("-")[0])}
+        return {"network": inputs.get("networkId") or int(inputs["subnetId"].partition("-")[0])}
 
     def body(self, inputs):
-        return self.key(inputs) | {"ip_range": inputs["subnetId"].partition("-")[2]}
+        return self.key(inputs) | {
+            "ip_range": inputs.get("subnetId", "").partition("-")[2] or None,
+            "ip": inputs.get("ip"),
+        }
 
     def outputs(self, item):
         return {"ip": item["ip"], "macAddress": item.get("mac_address")}

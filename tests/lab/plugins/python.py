@@ -23,8 +23,9 @@ class LanguageHost(proto.LanguageRuntimeServicer):
 
     def Run(self, request, context):
         info = request.info
-        virtualenv = plain(info.options).get("virtualenv")
-        python = Path(info.root_directory, virtualenv, "bin/python") if virtualenv else sys.executable
+        # The real host would make a missing environment, from an index that the lab cannot reach.
+        own = Path(info.root_directory, plain(info.options).get("virtualenv", ""), "bin/python")
+        python = own if own.exists() else sys.executable
         settings = {
             "monitor": request.monitor_address,
             "engine": sys.argv[-1],

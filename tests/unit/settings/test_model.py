@@ -1,3 +1,4 @@
+import re
 import typing
 
 import pytest
@@ -23,6 +24,7 @@ from tests.lab.places import CHECKOUT
             {"api": {"load_balancer": True, "tls_sans": ["a.example"]}},
         ),
         ({"firewall": {"sshSources": "198.51.100.4"}}, {"firewall": {"ssh_sources": ["198.51.100.4/32"]}}),
+        ({"drainTimeout": "1h 30m"}, {"drain_timeout": "5400s"}),
         ({"nodePools": {"a": None}}, {"node_pools": {"a": {"count": 1}}}),
         ({"controlPlane": {"labels": {"n": 1, "b": True}}}, {"control_plane": {"labels": {"n": "1", "b": "true"}}}),
     ],
@@ -73,4 +75,5 @@ def test_the_argument_types_have_the_same_settings(arguments, settings):
 
 def test_the_manual_has_every_setting():
     manual = (CHECKOUT / "docs/settings.md").read_text()
-    assert [path for path in sorted(paths(Settings)) if f"{path.rpartition('.')[2]}`" not in manual] == []
+    names = {path.rpartition(".")[2] for path in paths(Settings)}
+    assert [name for name in names if not re.search(rf"[`.]{name}[`.]", manual)] == []

@@ -19,6 +19,8 @@ REFUSALS = [
     ({"image": "fedora-42"}, "image", "ubuntu-24.04"),
     ({"k3s_version": "latest"}, "k3s_version", "v1.36.4+k3s1"),
     ({"k3s_download_url": "mirror.example.com"}, "k3s_download_url", "https://"),
+    ({"drain_timeout": 5}, "drain_timeout", "with units"),
+    ({"node_pools": {"a": {"max_unavailable": 0}}}, "node_pools.a.max_unavailable", "greater than or equal to 1"),
     ({"hcloud_token": "short"}, "hcloud_token", "64 letters"),
     ({"control_plane": {"count": 2}}, "control_plane.count", "odd"),
     ({"control_plane": {"count": 0}}, "control_plane.count", "odd"),

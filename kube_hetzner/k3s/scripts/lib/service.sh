@@ -20,6 +20,7 @@ show_log() {
 }
 
 give_up_early() {
+  [[ -e started ]] || return 0
   (($(systemctl show --property NRestarts --value "$unit") < MAX_CRASHES)) || fail "k3s keeps exiting"
 }
 
@@ -115,6 +116,7 @@ start_k3s() {
   systemctl stop "$unit"
   systemctl reset-failed "$unit" 2>/dev/null || true
   systemctl start --no-block "$unit"
+  touch started
 }
 
 as_node() { kubectl --kubeconfig /var/lib/rancher/k3s/agent/kubelet.kubeconfig "$@"; }

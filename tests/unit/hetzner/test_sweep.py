@@ -1,0 +1,61 @@
+"""The clean-up, against the stand-in API on a local port."""
+
+import threading
+
+import pytest
+from werkzeug.serving import make_server
+
+from kube_hetzner.hetzner.sweep import Api, sweep
+from tests.lab.hetzner.api import create_app
+from tests.lab.hetzner.records import KINDS, Cloud
+
+OURS, CCMS = {"owner": "us"}, {"hcloud-ccm/service-uid": "1"}
+
+
+@pytest.fixture
+def api():
+    cloud = Cloud()
+    server = make_server("127.0.0.1", 0, create_app(cloud))
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    api = Api(cloud.new_token(), f"http://127.0.0.1:{server.port}/v1")
+    api.network = api.call("POST", "networks", {"name": "net", "ip_range": "10.0.0.0/16", "labels": OURS})["network"][
+        "id"
+    ]
+    api.act(
+        f"networks/{api.network}/actions/add_subnet",
+        {"type": "cloud", "ip_range": "10.0.0.0/24", "network_zone": "eu-central"},
+    )
+    yield api
+    server.shutdown()
+
+
+def balancer(api, name, labels, *, attached=True):
+    body = {"name": name, "labels": labels, "load_balancer_type": "lb11", "location": "nbg1"}
+    return api.call("POST", "load_balancers", body | ({"network": api.network} if attached else {}))["load_balancer"]
+
+
+def names(api):
+    return {thing["name"] for kind in KINDS for thing in api.all(kind)}
+
+
+def test_it_deletes_what_is_shown_to_be_ours_and_nothing_else(api):
+    balancer(api, "our-ccms", CCMS)
+    balancer(api, "our-stray", OURS, attached=False)
+    balancer(api, "another-ccms", CCMS, attached=False)
+    api.call("POST", "firewalls", {"name": "stray-firewall", "labels": OURS})
+    api.call("POST", "firewalls", {"name": "theirs", "labels": {"owner": "them"}})
+    sweep(api, "owner=us", api.network)
+    assert names(api) == {"net", "another-ccms", "theirs"}
+
+
+@pytest.mark.parametrize("obstacle", ["foreign", "protected", "stray"])
+def test_it_stops_by_name_and_deletes_nothing(api, obstacle):
+    balancer(api, "ccms", CCMS)
+    if obstacle == "stray":
+        api.call("POST", "servers", {"name": obstacle, "labels": OURS, "server_type": "cx23", "image": "debian-13"})
+    else:
+        made = balancer(api, obstacle, CCMS if obstacle == "protected" else {})
+        api.act(f"load_balancers/{made['id']}/actions/change_protection", {"delete": obstacle == "protected"})
+    with pytest.raises(SystemExit, match=f": {obstacle}\\."):
+        sweep(api, "owner=us", api.network)
+    assert names(api) == {"net", "ccms", obstacle}

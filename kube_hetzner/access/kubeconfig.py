@@ -42,7 +42,8 @@ class Kubeconfig:
             document = _document(given)
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
-            refuse(f"is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Look for tabs or a cut-off end.")
+            where = f" at line {mark.line + 1}" if mark else ""
+            refuse(f"is not valid YAML{where}. Look for tabs, non-breaking spaces, ``` or a cut-off end.")
         if not document:
             refuse("is empty. Pulumi would take that for your own ~/.kube/config, so give the cluster's.")
         if not isinstance(document, Mapping):

@@ -12,6 +12,7 @@ from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTy
 
 from ..errors import refuse
 from ..scope import Scope, after
+from ..settings.environment import if_set
 from ..settings.fields import NETWORK_ZONES
 from ..settings.model import FOUNDING_DEFAULTS, Settings
 from ..settings.pools import Pool
@@ -54,7 +55,9 @@ class Project:
         self.scope = scope.using(provider)
         self.zone = NETWORK_ZONES[settings.location]
         self.protection = settings.protection
-        self.leftovers = Leftovers(scope, token, getattr(provider, "endpoint", None))
+        self.leftovers = Leftovers(
+            scope, token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None
+        )
         # Names repeat across stacks. Only this says that something belongs to this cluster.
         self.owner = scope.remember("owner", secrets.token_hex(8))
         self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, CLUSTER_LABEL: scope.cluster}

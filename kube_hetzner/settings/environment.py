@@ -23,7 +23,18 @@ def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource
     if given is not None:
         return pulumi.Output.secret(given)
     if isinstance(provider, hcloud.Provider):
-        return pulumi.Output.secret(provider.token.apply(lambda its_own: its_own or find_token(None)))
+        return pulumi.Output.secret(
+            if_set(provider.token).apply(lambda its_own: its_own or _surrounding_token(provider))
+        )
+    return _surrounding_token()
+
+
+def if_set(setting: pulumi.Output[str | None]) -> pulumi.Output[str | None]:
+    """A provider's setting. One that is not set reads as unknown in every preview, and would show as a change."""
+    return pulumi.Output.from_input(setting.future())
+
+
+def _surrounding_token(provider: hcloud.Provider | None = None) -> pulumi.Output[str]:
     sources = {"hcloud:token": pulumi.Config("hcloud").get("token"), "HCLOUD_TOKEN": os.environ.get("HCLOUD_TOKEN")}
     for source, value in sources.items():
         if value:
@@ -31,6 +42,8 @@ def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource
                 return pulumi.Output.secret(token(value.strip()))
             except ValueError as error:
                 raise SettingsError([Problem(source, str(error))]) from None
+    if provider and pulumi.runtime.is_dry_run():  # Its token may come from a resource that is yet to be made.
+        return provider.token.apply(str)
     raise SettingsError([Problem("hcloud_token", f"is not set. {HOW_TO_GET_A_TOKEN}")])
 
 

@@ -50,5 +50,6 @@ def test_from_a_wheel_two_clusters_in_two_projects(tmp_path):
         assert {"blue", "green"} & {line.removeprefix("namespace/") for line in seen.split()} == {name}
         assert f"node/{project.server(name)['name']}" in seen
         assert len(project.all("servers")) == 1
+    assert stack.changes() == set()
     stack.destroy("--skip-preview")
     assert [project.inventory() for project in projects.values()] == [{}, {}]

@@ -47,7 +47,8 @@ def _revealed(value):
 
 
 class Graph(mocks.Mocks):
-    def __init__(self, stashed=None, stdout=None):
+    def __init__(self, stashed=None, stdout=None, servers=()):
+        self._servers = list(servers)
         self.resources, self.stashed, self._stdout = {}, dict(stashed or {}), STDOUT | (stdout or {})
 
     def __getitem__(self, key):
@@ -85,7 +86,10 @@ class Graph(mocks.Mocks):
         return str(2**31 + number), args.inputs | extra
 
     def call(self, args):
-        return {"servers": [], "serverTypes": [server_type_outputs(each) for each in CATALOGUE["server_types"]]}
+        return {
+            "servers": self._servers,
+            "serverTypes": [server_type_outputs(each) for each in CATALOGUE["server_types"]],
+        }
 
 
 def run(program, *, config=None, secret_keys=(), **options):

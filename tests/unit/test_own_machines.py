@@ -44,9 +44,10 @@ def test_refusals(options, message):
         run(lambda: bootstrap(**options))
 
 
-def test_the_ccm_needs_nodes_that_wait_for_it():
-    with pytest.raises(SettingsError, match="cloud_provider: must be external"):
-        run(lambda: HetznerAddons("own", bootstrap(), {"network_id": 1}))
+def test_what_the_add_ons_need():
+    with pytest.raises(SettingsError) as raised:
+        run(lambda: HetznerAddons("own", bootstrap(schedulable=False), {}))
+    assert [problem.path for problem in raised.value.problems] == ["cloud_provider", "network_id", "traefik"]
 
 
 def test_traefik_alone_needs_no_hetzner_token_or_network(monkeypatch):

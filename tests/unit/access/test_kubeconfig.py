@@ -54,6 +54,11 @@ def test_refusals_name_the_cause_and_no_secret(given, message):
     assert raised.value.__suppress_context__
 
 
+def test_a_ca_that_is_not_base64():
+    with pytest.raises(SettingsError, match="certificate-authority-data is not base64"):
+        _ = Kubeconfig.read(CLEAN.replace("Q0EK", "é")).cluster_id
+
+
 def test_the_cluster_id_follows_the_ca_alone():
     def cluster_id(server, ca):
         return Kubeconfig.of("a", server=server, ca_certificate=ca, user={}).cluster_id

@@ -1,5 +1,9 @@
 """The clean-up, against the stand-in API on a local port."""
 
+import inspect
+import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -59,3 +63,11 @@ def test_it_stops_by_name_and_deletes_nothing(api, obstacle):
     with pytest.raises(SystemExit, match=f": {obstacle}\\."):
         sweep(api, "owner=us", api.network)
     assert names(api) == {"net", "ccms", obstacle}
+
+
+def test_a_refusal_by_hetzner_ends_the_script_with_its_message(api):
+    job = {"token": "revoked", "endpoint": api._endpoint, "owner": "owner=us", "network": api.network}
+    script = [sys.executable, "-I", inspect.getfile(sweep)]
+    result = subprocess.run(script, input=json.dumps(job), text=True, capture_output=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("Hetzner answered GET servers")

@@ -10,6 +10,8 @@ from .chart import HETZNER_CHARTS, Upstream, restart_with
 
 CCM = Upstream("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
 NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")  # It needs no pod network, so it need not wait.
+# By default it would stay for five minutes, and the node that replaces the dead one needs it.
+LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
 
 
 def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]) -> dict[str, Any]:
@@ -24,6 +26,6 @@ def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequ
         "env": {name: {"value": value} for name, value in env.items()},
         # It holds a host port, so on one node its successor could not start beside it.
         "strategy": {"type": "Recreate"},
-        "additionalTolerations": [taint.toleration for taint in (*taints, NOT_READY)],
+        "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY)), LEAVE_A_DEAD_NODE],
         "podAnnotations": restart_with(token),
     }

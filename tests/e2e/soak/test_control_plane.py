@@ -67,10 +67,13 @@ def test_d15_d4_the_first_stops_and_is_then_deleted_behind_pulumis_back(cluster,
     is_the_same_cluster_of(3, cluster)
 
 
-def test_a_dead_one_is_replaced(cluster, tmp_path):
+def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
+    [host] = {
+        pod["spec"]["nodeName"] for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]
+    }
     with stays_up(cluster, tmp_path):
-        cluster.project.power("control-plane-1", "poweroff")
-        cluster.replace("control-plane-1")
+        cluster.project.power(host, "poweroff")
+        cluster.replace(next(key for key in cluster.outputs()["nodes"] if cluster.name_of(key) == host))
     is_the_same_cluster_of(3, cluster)
 
 

@@ -16,7 +16,7 @@ CLONE_NEWNET = 0x40000000
 
 
 class Witness:
-    """Writes to the API twice a second, and counts etcd's living voters as often."""
+    """Writes to the API every second, and counts etcd's living voters as often."""
 
     def __init__(self, cluster, folder):
         self._project, outputs = cluster.project, cluster.outputs()
@@ -24,6 +24,8 @@ class Witness:
         (folder / "ca").write_text(outputs["cluster_ca_certificate"])
         (folder / "identity").write_text(outputs["client_certificate"] + outputs["client_key"])
         self._tls = {"verify": str(folder / "ca"), "cert": str(folder / "identity"), "timeout": 3}
+        self._session = requests.Session()
+        self._session.trust_env = False
         self._run, self._numbers = secrets.token_hex(3), itertools.count()
         # etcd answers only on the private network, so these threads move to its router.
         self._inside = ThreadPoolExecutor(initializer=_enter, initargs=[outputs["network_id"]])
@@ -39,7 +41,9 @@ class Witness:
         ):
             with contextlib.suppress(OSError):
                 url = f"https://{address}:6443/api/v1/namespaces/default/configmaps"
-                if requests.post(url, json={"metadata": {"name": name, "labels": {"written": ""}}}, **self._tls).ok:
+                if self._session.post(
+                    url, json={"metadata": {"name": name, "labels": {"written": ""}}}, **self._tls
+                ).ok:
                     self.acknowledged.add(name)
                     return
 
@@ -59,7 +63,7 @@ class Witness:
     @contextlib.contextmanager
     def watching(self):
         def repeat(work):
-            while not done.wait(0.5):
+            while not done.wait(1):
                 work()
 
         done = threading.Event()

@@ -19,10 +19,20 @@ VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.
 BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
 
 
+LAUNCHER = """#!/bin/sh
+export KUBECONFIG=${KUBECONFIG:-/etc/rancher/k3s/k3s.yaml}
+case ${0##*/}:$1 in
+  kubectl:*) exec /opt/lab/bin/kubectl "$@" ;;
+  *:kubectl) shift && exec /opt/lab/bin/kubectl "$@" ;;
+esac
+exec /usr/bin/python3 -IB "$0" "$@"
+"""
+
+
 @cache
 def binary(version, arch):
-    """The stand-in k3s, as a zip application."""
-    content = io.BytesIO(b"#!/usr/bin/python3 -IB\n")
+    """The stand-in k3s, as a zip application behind a shell script, which spares kubectl the start of Python."""
+    content = io.BytesIO(LAUNCHER.encode())
     with zipfile.ZipFile(content, "a") as app:
         app.writestr("__main__.py", f"from k3s.main import main\nmain({version!r}, {arch!r})\n")
         for path in sorted((LAB / "k3s").glob("*.py")):

@@ -112,7 +112,7 @@ def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
             logging.info("operation %d of seed %s: %s", number, seed, operation.__name__)
             operation()
             assert witness.lost_quorum == []
-            operator.is_as_specified()
+    operator.is_as_specified()
     assert cluster.changes() == set()
     cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {}

@@ -19,7 +19,7 @@ class CloudController:
         if spec["dnsPolicy"] == ("ClusterFirstWithHostNet" if spec.get("hostNetwork") else "ClusterFirst"):
             log("hcloud-cloud-controller-manager: cannot resolve Hetzner's API without CoreDNS", "error")
         else:
-            every(0.7, self.reconcile, self._stopped)
+            every(1.5, self.reconcile, self._stopped)
 
     def is_ready(self):
         return self._healthy

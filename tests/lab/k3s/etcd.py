@@ -89,7 +89,9 @@ class Etcd:
 
     def remove_leavers(self, kube):
         """A member goes with its Node, or when the Node is annotated."""
-        for node in kube.items("/api/v1/nodes?labelSelector=node-role.kubernetes.io/etcd"):
+        members_nodes = "/api/v1/nodes?labelSelector=node-role.kubernetes.io/etcd"
+        listed = kube.call("GET", members_nodes)
+        for node in listed["items"]:
             meta = node["metadata"]
             notes, path = meta.get("annotations", {}), f"/api/v1/nodes/{meta['name']}"
             name, deleted = notes.get(f"{ANNOTATION}node-name"), "deletionTimestamp" in meta
@@ -106,3 +108,4 @@ class Etcd:
                 done = {f"{ANNOTATION}removed-node-name": name}
                 done |= dict.fromkeys([f"{ANNOTATION}node-name", f"{ANNOTATION}node-address"])
                 kube.patch(path, {"metadata": {"annotations": done}})
+        kube.await_change(members_nodes, listed, 15)

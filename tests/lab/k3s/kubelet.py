@@ -81,7 +81,7 @@ class Kubelet:
         for uid in self._running.keys() - wanted:
             self._running.pop(uid).stop()
         settled = [self._run(pod) for pod in listed["items"]]
-        self._kube.await_change(path, listed, 4 if all(settled) else 1)
+        self._kube.await_change(path, listed, 15 if all(settled) else 1)
 
     def _run(self, pod):
         meta = pod["metadata"]

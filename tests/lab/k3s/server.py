@@ -49,8 +49,8 @@ def run(config, version, arch):
         f"{etcd.ANNOTATION}node-address": config["node-ip"],
     }
     retry("the node", lambda: admin.patch(f"/api/v1/nodes/{config['node-name']}", {"metadata": metadata}))
-    every(1, lambda: store.remove_leavers(admin))
-    every(15, store.evict_stalled_learners)
+    every(0.2, lambda: store.remove_leavers(admin))
+    every(60, store.evict_stalled_learners)
 
 
 def _create_cluster(config):

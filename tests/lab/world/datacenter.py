@@ -21,7 +21,7 @@ class Datacenter:
         try:
             while True:
                 self._catch_up()
-                time.sleep(0.2)
+                time.sleep(0.3)
         except Exception:
             # A lab that no longer follows its records must not go on answering.
             traceback.print_exc()

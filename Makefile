@@ -6,7 +6,7 @@ LAB := $(VENV)/python -m tests.lab
 SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
-.PHONY: help up destroy rehearse test e2e soak lab token
+.PHONY: help up destroy rehearse test lint unit e2e soak lab token
 
 help: ## Show this list
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -23,13 +23,18 @@ rehearse: .venv/.installed-dev ## Build the same cluster in the lab, with no acc
 	@$(LAB) python -m tests.lab.rehearse $(STACK)
 
 test: .venv/.installed-dev ## Lint, types, and the tests that need no root
+	@$(MAKE) --no-print-directory -j 2 lint unit
+
+lint: .venv/.installed-dev
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
-	for example in examples/*/__main__.py; do $(VENV)/mypy $$example || exit; done
+	@for example in examples/*/__main__.py; do $(VENV)/mypy --no-error-summary $$example || exit; done
 	@PATH="$$($(VENV)/python -m tests.lab.setup.conda):$$PATH" && set -x && \
 		shellcheck $(SCRIPTS) && (cd kube_hetzner/k3s/scripts && shellcheck -x *.sh lib/*.sh) && \
 		actionlint .github/workflows/*.yml
+
+unit: .venv/.installed-dev
 	$(VENV)/pytest -q
 
 e2e: .venv/.installed-dev ## The lab scenarios
@@ -52,10 +57,10 @@ $(VENV)/pip:
 	$(PYTHON) -m venv .venv >&2
 
 .venv/.installed: pyproject.toml | $(VENV)/pip
-	$(VENV)/pip install --quiet --disable-pip-version-check -r requirements.txt
+	$(VENV)/pip install --quiet --no-compile --disable-pip-version-check -r requirements.txt
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(VENV)/pip
 	@echo "Installing the Python packages into .venv" >&2
-	@$(VENV)/pip install --quiet --disable-pip-version-check -e '.[dev]' >&2
+	@$(VENV)/pip install --quiet --no-compile --disable-pip-version-check -e '.[dev]' >&2
 	@touch $@ .venv/.installed

@@ -42,15 +42,13 @@ class Bootstrap:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         self.k3s = k3s = Installation(scope, blueprint)
-        self.kubeconfig = Output.all(
-            k3s.endpoint, k3s.admin.ca_certificate, k3s.admin.certificate, k3s.admin.key
-        ).apply(
-            lambda parts: str(
-                Kubeconfig.of(
-                    scope.cluster, server=parts[0], ca_certificate=parts[1], user=certificate_user(*parts[2:])
-                )
-            )
-        )
+
+        def render(server: str, ca: str, certificate: str, key: str) -> str:
+            user = certificate_user(certificate, key)
+            return str(Kubeconfig.of(scope.cluster, server=server, ca_certificate=ca, user=user))
+
+        parts = Output.all(k3s.endpoint, k3s.admin.ca_certificate, k3s.admin.certificate, k3s.admin.key)
+        self.kubeconfig = parts.apply(lambda known: render(*known))
 
     def provider(self, scope: Scope, child: str, *, after: Sequence[Resource] = (), **options: Any) -> k8s.Provider:
         waits = [self.k3s.api_answers, *after]

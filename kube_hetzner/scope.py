@@ -46,8 +46,8 @@ class Scope:
         """The value that was given first, on every later run."""
         return self.stash(child, Output.secret(value) if secret else value).output
 
-    def freeze(self, child: str, settings: Mapping[str, Any], *, once: Sequence[Resource] = ()) -> Output[None]:
-        """Refuses a change of these settings, given by path, from the run that creates `once` onward."""
+    def freeze(self, child: str, settings: Mapping[str, Any], *, once: Resource | Output[None]) -> Output[None]:
+        """Refuses a change of these settings, given by path, from the run in which `once` is done onward."""
 
         def compare(values: Sequence[str]) -> None:
             first, now = map(json.loads, values)
@@ -62,7 +62,7 @@ class Scope:
             )
 
         text = Output.json_dumps(settings)  # A Stash would turn integers into floats.
-        return Output.all(self.stash(child, text, depends_on=list(once)).output, text).apply(compare)
+        return Output.all(self.stash(child, after(text, once)).output, text).apply(compare)
 
 
 def _describe(value: object) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
-from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTypeResult
+from pulumi_hcloud.outputs import GetServersServerResult
 
 from ..errors import refuse
 from ..scope import Scope, after
@@ -71,17 +71,17 @@ class Project:
         )
         catalogue = hcloud.get_server_types_output(opts=lookup).server_types
 
-        def check(
-            types: Sequence[GetServerTypesServerTypeResult], servers: Sequence[GetServersServerResult]
-        ) -> Output[None]:
-            return self.default_server_type.apply(
-                lambda default: refuse(check_server_types(pools, types, servers, default))
-            )
+        async def check(default: str) -> None:
+            # One by one, because `Output.all` would turn the look-ups' results into plain dictionaries.
+            types, servers = await catalogue.future(), await self.existing_servers.future()
+            if types is not None and servers is not None:  # They are unknown in a preview, if the token is.
+                refuse(check_server_types(pools, types, servers, default))
 
+        checked: Output[None] = self.default_server_type.apply(check)
+        fixed = {"network.cidr": str(settings.network.cidr), "the network zone of location": self.zone}
         self._waits: list[Output[Any] | pulumi.Resource] = [
-            # Nested, because `Output.all` would turn the look-ups' results into plain dictionaries.
-            catalogue.apply(lambda types: self.existing_servers.apply(lambda servers: check(types, servers))),
-            scope.freeze("network-settings", {"network.cidr": str(settings.network.cidr), "location": self.zone}),
+            checked,
+            scope.freeze("network-settings", fixed, once=checked),
         ]
 
     def sweep_after_all_that_follows(self, network_id: Output[str], subnet: pulumi.Resource) -> None:

@@ -46,10 +46,12 @@ class GroupConfig:
                 "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
             }
 
+        # Secret, as a k3s option may be one, and a short one could be guessed from the fingerprint.
+        reason: Output[str] = Output.secret(choices.apply(fingerprint))
         kept = scope.stash(
             f"{group.name}-config",
             Output.secret(choices.apply(render).apply(lambda files: files | {"roll": steps.archive("roll", files)})),
-            replacement_trigger=choices.apply(fingerprint),
+            replacement_trigger=reason,
         ).output
         self.roll: Output[str] = kept["roll"]
         self.files: steps.Data = {

@@ -47,7 +47,7 @@ class Installation:
         self.found = first.found({"token": self.token, "agent-token": agent_token}, peers, protect=settings.protection)
         self.cluster_id = reported(self.found, "cluster id")
         self.admin = Admin(scope, first.login, after=[self.found])
-        scope.freeze("founding-settings", _unchangeable(blueprint), once=[self.found])
+        scope.freeze("founding-settings", _unchangeable(blueprint), once=self.found)
 
         # With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
         as_agent: steps.Data = {"token": Output.concat("K10", self.cluster_id, "::node:", agent_token), "peers": peers}

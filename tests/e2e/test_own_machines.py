@@ -92,6 +92,13 @@ def test_our_add_ons_go_on_top(own):
     assert own.changes() == set()
 
 
+def test_a_host_that_leaves_has_k3s_stopped_and_removed(own):
+    own.change(workers=None)
+    assert set(own.nodes()) == {"head"}
+    assert own.on("hand", "pgrep -x k3s; ls -d /usr/local/bin/k* /etc/rancher/* /etc/systemd/system/k3s* || true") == ""
+    assert own.on("hand", "grep -c ssh-ed25519 ~deploy/.ssh/authorized_keys") == "2"  # The user's, and the peer key.
+
+
 def test_destroy_needs_no_machine(own):
     own.project.power("head", "poweroff")
     own.destroy("--skip-preview")

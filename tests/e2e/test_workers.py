@@ -1,11 +1,14 @@
 """Day two for workers, and a destroy with things in its way."""
 
+import itertools
 import json
 import re
+import subprocess
 
 import pytest
 
 from kube_hetzner import keys
+from kube_hetzner.k3s.steps import SCRIPTS
 from tests.lab import client
 
 from . import promises
@@ -152,3 +155,15 @@ def test_x4_something_foreign_on_the_network_is_named_and_spared(cluster):
 def test_x1_x3_the_ccms_balancer_goes_and_volumes_stay_by_name(cluster):
     assert "until you delete them: pvc-data" in cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {"volumes": ["pvc-data", "unrelated"]}
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_nodes_are_drained_max_unavailable_at_a_time(tmp_path, limit):
+    script = f"""
+        source {SCRIPTS}/lib/drain.sh
+        mkdir data && echo "web {limit}" >data/max-unavailable
+        drain() {{ echo 1; sleep 0.5; echo -1; [[ $1 != stuck ]]; }}
+        drain_pool web a b c d e && ! drain_pool web f stuck >/dev/null
+    """
+    steps = subprocess.check_output(["bash", "-c", script], cwd=tmp_path).split()
+    assert (len(steps), max(itertools.accumulate(map(int, steps)))) == (10, limit)

@@ -36,6 +36,8 @@ def test_a_line_of_ssh_keyscan_a_key_from_windows_and_a_user_with_sudo():
         ({"host": {"bastion": {"address": "gate"}}}, "bastion.host_key: is required"),
         ({"workers": {"b": HOST}}, "is also that of control_planes.a"),
         ({"workers": {"a": HOST | {"private_address": "10.0.0.3"}}}, "is also a control plane"),
+        ({"host": {"private_address": "head.lan"}}, "not an IPv4 address"),
+        ({"host": {"passphrase": 1234}}, "passphrase: must be text"),
         ({"control_planes": {}}, "odd number"),
     ],
 )

@@ -86,6 +86,14 @@ def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
     is_the_same_cluster_of(3, cluster)
 
 
+def test_an_upgrade_keeps_the_quorum_and_the_way_back_is_refused(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.change(k3sVersion="v1.36.5+k3s1")
+    assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in cluster.nodes().values()} == {"v1.36.5+k3s1"}
+    assert "cannot go back from v1.36.5+k3s1" in cluster.change(k3sVersion="v1.36.4+k3s1", fails=True)
+    cluster.edit(k3sVersion="v1.36.5+k3s1")
+
+
 def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
     with stays_up(cluster, tmp_path) as witness:
         cluster.change("--exclude", "**::ha-control-plane-2-join", controlPlane={"count": 1})

@@ -5,6 +5,7 @@ from kube_hetzner import K3sCluster, SettingsError, keys
 from tests.unit.graph import build, run
 
 PRIVATE_KEY = keys.new_ssh_key()
+PUBLIC_KEY = keys.ssh_public_key(PRIVATE_KEY)
 BALANCED = {"ingress": {"load_balancer": True}}
 
 REFUSALS = [
@@ -19,6 +20,9 @@ REFUSALS = [
     ({"image": "fedora-42"}, "image", "ubuntu-24.04"),
     ({"k3s_version": "latest"}, "k3s_version", "v1.36.4+k3s1"),
     ({"k3s_download_url": "mirror.example.com"}, "k3s_download_url", "https://"),
+    ({"location": ["nbg1"]}, "location", "must be text"),
+    ({"network": {"cidr": "10.0.0/16"}}, "network.cidr", "not an address range"),
+    ({"ssh": {"authorized_keys": f"{PUBLIC_KEY} me\n{PUBLIC_KEY}"}}, "ssh.authorized_keys[0]", "several lines"),
     ({"drain_timeout": 5}, "drain_timeout", "with units"),
     ({"node_pools": {"a": {"max_unavailable": 0}}}, "node_pools.a.max_unavailable", "greater than or equal to 1"),
     ({"hcloud_token": "short"}, "hcloud_token", "64 letters"),
@@ -124,6 +128,11 @@ def test_an_output_is_checked_once_it_is_known():
 def test_no_token(monkeypatch):
     monkeypatch.delenv("HCLOUD_TOKEN")
     assert "Security > API tokens" in str(refusal(lambda: K3sCluster("c")))
+
+
+def test_a_token_that_was_cut_short(monkeypatch):
+    monkeypatch.setenv("HCLOUD_TOKEN", "t" * 63)
+    assert "HCLOUD_TOKEN: must be a Hetzner API token" in str(refusal(lambda: K3sCluster("c")))
 
 
 def test_a_dead_ssh_agent(monkeypatch, tmp_path):

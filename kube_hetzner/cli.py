@@ -61,7 +61,7 @@ def _outputs(stack: str | None, folder: str | None) -> dict[str, Any]:
     # `make up` puts the CLI and the passphrase here.
     home = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
     pulumi = shutil.which("pulumi") or shutil.which("pulumi", path=home / "bin") or _fail("pulumi is not installed.")
-    env, passphrase = dict(os.environ), home / "kube-hetzner.passphrase"
+    env, passphrase = os.environ | {"PULUMI_HOME": str(home)}, home / "kube-hetzner.passphrase"
     if passphrase.exists() and "PULUMI_CONFIG_PASSPHRASE" not in env:
         env.setdefault("PULUMI_CONFIG_PASSPHRASE_FILE", str(passphrase))
     flags = [*(["--stack", stack] if stack else []), *(["--cwd", folder] if folder else [])]

@@ -13,6 +13,9 @@ _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.av
 _SYSTEM_RESERVED = "system-reserved=cpu=100m,memory=256Mi"
 _SERVER_RESERVED = "kube-reserved=cpu=250m,memory=1Gi"
 _AGENT_RESERVED = "kube-reserved=cpu=100m,memory=256Mi"
+# k3s exits, etcd and all, when a controller cannot renew its lease. Kubernetes' 10 s can pass while etcd elects a new
+# leader, and with two members left that exit costs the quorum.
+_PATIENT_LEASE = ["leader-elect-lease-duration=30s", "leader-elect-renew-deadline=25s"]
 
 
 def server_config(
@@ -26,6 +29,8 @@ def server_config(
         "cluster-domain": network.cluster_domain,
         "disable": ["traefik", "servicelb", "local-storage"],
         "disable-cloud-controller": True,
+        "kube-controller-manager-arg": [*_PATIENT_LEASE],
+        "kube-scheduler-arg": [*_PATIENT_LEASE],
         "secrets-encryption": True,
         "tls-san": list(api_names),
     }

@@ -58,7 +58,7 @@ def test_the_first_run_installs_logs_in_and_makes_a_passphrase_that_lasts(home):
     passphrase = home / ".pulumi/kube-hetzner.passphrase"
     _, first = run(home, CHECKOUT / "scripts/pulumi", "up")
     made = passphrase.read_text()
-    assert "called: login --local" in first
+    assert f"called: login file://{home}" in first
     assert run(home, CHECKOUT / "scripts/pulumi", "up") == (0, f"called: up with {passphrase}\n")
     assert (passphrase.read_text(), passphrase.stat().st_mode & 0o777) == (made, 0o600)
 

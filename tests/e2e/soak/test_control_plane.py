@@ -95,6 +95,11 @@ def test_an_upgrade_keeps_the_quorum_and_the_way_back_is_refused(cluster, tmp_pa
 
 
 def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
+    """With etcd's leader among those that leave, which is the hardest case."""
+    members = cluster.etcd("control-plane-0", "member list").splitlines()
+    leaver = next(member.partition(",")[0] for member in members if "control-plane-1" in member)
+    for key in ("control-plane-0", "control-plane-2"):
+        cluster.etcd(key, f"move-leader {leaver} || true")  # Only the leader takes this.
     with stays_up(cluster, tmp_path) as witness:
         cluster.change("--exclude", "**::ha-control-plane-2-join", controlPlane={"count": 1})
         cluster.project.power("control-plane-2", "reset")

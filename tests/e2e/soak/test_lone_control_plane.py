@@ -19,6 +19,11 @@ def has_its_data(cluster):
     assert cluster.get("configmap", "precious")
 
 
+def test_k3s_outlasts_a_pause_of_etcd_as_long_as_a_slow_election(cluster):
+    cluster.on("control-plane", "pkill -STOP -x etcd; sleep 16; pkill -CONT -x etcd; sleep 2")
+    assert cluster.on("control-plane", "systemctl show --property NRestarts,SubState --value k3s") == "0\nrunning"
+
+
 def test_a_new_server_type_resizes_it_in_place(cluster):
     servers, endpoint = cluster.servers(), cluster.outputs()["api_endpoint"]
     cluster.change(controlPlane={"serverType": "cx33"})

@@ -14,7 +14,7 @@ help: ## Show this list
 up: token .venv/.installed ## Build or update a cluster at Hetzner (STACK=dev)
 	@scripts/pulumi stack select --create $(STACK)
 	@scripts/pulumi up $(FLAGS)
-	@echo "For kubectl: scripts/pulumi stack output kubeconfig --show-secrets > ~/.kube/$(STACK).yaml"
+	@echo "To reach it: $(VENV)/kube-hetzner exec -- kubectl get nodes"
 
 destroy: .venv/.installed ## Delete that cluster
 	@scripts/pulumi destroy --stack $(STACK) $(FLAGS)

@@ -65,7 +65,7 @@ class Cluster(Access):
     client_certificate: Output[str]
     client_key: Output[str]
     ready: Output[bool]
-    """Resolves when the API answers, every node is Ready and the add-ons are up."""
+    """Resolves when the API answers, the nodes that joined are Ready and the add-ons are up."""
     control_plane_ips: Output[list[str]]
     nodes: Output[dict[str, dict[str, Any]]]
     ingress_ip: Output[str | None]

@@ -1,5 +1,7 @@
 """The shape of the resource graph. What it does is for the lab to show."""
 
+import functools
+
 import pulumi
 import pytest
 import yaml
@@ -19,6 +21,11 @@ PROD = {
 
 @pytest.fixture
 def prod():
+    return build_prod()
+
+
+@functools.cache
+def build_prod():
     return build(PROD)
 
 

@@ -6,13 +6,18 @@ import time
 
 import requests
 
-from .places import CGROUP, SITE
+from .places import CGROUP, SITE, STATE
 
 KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "ssh_keys", "volumes")
 
 
+def _request(method, path, **options):
+    assert STATE.exists(), "This works only inside `make lab`: anywhere else, the lab's address is somebody else's."
+    return requests.request(method, f"{SITE}/{path}", timeout=30, **options)
+
+
 def _control(method, path, **body):
-    reply = requests.request(method, f"{SITE}/lab/{path}", json=body, timeout=30)
+    reply = _request(method, f"lab/{path}", json=body)
     reply.raise_for_status()
     return reply.json()
 
@@ -47,7 +52,7 @@ class Project:
 
     def call(self, method, path, **body):
         headers = {"Authorization": f"Bearer {self.token}"}
-        reply = requests.request(method, f"{SITE}/v1/{path}", json=body or None, headers=headers, timeout=30)
+        reply = _request(method, f"v1/{path}", json=body or None, headers=headers)
         assert reply.ok, reply.text
         result = reply.json() if reply.content else {}
         action = result.get("action")

@@ -4,6 +4,8 @@ import pulumi
 import pulumi_kubernetes as k8s
 from pulumi import Output, ResourceOptions
 
+from ..transforms import mend_transforms
+
 
 class Access(pulumi.ComponentResource):
     kubeconfig: Output[str]
@@ -12,6 +14,10 @@ class Access(pulumi.ComponentResource):
     """What uses this provider is created once the cluster can run it."""
     cluster_id: Output[str]
     """From the CA: changes when, and only when, the cluster is a new one."""
+
+    def __init__(self, kind: str, name: str, props: None, opts: ResourceOptions | None) -> None:
+        mend_transforms()
+        super().__init__(kind, name, props, opts)
 
     @property
     def resource_options(self) -> ResourceOptions:

@@ -49,7 +49,9 @@ def test_from_a_wheel_two_clusters_in_two_projects(tmp_path):
         )
         assert {"blue", "green"} & {line.removeprefix("namespace/") for line in seen.split()} == {name}
         assert f"node/{project.server(name)['name']}" in seen
-        assert len(project.all("servers")) == 1
+        assert [server["labels"].get("team") for server in project.all("servers")] == [{"green": "green"}.get(name)]
     assert stack.changes() == set()
+    stack.edit(settings={"controlPlane": {"labels": {"new": "1"}}})
+    assert {("replace", "blue-membership"), ("replace", "green-membership")} <= stack.changes()
     stack.destroy("--skip-preview")
     assert [project.inventory() for project in projects.values()] == [{}, {}]

@@ -47,18 +47,19 @@ drain() {
   done
 }
 
-# drain_pool POOL NAME...: drains them, max_unavailable at a time.
+# drain_pool POOL NAME...: drains them, max_unavailable at a time. `wait -n` would miss jobs that end together.
 drain_pool() {
-  local at_once name running=0 status=0
+  local at_once name job running=() status=0
   at_once=$(awk -v pool="$1" '$1 == pool { print $2 }' data/max-unavailable)
   for name in "${@:2}"; do
-    if ((running >= ${at_once:-1})); then
-      running=$((running - 1))
-      wait -n || { status=1 && break; }
+    if ((${#running[@]} >= ${at_once:-1})); then
+      wait "${running[0]}" || status=1
+      running=("${running[@]:1}")
+      ((status == 0)) || break
     fi
     drain "$name" &
-    running=$((running + 1))
+    running+=($!)
   done
-  while ((running-- > 0)); do wait -n || status=1; done
+  for job in "${running[@]}"; do wait "$job" || status=1; done
   return $status
 }

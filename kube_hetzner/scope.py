@@ -27,6 +27,9 @@ class Scope:
         return f"{self.cluster}-{child}"
 
     def options(self, **options: Any) -> ResourceOptions:
+        if isinstance(trigger := options.get("replacement_trigger"), Output):
+            # A secret one crashes `preview --json`. Where it may hold a short secret, add a salt to it.
+            options["replacement_trigger"] = Output.unsecret(trigger.apply(fingerprint))
         # What we replace as a matter of course must stay replaceable in a protected component.
         protect = None if options.get("replacement_trigger") is None else False
         return ResourceOptions(parent=self.parent, providers=list(self.providers), **{"protect": protect, **options})

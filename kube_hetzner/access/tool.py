@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pulumi import Input, Output, ResourceOptions
 from pulumi_command import local
 
 from ..errors import Problem, refuse
-from ..scope import Scope, fingerprint
+from ..scope import Scope
 from .base import Access
 from .kubeconfig import Kubeconfig
 
@@ -70,6 +71,7 @@ class ToolRun(pulumi.ComponentResource):
             **shared,
             opts=scope.options(depends_on=[cluster.provider]),
         )
+        salt = scope.remember("salt", secrets.token_hex(16), secret=True)
         step = local.Command(
             scope.name("run"),
             create=f"run {name}",
@@ -77,9 +79,7 @@ class ToolRun(pulumi.ComponentResource):
             **shared,
             opts=scope.options(
                 ignore_changes=["*"],
-                replacement_trigger=Output.all(command, env, shared["dir"], contents, cluster.cluster_id).apply(
-                    fingerprint
-                ),
+                replacement_trigger=Output.all(command, env, shared["dir"], contents, cluster.cluster_id, salt),
                 additional_secret_outputs=["stdout", "stderr"],
                 depends_on=[undo],
             ),

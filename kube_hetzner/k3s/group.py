@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from pulumi import Input, Output
 
-from ..scope import Scope, fingerprint
+from ..scope import Scope
 from . import steps
 from .blueprint import Blueprint, HostGroup
 from .config import agent_config, server_config
@@ -17,7 +17,13 @@ class GroupConfig:
     """A newer release may render other files and scripts. They reach the nodes only with a change of the user's."""
 
     def __init__(
-        self, scope: Scope, blueprint: Blueprint, group: HostGroup, version: Input[str], peer_key: Output[str]
+        self,
+        scope: Scope,
+        blueprint: Blueprint,
+        group: HostGroup,
+        version: Input[str],
+        peer_key: Output[str],
+        salt: Output[str],
     ) -> None:
         settings = blueprint.settings
         self.name, self.max_unavailable = group.name, group.max_unavailable
@@ -46,12 +52,10 @@ class GroupConfig:
                 "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
             }
 
-        # Secret, as a k3s option may be one, and a short one could be guessed from the fingerprint.
-        reason: Output[str] = Output.secret(choices.apply(fingerprint))
         kept = scope.stash(
             f"{group.name}-config",
             Output.secret(choices.apply(render).apply(lambda files: files | {"roll": steps.archive("roll", files)})),
-            replacement_trigger=reason,
+            replacement_trigger=Output.all(choices, salt),
         ).output
         self.roll: Output[str] = kept["roll"]
         self.files: steps.Data = {

@@ -33,7 +33,7 @@ class Installation:
 
         def prepare(group: HostGroup) -> list[Node]:
             version = settings.k3s_version or default_version
-            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key)
+            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, salt=self.token)
             return [Node(scope, host, config) for host in group.hosts]
 
         servers = prepare(blueprint.control_plane)

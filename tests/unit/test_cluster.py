@@ -150,3 +150,12 @@ def test_outputs_may_stand_in_the_settings():
     graph = run(program)
     assert graph["Release", "c-traefik"].inputs["values"]["ports"]["web"] == {"hostPort": 80, "asDefault": True}
     assert "https://k8s.example.com:6443" in graph["kubernetes", "c-kubernetes"].inputs["kubeconfig"]
+
+
+def test_no_replacement_trigger_is_secret():
+    def program():
+        hidden = pulumi.Output.secret("k8s.example.com")
+        return K3sCluster("c", {"api": {"hostname": hidden}, "k3s_config": {"etcd-s3-secret-key": hidden}})
+
+    requests = [each.request for each in run(program).resources.values()]
+    assert {request.replacement_trigger.WhichOneof("kind") for request in requests} == {None, "string_value"}

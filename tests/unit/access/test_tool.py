@@ -12,7 +12,9 @@ from tests.unit.graph import run
 
 def steps(token="hunter2", **options):
     kubeconfig = str(Kubeconfig.of("a", server="https://a", ca_certificate="CA", user={"token": token}))
-    return run(lambda: ToolRun("t", ClusterAccess.from_kubeconfig("a", kubeconfig), **options)).of("Command")
+    return run(
+        lambda: ToolRun("t", ClusterAccess.from_kubeconfig("a", kubeconfig), **options), stashed={"t-salt": "x"}
+    ).of("Command")
 
 
 def trigger(**options):

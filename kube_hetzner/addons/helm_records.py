@@ -4,7 +4,6 @@ import asyncio
 import base64
 import gzip
 import json
-import ssl
 import urllib.request
 from collections.abc import Mapping
 
@@ -13,6 +12,7 @@ from pulumi import Output, ResourceHook, ResourceHookArgs, ResourceHookBinding
 
 from ..access.run_with import private_files
 from ..k3s.installation import Installation
+from ..k3s.probe import trusting
 from ..scope import Scope
 from ..settings.environment import has_engine
 from ..settings.kubernetes import OUR_PREFIX
@@ -42,8 +42,7 @@ def clear_records(scope: Scope, k3s: Installation) -> ResourceHookBinding | None
 
 
 def _clear(secrets: str, selector: str, files: Mapping[str, str]) -> None:
-    context = ssl.create_default_context(cadata=files["ca.crt"])
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go verifies.
+    context = trusting(files["ca.crt"])
     with private_files(identity=f"{files['admin.crt']}\n{files['admin.key']}") as folder:
         context.load_cert_chain(folder / "identity")
 

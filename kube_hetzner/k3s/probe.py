@@ -23,9 +23,14 @@ def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:
     return None
 
 
-def wait(endpoint: str, ip: str, ca: str, limit: float = LIMIT_SECONDS) -> None:
+def trusting(ca: str) -> ssl.SSLContext:
     context = ssl.create_default_context(cadata=ca)
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
+    return context
+
+
+def wait(endpoint: str, ip: str, ca: str, limit: float = LIMIT_SECONDS) -> None:
+    context = trusting(ca)
     deadline = time.monotonic() + limit
     while last := next(filter(None, (obstacle(endpoint, context) for _ in range(IN_A_ROW))), None):
         if time.monotonic() > deadline:

@@ -6,9 +6,8 @@ import time
 
 import requests
 
+from .hetzner.records import KINDS
 from .places import CGROUP, SITE, STATE
-
-KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "ssh_keys", "volumes")
 
 
 def _request(method, path, **options):

@@ -10,6 +10,7 @@ from pulumi import Output, Resource, ResourceOptions
 from .access.base import Access
 from .access.kubeconfig import Kubeconfig, certificate_user
 from .access.provider import kubernetes_provider
+from .access.rebuilds import forget_on_rebuild
 from .k3s.blueprint import Blueprint
 from .k3s.installation import Installation
 from .k3s.steps import lines
@@ -91,8 +92,14 @@ class Cluster(Access):
         self._bootstrap, k3s = bootstrap, bootstrap.k3s
         # The first of ours to go in a destroy, so protecting it stops even one that skips the preview.
         self.provider = bootstrap.provider(
-            scope, "kubernetes", after=[k3s.api_still_answers, *once], protect=bootstrap.blueprint.settings.protection
+            scope,
+            "kubernetes",
+            after=[k3s.api_still_answers, *once],
+            adopt=bootstrap.blueprint.restore is not None,
+            protect=bootstrap.blueprint.settings.protection,
         )
+        if scope.generation:
+            forget_on_rebuild(rf"{scope.cluster}(-g\d+)?-kubernetes", current=scope.name("kubernetes"))
         # Credentials wait too, for the sake of providers that users build from them.
         self.kubeconfig = after(bootstrap.kubeconfig, self.provider)
         self.client_certificate = after(k3s.admin.certificate, self.provider)

@@ -1,5 +1,6 @@
 """A k3s cluster on Hetzner Cloud: settings, then machines, k3s, access and add-ons."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import refuse
 from .hetzner.infrastructure import Infrastructure
 from .hetzner.labels import INGRESS_LABEL
+from .hetzner.lineage import record_lineage
 from .hetzner.project import given_provider, hetzner_provider
 from .scope import Scope
 from .settings.args import K3sClusterArgs
@@ -43,9 +45,11 @@ class K3sCluster(Cluster):
         provider = provider or hetzner_provider(scope, token, servers=sum(pool.count for pool in pools))
         cloud = Infrastructure(scope, provider, token, settings, pools)
 
+        scope = scope.of_generation(settings.generation)
         k3s = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
-        bootstrap = Bootstrap(Scope(name, k3s, scope.providers), cloud.blueprint)
+        bootstrap = Bootstrap(dataclasses.replace(scope, parent=k3s), cloud.blueprint)
         k3s.register_outputs({})
+        record_lineage(cloud.project, bootstrap.k3s.token)
 
         site = Site(
             token=token if settings.addons.hcloud_token is None else Output.secret(settings.addons.hcloud_token),

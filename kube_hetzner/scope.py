@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import pulumi
@@ -11,6 +11,7 @@ import pulumi_command
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from .errors import Problem, refuse
+from .settings.environment import has_engine
 
 T = TypeVar("T")
 
@@ -22,9 +23,14 @@ class Scope:
     cluster: str
     parent: Resource
     providers: Sequence[pulumi.ProviderResource] = ()
+    # A rebuild gives new names. Under the old ones, its retry would take what is not yet made again for unchanged.
+    generation: int = 0
 
     def name(self, child: str) -> str:
-        return f"{self.cluster}-{child}"
+        return f"{self.cluster}-g{self.generation}-{child}" if self.generation else f"{self.cluster}-{child}"
+
+    def of_generation(self, generation: int) -> "Scope":
+        return replace(self, generation=generation)
 
     def options(self, **options: Any) -> ResourceOptions:
         if isinstance(trigger := options.get("replacement_trigger"), Output):
@@ -35,7 +41,7 @@ class Scope:
         return ResourceOptions(parent=self.parent, providers=list(self.providers), **{"protect": protect, **options})
 
     def using(self, provider: pulumi.ProviderResource) -> "Scope":
-        return Scope(self.cluster, self.parent, [*self.providers, provider])
+        return replace(self, providers=[*self.providers, provider])
 
     def with_commands(self) -> "Scope":
         """With the user's command provider or one of our own, since default providers may be disabled."""
@@ -45,11 +51,35 @@ class Scope:
     def stash(self, child: str, value: Input[Any], **options: Any) -> pulumi.Stash:
         return pulumi.Stash(self.name(child), input=value, opts=self.options(ignore_changes=["input"], **options))
 
-    def remember(self, child: str, value: str, *, secret: bool = False) -> Output[str]:
+    def remember(self, child: str, value: Input[str], *, secret: bool = False) -> Output[str]:
         """The value that was given first, on every later run."""
         return self.stash(child, Output.secret(value) if secret else value).output
 
-    def freeze(self, child: str, settings: Mapping[str, Any], *, once: Resource | Output[None]) -> Output[None]:
+    def on_change(
+        self, child: str, value: Input[Any], react: Callable[[Any, Any], None], *, after: Sequence[Resource] = ()
+    ) -> pulumi.Stash:
+        """Calls `react` with the value of the last `up` that got past `after`, and the new one. In a preview too."""
+
+        def hook(args: pulumi.ResourceHookArgs) -> None:
+            texts = [(inputs or {}).get("input") for inputs in (args.old_inputs, args.new_inputs)]
+            if all(isinstance(text, str) for text in texts):
+                react(*(json.loads(str(text)) for text in texts))
+
+        hooks = None
+        if has_engine():
+            always = pulumi.ResourceHookOptions(on_dry_run=True)
+            hooks = pulumi.ResourceHookBinding(before_update=[pulumi.ResourceHook(self.name(child), hook, always)])
+        options = self.options(hooks=hooks, depends_on=list(after))
+        return pulumi.Stash(self.name(child), input=Output.json_dumps(value, sort_keys=True), opts=options)
+
+    def freeze(
+        self,
+        child: str,
+        settings: Mapping[str, Any],
+        *,
+        once: Resource | Output[None],
+        way_out: str = "destroy the cluster and build a new one",
+    ) -> Output[None]:
         """Refuses a change of these settings, given by path, from the run in which `once` is done onward."""
 
         def compare(values: Sequence[str]) -> None:
@@ -57,8 +87,7 @@ class Scope:
             refuse(
                 Problem(
                     path,
-                    f"cannot change on a cluster that exists. Put it back ({_describe(first[path])}), "
-                    "or destroy the cluster and build a new one.",
+                    f"cannot change on a cluster that exists. Put it back ({_describe(first[path])}), or {way_out}.",
                 )
                 for path in first
                 if path in now and now[path] != first[path]

@@ -1,5 +1,6 @@
 """A Kubernetes provider for a cluster that was made elsewhere."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -39,7 +40,7 @@ class ClusterAccess(Access):
         kubeconfig = Kubeconfig.read(given, path=path)
         # Under an unchanged name, the retry of an interrupted `up` would take what is not yet made again for unchanged.
         provider = f"kubernetes-{kubeconfig.cluster_id[:12]}"
-        forget_on_rebuild(providers=scope.name("kubernetes"), current=scope.name(provider))
+        forget_on_rebuild(re.escape(scope.name("kubernetes-")) + r"\w+", current=scope.name(provider))
         return access._open(Output.from_input(str(kubeconfig)), kubeconfig.cluster_id, provider)
 
     @classmethod

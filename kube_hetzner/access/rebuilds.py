@@ -1,10 +1,11 @@
-"""Lets a stack's resources move on to a cluster that another stack has rebuilt.
+"""Lets a stack's resources move on to a cluster that has been rebuilt.
 
 Pulumi replaces them, since their provider is a new one, and would then fail to delete the old ones from a cluster
 that is gone. A standing `deleted_with` would also skip them when this stack alone is destroyed, so a state migration
 sets it only on those that belong to a former cluster.
 """
 
+import re
 from typing import Any
 
 import pulumi
@@ -12,15 +13,15 @@ from pulumi.runtime import settings
 from pulumi.runtime.proto import resource_pb2
 
 
-def forget_on_rebuild(*, providers: str, current: str) -> None:
-    """Spares the delete call for what belongs to any provider named `providers`-ID but the `current` one."""
+def forget_on_rebuild(providers: str, *, current: str) -> None:
+    """Spares the delete call for what belongs to any provider whose name matches, but the `current` one."""
     if not settings.monitor_supports_feature(resource_pb2.RESOURCE_MONITOR_FEATURE_STATE_MIGRATIONS):
         return
 
     def mark(state: dict[str, Any]) -> dict[str, Any]:
         provider = state.get("provider", "").rpartition("::")[0]
         name = provider.rpartition("::")[2]
-        return state | {"deletedWith": provider} if name != current and name.rpartition("-")[0] == providers else state
+        return state | {"deletedWith": provider} if name != current and re.fullmatch(providers, name) else state
 
     def migrate(args: pulumi.StateMigrationArgs) -> pulumi.StateMigrationResult | None:
         marked = [mark(state) for state in args.old_state]

@@ -14,7 +14,8 @@ NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")  # It needs 
 LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
 
 
-def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]) -> dict[str, Any]:
+def ccm_values(*, secret: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]) -> dict[str, Any]:
+    """`secret` is what, of the Secret, it must restart for."""
     env = {
         "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
         "HCLOUD_LOAD_BALANCERS_LOCATION": location,
@@ -27,5 +28,5 @@ def ccm_values(*, token: Output[str], location: str, pod_cidr: str, taints: Sequ
         # It holds a host port, so on one node its successor could not start beside it.
         "strategy": {"type": "Recreate"},
         "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY)), LEAVE_A_DEAD_NODE],
-        "podAnnotations": restart_with(token),
+        "podAnnotations": restart_with(secret),
     }

@@ -57,7 +57,9 @@ def install_addons(scope: Scope, bootstrap: Bootstrap, settings: Addons, site: S
     releases: list[Release] = []
     if settings.ccm.enabled:
         pod_cidr = str(blueprint.settings.network.pod_cidr)
-        values = ccm_values(token=site.token, location=site.location, pod_cidr=pod_cidr, taints=control_plane_taints)
+        # A CCM that came with a snapshot has read the old network's id.
+        read = Output.concat(site.token, site.network_id) if blueprint.restore else site.token
+        values = ccm_values(secret=read, location=site.location, pod_cidr=pod_cidr, taints=control_plane_taints)
         releases.append(CCM.install(scope.name("ccm"), settings.ccm, values, options(*secret)))
 
     # Ordinary pods wait for a cloud controller, and the user's own can only come after this.

@@ -33,7 +33,7 @@ def api_balancer(project: Project, network: Network, settings: Settings) -> Bala
         "api",
         balancer_type=settings.api.load_balancer_type,
         location=settings.location,
-        targets=f"{POOL_LABEL}={CONTROL_PLANE}",
+        targets=f"{POOL_LABEL}={project.mark(CONTROL_PLANE)}",
         ports={"https": 6443},
         http_check=ready,
     )
@@ -48,7 +48,7 @@ def ingress_balancer(project: Project, network: Network, settings: Settings) -> 
         "ingress",
         balancer_type=settings.ingress.load_balancer_type,
         location=settings.location,
-        targets=f"{INGRESS_LABEL}=true",
+        targets=f"{INGRESS_LABEL}={project.mark('true')}",
         ports={"http": 80, "https": 443},
         proxy_protocol=settings.ingress.proxy_protocol,
     )
@@ -85,7 +85,8 @@ def _balancer(
             type="label_selector",
             label_selector=project.selector(targets),
             use_private_ip=True,
-            opts=scope.options(depends_on=[attachment]),
+            # In a rebuild, the old cluster must not answer beside the new one.
+            opts=scope.options(depends_on=[attachment], delete_before_replace=True),
         )
     ]
     for service, port in ports.items():

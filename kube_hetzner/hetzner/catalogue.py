@@ -8,11 +8,11 @@ from pulumi_hcloud.outputs import GetServerTypesServerTypeResult as ServerType
 
 from ..errors import Problem
 from ..settings.pools import Pool
-from .labels import GENERATION_LABEL, POOL_LABEL
+from .labels import GENERATION_LABEL, POOL_LABEL, marked
 
 
 def check_server_types(
-    pools: Sequence[Pool], catalogue: Sequence[ServerType], existing: Sequence[Server], default: str
+    pools: Sequence[Pool], catalogue: Sequence[ServerType], existing: Sequence[Server], default: str, generation: int
 ) -> Iterator[Problem]:
     """A type and location that the cluster already runs pass: a retirement must not block every other change."""
     running = {(server.server_type, server.location) for server in existing}
@@ -25,7 +25,7 @@ def check_server_types(
                 yield Problem(path, f"Hetzner sells no {wanted} in {location}. Use one of: {', '.join(sold)}.")
         for server in existing:
             reason = _obstacle(server, types.get(server.server_type), types.get(wanted))
-            if reason and _is_resized(server, pool):
+            if reason and _is_resized(server, pool, generation):
                 yield Problem(
                     path,
                     f"{wanted} {reason}, so {server.name} cannot be resized to it. Raise {pool.path}.generation "
@@ -38,9 +38,9 @@ def _is_sold(server_type: ServerType, location: str) -> bool:
     return any(not end or datetime.fromisoformat(end) > datetime.now(UTC) for end in ends)
 
 
-def _is_resized(server: Server, pool: Pool) -> bool:
-    same = {POOL_LABEL: pool.name, GENERATION_LABEL: str(pool.generation)}.items() <= server.labels.items()
-    return same and pool.resizes_in_place and f"-{pool.key(0)}-" in server.name
+def _is_resized(server: Server, pool: Pool, generation: int) -> bool:
+    same = {POOL_LABEL: marked(pool.name, generation), GENERATION_LABEL: str(pool.generation)}
+    return same.items() <= server.labels.items() and pool.resizes_in_place and f"-{pool.key(0)}-" in server.name
 
 
 def _obstacle(server: Server, old: ServerType | None, new: ServerType | None) -> str | None:

@@ -14,6 +14,7 @@ from .balancers import api_balancer, ingress_balancer
 from .firewalls import Firewalls
 from .labels import POOL_LABEL
 from .leftovers import name_strays
+from .lineage import refuse_a_twin
 from .network import Network
 from .project import Project
 from .servers import Servers
@@ -29,6 +30,8 @@ class Infrastructure:
         pools: Sequence[Pool],
     ) -> None:
         self.project = Project(scope, provider, token, settings, pools)
+        if settings.restore:
+            self.project.hold_back(refuse_a_twin(self.project, settings.restore))
         self.network = Network(self.project, settings.network.cidr)
         # Without a balancer, the address of the API or of ingress is that of a pool's first node.
         api_node = None if settings.api.load_balancer else pools[0].key(0)
@@ -53,7 +56,9 @@ class Infrastructure:
             external_cloud_provider=settings.addons.ccm.enabled,
             cloud_provider_path="addons.ccm.enabled",
             balancer_ip=after(api.ipv4, *api.parts) if api else None,
-            living_control_planes=self.project.existing_servers.apply(_control_plane_ips),
+            living_control_planes=self.project.existing_servers.apply(self._control_plane_ips),
+            restore=settings.restore,
+            way_out="raise generation as well, which rebuilds the cluster from nothing",
         )
 
         # Pods have no IPv6 address, so only a balancer can answer on one.
@@ -64,11 +69,10 @@ class Infrastructure:
         elif ingress_node:
             self.ingress_ip = next(m.server.ipv4_address for m in machines if m.host.key == ingress_node)
 
-
-def _control_plane_ips(servers: Sequence[GetServersServerResult]) -> list[str]:
-    return [
-        network.ip
-        for server in servers
-        if server.labels.get(POOL_LABEL) == CONTROL_PLANE
-        for network in server.networks or []
-    ]
+    def _control_plane_ips(self, servers: Sequence[GetServersServerResult]) -> list[str]:
+        return [
+            network.ip
+            for server in servers
+            if server.labels.get(POOL_LABEL) == self.project.mark(CONTROL_PLANE)
+            for network in server.networks or []
+        ]

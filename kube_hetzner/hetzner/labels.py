@@ -7,3 +7,9 @@ CLUSTER_LABEL = f"{OUR_PREFIX}cluster"
 POOL_LABEL = f"{OUR_PREFIX}pool"
 GENERATION_LABEL = f"{OUR_PREFIX}pool-generation"
 INGRESS_LABEL = f"{OUR_PREFIX}ingress"
+LINEAGE_LABEL = f"{OUR_PREFIX}lineage"
+
+
+def marked(value: str, generation: int) -> str:
+    """The value of a label that servers are selected by. During a rebuild, no selector may find both clusters."""
+    return f"{value}.g{generation}" if generation else value

@@ -17,7 +17,7 @@ from ..settings.fields import NETWORK_ZONES
 from ..settings.model import FOUNDING_DEFAULTS, Settings
 from ..settings.pools import Pool
 from .catalogue import check_server_types
-from .labels import CLUSTER_LABEL, OWNER_LABEL
+from .labels import CLUSTER_LABEL, OWNER_LABEL, marked
 from .leftovers import Leftovers
 
 # Hetzner allows 3,600 requests an hour, and each server that is waited for costs one per interval.
@@ -53,6 +53,7 @@ class Project:
         pools: Sequence[Pool],
     ) -> None:
         self.scope = scope.using(provider)
+        self.rebuilt = self.scope.of_generation(settings.generation)  # For what does not outlast a rebuild.
         self.zone = NETWORK_ZONES[settings.location]
         self.protection = settings.protection
         self.leftovers = Leftovers(
@@ -61,10 +62,10 @@ class Project:
         # Names repeat across stacks. Only this says that something belongs to this cluster.
         self.owner = scope.remember("owner", secrets.token_hex(8))
         self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, CLUSTER_LABEL: scope.cluster}
-        self.default_image = scope.remember("default-image", FOUNDING_DEFAULTS["image"])
-        self.default_server_type = scope.remember("default-server-type", FOUNDING_DEFAULTS["server_type"])
+        self.default_image = self.rebuilt.remember("default-image", FOUNDING_DEFAULTS["image"])
+        self.default_server_type = self.rebuilt.remember("default-server-type", FOUNDING_DEFAULTS["server_type"])
 
-        lookup = pulumi.InvokeOutputOptions(provider=provider)
+        self.lookup = lookup = pulumi.InvokeOutputOptions(provider=provider)
         # Given the selector as an output, a first preview would skip the look-up, and so the check.
         self.existing_servers: Output[Sequence[GetServersServerResult]] = self.selector().apply(
             lambda selector: hcloud.get_servers_output(with_selector=selector, opts=lookup).servers
@@ -75,7 +76,7 @@ class Project:
             # One by one, because `Output.all` would turn the look-ups' results into plain dictionaries.
             types, servers = await catalogue.future(), await self.existing_servers.future()
             if types is not None and servers is not None:  # They are unknown in a preview, if the token is.
-                refuse(check_server_types(pools, types, servers, default))
+                refuse(check_server_types(pools, types, servers, default, settings.generation))
 
         checked: Output[None] = self.default_server_type.apply(check)
         fixed = {"network.cidr": str(settings.network.cidr), "the network zone of location": self.zone}
@@ -84,8 +85,15 @@ class Project:
             scope.freeze("network-settings", fixed, once=checked),
         ]
 
+    def hold_back(self, until: Output[Any] | pulumi.Resource) -> None:
+        """All that is made from here on is made after this, and deleted before it."""
+        self._waits.append(until)
+
+    def mark(self, value: str) -> str:
+        return marked(value, self.rebuilt.generation)
+
     def sweep_after_all_that_follows(self, network_id: Output[str], subnet: pulumi.Resource) -> None:
-        self._waits.append(self.leftovers.sweep_on_destroy(owner=self.selector(), network_id=network_id, before=subnet))
+        self.hold_back(self.leftovers.sweep_on_destroy(owner=self.selector(), network_id=network_id, before=subnet))
 
     def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
         """Everything that we make takes its labels from here, and so waits until the checks have passed."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import pulumi_hcloud as hcloud
-import yaml
 from pulumi import Output
 
 from .. import keys
@@ -17,6 +16,7 @@ from .firewalls import Firewalls
 from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL
 from .network import Network
 from .project import Project, number
+from .user_data import user_data
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.
 PLACEMENT_GROUP_SIZE = 5
@@ -56,7 +56,7 @@ class Servers:
     ) -> None:
         """`entrances` are the nodes whose address is one of the cluster's."""
         self._project, self._network, self._firewalls, self._entrances = project, network, firewalls, entrances
-        scope = project.scope
+        scope = project.rebuilt
         self.ssh_private_key = scope.remember("ssh-private-key", keys.new_ssh_key(), secret=True)
         self._host_key_seed = scope.remember("host-key-seed", secrets.token_hex(32), secret=True)
         # Without a key of the project's, root's password is expired and no command runs. But a project takes each key
@@ -70,7 +70,7 @@ class Servers:
         self.machines = [machine for pool in pools for machine in self._pool(pool)]
 
     def _pool(self, pool: Pool) -> list[Machine]:
-        scope = self._project.scope
+        scope = self._project.rebuilt
         groups = [
             hcloud.PlacementGroup(
                 scope.name(pool.key(index)), type="spread", labels=self._project.labels(), opts=scope.options()
@@ -80,8 +80,9 @@ class Servers:
         return [self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE]) for index in range(pool.count)]
 
     def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
-        project, network, scope, key = self._project, self._network, self._project.scope, pool.key(index)
+        project, network, scope, key = self._project, self._network, self._project.rebuilt, pool.key(index)
         ingress = {INGRESS_LABEL: "true"} if pool.ingress else {}
+        selectable = {label: project.mark(value) for label, value in {POOL_LABEL: pool.name, **ingress}.items()}
         host_key = self._host_key_seed.apply(lambda seed: keys.derive_host_key(seed, key))
         server = hcloud.Server(
             scope.name(key),
@@ -93,7 +94,7 @@ class Servers:
             firewall_ids=self._firewalls.of(pool),
             placement_group_id=number(group),
             keep_disk=True,
-            labels=project.labels({POOL_LABEL: pool.name, GENERATION_LABEL: str(pool.generation), **ingress}),
+            labels=project.labels({**selectable, GENERATION_LABEL: str(pool.generation)}),
             opts=scope.options(
                 ignore_changes=["userData", "sshKeys", "placementGroupId"],
                 replace_on_changes=[] if pool.resizes_in_place else ["serverType"],
@@ -123,13 +124,3 @@ class Servers:
             annotations=pool.annotations,
         )
         return Machine(pool, server, host)
-
-
-def user_data(host_key: Sequence[str], login_key: str) -> str:
-    """No `runcmd` here: it would displace Hetzner's own."""
-    config = {
-        "ssh_pwauth": False,
-        "ssh_authorized_keys": [keys.ssh_public_key(login_key)],
-        "ssh_keys": {"ecdsa_private": host_key[0], "ecdsa_public": host_key[1]},
-    }
-    return "#cloud-config\n" + yaml.safe_dump(config)

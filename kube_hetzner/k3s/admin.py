@@ -10,27 +10,30 @@ from pulumi import Input, Output, Resource
 from pulumi_command import local
 
 from .. import keys
-from ..scope import Scope
+from ..scope import Scope, fingerprint
 from . import steps
 from .blueprint import Login
 from .node import reported
 
-# A group of our own, since nothing can take the rights of system:masters away.
-ADMIN_GROUP = "kube-hetzner:admins:0"
+# A certificate cannot be revoked, but its group's rights can, unless that is system:masters.
+ADMIN_GROUPS = "kube-hetzner:admins:"
 
 
 class Admin:
     """The key is made here, so no step prints it. A control plane signs it for as long as the CA lasts."""
 
-    def __init__(self, scope: Scope, login: Login, after: Sequence[Resource]) -> None:
+    def __init__(self, scope: Scope, login: Login, generation: int, after: Sequence[Resource]) -> None:
         self._scope = scope
-        self.key = scope.remember("admin-key", keys.new_client_key(), secret=True)
-        request = self.key.apply(lambda key: keys.signing_request(key, user="kube-hetzner-admin", group=ADMIN_GROUP))
-        data: steps.Data = {"request.pem": request, "group": ADMIN_GROUP}
-        step = steps.run(scope, "kubeconfig", "kubeconfig", login, data, again_for=None, after=after)
+        suffix = f"-{generation}" if generation else ""
+        self.key = scope.remember(f"admin-key{suffix}", keys.new_client_key(), secret=True)
+        data: steps.Data = {"request.pem": self.key.apply(_request)}
+        step = steps.run(scope, f"kubeconfig{suffix}", "kubeconfig", login, data, again_for=None, after=after)
         pems = reported(step, "credentials").apply(lambda line: [base64.b64decode(p).decode() for p in line.split()])
         self.ca_certificate: Output[str] = pems[0]
         self.certificate: Output[str] = pems[1]
+        # A step of its own, so that undoing an edit whose `up` failed gives the earlier certificate its rights back.
+        data = {"admin.crt": self.certificate, "groups": ADMIN_GROUPS}
+        self.authorized = steps.run(scope, "admins", "admins", login, data, again_for=self.certificate)
 
     @property
     def files(self) -> steps.Data:
@@ -53,3 +56,8 @@ class Admin:
                 depends_on=list(after),
             ),
         )
+
+
+def _request(key: str) -> str:
+    """Each key has a group of its own, so no later setting or restore brings a revoked one back."""
+    return keys.signing_request(key, user="kube-hetzner-admin", group=ADMIN_GROUPS + fingerprint(key)[:12])

@@ -7,7 +7,7 @@ from typing import Any
 from pulumi import Input, Output
 
 from ..settings.kubernetes import Taint
-from ..settings.model import K3sSettings
+from ..settings.model import K3sSettings, Restore
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Blueprint:
     balancer_ip: Output[str] | None = None
     # Private addresses of control planes that run now. When all are being replaced, no new one knows the cluster.
     living_control_planes: Input[Sequence[str]] = ()
+    restore: Restore | None = None
+    way_out: str = "destroy the cluster and build a new one"  # Of a setting that is fixed at founding.
 
     @property
     def hosts(self) -> list[Host]:

@@ -9,6 +9,7 @@ from pulumi import Input, Output
 
 from ..scope import Scope
 from . import steps
+from .backups import backup_options
 from .blueprint import Blueprint, HostGroup
 from .config import agent_config, server_config
 
@@ -29,9 +30,10 @@ class GroupConfig:
         self.name, self.max_unavailable = group.name, group.max_unavailable
         self.is_server = group is blueprint.control_plane
         self.release: steps.Data = {"version": version, "download-url": settings.k3s_download_url}
+        backups = backup_options(settings.backups) if self.is_server else {}
         choices = Output.all(
             version=version,
-            options=[settings.k3s_config, group.k3s_config],
+            options=[*filter(None, [backups]), settings.k3s_config, group.k3s_config],
             api_names=blueprint.api_names if self.is_server else [],
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
         )

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,30 +9,30 @@ from pulumi import Output, Resource
 from pulumi_command import remote
 from pulumi_kubernetes.helm.v3 import Release
 
-from .. import keys
 from ..scope import Scope
 from ..settings.k3s_options import MUST_MATCH
 from ..settings.model import FOUNDING_DEFAULTS
 from . import steps
 from .admin import Admin
+from .backups import restore_data, try_backup
 from .blueprint import Blueprint, HostGroup
 from .group import GroupConfig
 from .membership import Membership
 from .node import Node, reported
+from .tokens import Tokens, agent_token
+from .versions import guard_version
 
 
 class Installation:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self._scope, settings = scope, blueprint.settings
         default_version = scope.remember("default-k3s-version", FOUNDING_DEFAULTS["k3s_version"])
-        # The agents' token comes from the servers', so that one secret is enough to restore a snapshot.
-        self.token = scope.remember("k3s-token", secrets.token_hex(32), secret=True)
-        agent_token = self.token.apply(lambda token: keys.derive(token, "agent"))
+        version = settings.k3s_version or default_version
+        tokens = Tokens(scope, blueprint.restore)
         self._membership = membership = Membership(scope, blueprint)
 
         def prepare(group: HostGroup) -> list[Node]:
-            version = settings.k3s_version or default_version
-            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, salt=self.token)
+            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, salt=tokens.salt)
             return [Node(scope, host, config) for host in group.hosts]
 
         servers = prepare(blueprint.control_plane)
@@ -44,30 +43,36 @@ class Installation:
         peers = Output.all([node.host.private_ip for node in servers], blueprint.living_control_planes).apply(
             lambda known: "".join(f"{address}\n" for address in dict.fromkeys([*known[0], *known[1]]))
         )
-        self.found = first.found({"token": self.token, "agent-token": agent_token}, peers, protect=settings.protection)
+        founding = {**tokens.at_founding, **restore_data(blueprint.restore, settings.backups), "peers": peers}
+        self.found = first.found(founding, protect=settings.protection)
+        self.token = tokens.once_founded(self.found)
         self.cluster_id = reported(self.found, "cluster id")
-        self.admin = Admin(scope, first.login, after=[self.found])
-        scope.freeze("founding-settings", _unchangeable(blueprint), once=self.found)
+        self.admin = Admin(scope, first.login, settings.api.credentials_generation, after=[self.found])
+        scope.freeze("founding-settings", _unchangeable(blueprint), once=self.found, way_out=blueprint.way_out)
 
         # With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
-        as_agent: steps.Data = {"token": Output.concat("K10", self.cluster_id, "::node:", agent_token), "peers": peers}
+        agents = self.token.apply(agent_token)
+        as_agent: steps.Data = {"token": Output.concat("K10", self.cluster_id, "::node:", agents), "peers": peers}
         as_server: steps.Data = {
             "token": Output.concat("K10", self.cluster_id, "::server:", self.token),
-            "agent-token": agent_token,
+            "agent-token": agents,
             "peers": peers,
             "wanted": membership.names,
             **self.admin.files,
         }
 
         # Control planes change first, and one at a time. No agent may run a newer k3s than they do.
-        may_join = [_roll(servers, after=[self.found])[-1], membership.wanted]
+        rolls = _roll(servers, after=[self.found])
+        may_join = [rolls[-1], membership.wanted]
         done: list[Resource] = []
         for node in servers:
-            done.append(node.join(as_server, after=[*may_join, *done[-1:]]))
+            done.append(node.join(as_server, after=[*may_join, self.admin.authorized, *done[-1:]]))
         control_plane_joined = done[-1]
         for pool in pools:
-            done += _roll(pool, after=[control_plane_joined])
+            rolls += _roll(pool, after=[control_plane_joined])
             done += [node.join(as_agent, after=may_join) for node in pool]
+        done.append(guard_version(scope, version, after=rolls))
+        done += try_backup(scope, first.login, settings.backups, tokens.salt, after=[control_plane_joined])
         joins = [(n.host, {**n.installation, **(as_server if n in servers else as_agent)}) for n in self.nodes]
         self.members = membership.enforce(first.login, as_server, joins, after=done)
 

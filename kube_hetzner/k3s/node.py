@@ -35,8 +35,8 @@ class Node:
         if host.exposed_host_key:
             self.login = dataclasses.replace(host.login, host_key=reported(prepare, "host key"))
 
-    def found(self, tokens: steps.Data, peers: Output[str], *, protect: bool | None) -> remote.Command:
-        data = {**self.installation, **tokens, "peers": peers}
+    def found(self, data: steps.Data, *, protect: bool | None) -> remote.Command:
+        data = {**self.installation, **data}
         return steps.run(
             self._scope, "found", "found", self.login, data, again_for=None, after=self._prepared, protect=protect
         )

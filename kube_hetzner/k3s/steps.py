@@ -78,7 +78,7 @@ def pack(step: str, data: Input[Data]) -> Output[str]:
 
 
 def archive(step: str, data: Mapping[str, Any]) -> str:
-    files = _scripts(step) | {f"data/{name}": text.encode() for name, text in data.items()}
+    files = _scripts(f"{step}.sh") | {f"data/{name}": text.encode() for name, text in data.items()}
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
         for name, content in files.items():
@@ -93,14 +93,12 @@ def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
 
 
 @cache
-def _scripts(step: str) -> dict[str, bytes]:
-    """The step's script, and every one that it names or that they name."""
-    scripts, todo = {}, [f"{step}.sh"]
-    while todo:
-        if (name := todo.pop()) not in scripts and (SCRIPTS / name).exists():
-            scripts[name] = (SCRIPTS / name).read_text("utf-8")
-            todo += re.findall(r"[\w/-]+\.sh\b", scripts[name])
-    return {name: text.encode() for name, text in scripts.items()}
+def _scripts(script: str) -> dict[str, bytes]:
+    """The script, with those that it sources or needs beside it."""
+    text = (SCRIPTS / script).read_text("utf-8")
+    lists = re.findall(r"^(?:source|# needs) (.*)", text, re.MULTILINE)
+    needed = (_scripts(name) for names in lists for name in names.split())
+    return {script: text.encode()} | {name: content for files in needed for name, content in files.items()}
 
 
 def _launcher(step: str, login: Login) -> str:

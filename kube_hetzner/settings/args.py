@@ -43,6 +43,7 @@ class NetworkArgs(ClusterNetworkArgs, total=False):
 class ApiNamesArgs(TypedDict, total=False):
     hostname: Deferrable
     tls_sans: Sequence[Deferrable]
+    credentials_generation: int
 
 
 class ApiArgs(ApiNamesArgs, total=False):
@@ -64,6 +65,28 @@ class FirewallArgs(TypedDict, total=False):
 
 class SshArgs(TypedDict, total=False):
     authorized_keys: Sequence[Deferrable]
+
+
+class S3Args(TypedDict, total=False):
+    endpoint: Required[Deferrable]
+    bucket: Required[Deferrable]
+    access_key: Required[Deferrable]
+    secret_key: Required[Deferrable]
+    region: Deferrable
+    folder: Deferrable
+
+
+class BackupsArgs(TypedDict, total=False):
+    enabled: bool
+    schedule: str
+    retention: int
+    s3: S3Args
+
+
+class RestoreArgs(TypedDict, total=False):
+    snapshot: Required[str]
+    k3s_token: Required[Deferrable]
+    s3: S3Args
 
 
 class ChartArgs(TypedDict, total=False):
@@ -98,6 +121,7 @@ class K3sArgs(TypedDict, total=False):
     k3s_download_url: str
     k3s_config: Mapping[str, Any]
     ssh: SshArgs
+    backups: BackupsArgs
     drain_timeout: str
     drain_force: bool
     protect: bool
@@ -116,6 +140,8 @@ class K3sClusterArgs(K3sArgs, total=False):
     ingress: IngressArgs
     firewall: FirewallArgs
     addons: AddonsArgs
+    restore: RestoreArgs
+    generation: int
 
 
 class SshLoginArgs(TypedDict, total=False):

@@ -22,11 +22,12 @@ PRIVATE_RANGES = [IPv4Network("10.0.0.0/8"), IPv4Network("172.16.0.0/12"), IPv4N
 
 
 def check_cluster(name: str, settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    yield from _names(name, pools)
+    yield from _names(name, settings, pools)
     yield from _locations(settings)
     yield from _network(settings, pools)
     yield from _api(settings)
     yield from _ingress(settings, pools)
+    yield from _restore(settings)
     for pool in pools:
         if not pool.is_control_plane:
             yield from check_agent_options(f"{pool.path}.k3s_config", pool.k3s_config)
@@ -69,12 +70,13 @@ def check_ranges(network: ClusterNetwork, nodes: int) -> Iterator[Problem]:
         yield Problem("network.service_cidr", f"is too large for Kubernetes. Use /{MAX_SERVICE_PREFIX} or smaller.")
 
 
-def _names(name: str, pools: Sequence[Pool]) -> Iterator[Problem]:
+def _names(name: str, settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     if not re.fullmatch(DNS_LABEL, name):
         yield Problem("name", f"{name!r} cannot start a host name. Use lower-case letters, digits and inner hyphens.")
         return
+    prefix = f"{name}-g{settings.generation}" if settings.generation else name
     for pool in pools:
-        node = f"{name}-{pool.key(max(pool.count - 1, 0))}"
+        node = f"{prefix}-{pool.key(max(pool.count - 1, 0))}"
         if (excess := len(node) + NAME_SUFFIX - MAX_NODE_NAME) > 0:
             path, what = ("name", "cluster") if pool.is_control_plane else (pool.path, "pool")
             yield Problem(path, f"makes node names too long ({node}-1a2b3c4). Shorten the {what}'s name by {excess}.")
@@ -109,6 +111,11 @@ def _network(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
             "Use fewer, larger servers.",
         )
     yield from check_ranges(settings.network, min(nodes, MAX_NETWORK_MEMBERS))
+
+
+def _restore(settings: Settings) -> Iterator[Problem]:
+    if settings.restore and not (settings.restore.s3 or settings.backups.s3):
+        yield Problem("restore.s3", "is required, unless backups.s3 is set. Say where the snapshot is.")
 
 
 def _api(settings: Settings) -> Iterator[Problem]:

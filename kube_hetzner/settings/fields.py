@@ -184,6 +184,31 @@ def _seconds(value: str) -> int:
     return seconds
 
 
+def _cron(value: str) -> str:
+    if not re.fullmatch(r"(?i)([-*?/,0-9a-z]+ +){4}[-*?/,0-9a-z]+|@(hourly|daily|weekly|monthly|every \w+)", value):
+        raise ValueError(f"{value!r} is not a schedule. Write five cron fields, like 0 */12 * * *.")
+    return " ".join(value.split())
+
+
+def _endpoint(value: str) -> str:
+    if not re.fullmatch(rf"(https?://)?{DNS_NAME}(:\d{{1,5}})?/?", value.lower()):
+        raise ValueError("is not an S3 endpoint. Write it like fsn1.your-objectstorage.com, with no bucket or path.")
+    return value.lower().removeprefix("https://").rstrip("/")
+
+
+def _k3s_token(value: str) -> str:
+    """Also takes the long form, which is in a control plane's token file."""
+    if not (found := re.fullmatch(r"(?:K10[0-9a-f]{64}::server:)?([0-9a-f]{64})", value)):
+        raise ValueError("is not a token of ours. Give the output k3s_token of the stack that made the snapshot.")
+    return found[1]
+
+
+def _one_word(value: str) -> str:
+    if not re.fullmatch(r"\S+", value):
+        raise ValueError("is empty, or has a space in it. Copy it again.")
+    return value
+
+
 def _verbatim(value: object) -> object:
     if not isinstance(value, str | Output):
         raise ValueError("must be text.")
@@ -219,6 +244,13 @@ PrivateKey = Annotated[str | Output[str], deferrable(_private_key)]
 Passphrase = Annotated[str | Output[str], PlainValidator(_verbatim)]
 Ipv4 = Annotated[str | Output[str], deferrable(_ipv4)]
 NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
+Cron = Annotated[str, plain(_cron)]
+S3Endpoint = Annotated[str | Output[str], deferrable(_endpoint)]
+Word = Annotated[str | Output[str], deferrable(_one_word)]
+K3sToken = Annotated[str | Output[str], deferrable(_k3s_token)]
+Snapshot = Annotated[
+    str, plain(matching(r"\w[-+.\w]*", "a snapshot's name. Give the file's name, without its folder", lower=False))
+]
 Seconds = Annotated[int, plain(_seconds)]
 Positive = Annotated[Count, Field(ge=1)]
 Port = Annotated[Count, Field(ge=1, le=65535)]

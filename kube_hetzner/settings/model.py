@@ -69,6 +69,7 @@ class Network(ClusterNetwork):
 class ApiNames(Section):
     hostname: f.Host | None = None
     tls_sans: f.Many[f.Host] = []
+    credentials_generation: f.Count = 0
 
 
 class Api(ApiNames):
@@ -90,6 +91,28 @@ class Firewall(Section):
 
 class Ssh(Section):
     authorized_keys: f.Many[f.PublicKey] = []
+
+
+class S3(Section):
+    endpoint: f.S3Endpoint
+    bucket: f.Word
+    access_key: f.Word
+    secret_key: f.Word
+    region: f.Word | None = None
+    folder: f.Word | None = None
+
+
+class Backups(Section):
+    enabled: bool = True
+    schedule: f.Cron = "0 */12 * * *"
+    retention: f.Positive = 5
+    s3: S3 | None = None
+
+
+class Restore(Section):
+    snapshot: f.Snapshot
+    k3s_token: f.K3sToken
+    s3: S3 | None = None
 
 
 class Chart(Section):
@@ -128,6 +151,7 @@ class K3sSettings(Section):
     network: ClusterNetwork = ClusterNetwork()
     api: ApiNames = ApiNames()
     ssh: Ssh = Ssh()
+    backups: Backups = Backups()
     drain_timeout: f.Seconds = 300
     drain_force: bool = False
     protect: bool = False
@@ -149,6 +173,8 @@ class Settings(K3sSettings):
     ingress: Ingress = Ingress()
     firewall: Firewall = Firewall()
     addons: Addons = Addons()
+    restore: Restore | None = None
+    generation: f.Count = 0
 
 
 class SshLogin(Section):

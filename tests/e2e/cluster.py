@@ -19,9 +19,9 @@ PROGRAMS = Path(__file__).with_name("programs")
 
 class Cluster(Stack):
     @classmethod
-    def named(cls, name, *, like="dev", program=PROGRAMS / "with_namespace.py", **settings):
+    def named(cls, name, *, like="dev", program=PROGRAMS / "with_namespace.py", env=None, **settings):
         token = client.new_project()
-        cluster = cls.of_checkout(name, like=like, program=program, HCLOUD_TOKEN=token)
+        cluster = cls.of_checkout(name, like=like, program=program, HCLOUD_TOKEN=token, **env or {})
         cluster.project = client.Project(token)
         cluster.edit(**settings)
         return cluster
@@ -64,6 +64,20 @@ class Cluster(Stack):
         result = self.project.console(node, script, capture_output=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout.strip()
+
+    def k3s_processes(self, *nodes):
+        """They change when k3s restarts."""
+        return [
+            self.on(node, "systemctl show --property MainPID k3s k3s-agent") for node in nodes or sorted(self.servers())
+        ]
+
+    def versions(self):
+        return {key: node["status"]["nodeInfo"]["kubeletVersion"] for key, node in self.nodes().items()}
+
+    def uids(self):
+        """Of Kubernetes objects that Pulumi made. They change when these are replaced."""
+        things = ["namespace/app", "secret/hcloud", "deployment/hcloud-cloud-controller-manager"]
+        return [thing["metadata"]["uid"] for thing in self.get("--namespace=kube-system", *things)]
 
     def etcd(self, node, command):
         address = self.project.server(node)["private_net"][0]["ip"]

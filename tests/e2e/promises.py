@@ -96,3 +96,10 @@ def keeps_its_secrets(cluster, *more):
     for node in outputs["nodes"].values():
         user_data = cluster.on(node["name"], "cat /var/lib/cloud/instance/user-data.txt")
         assert not any(secret in user_data for secret in secrets)
+
+
+def age_certificate(cluster, node):
+    """Leaves a node as eleven quiet months would: with a certificate that ends in 30 days."""
+    path = "/var/lib/rancher/k3s/agent/client-kube-proxy.crt"
+    cluster.on(node, f"openssl req -x509 -newkey ed25519 -nodes -keyout /dev/null -subj /CN=old -days 30 -out {path}")
+    return path

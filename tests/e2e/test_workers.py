@@ -28,10 +28,6 @@ def cluster(new_cluster):
     return cluster
 
 
-def k3s_processes(cluster, *nodes):
-    return [cluster.on(node, "systemctl show --property MainPID k3s k3s-agent") for node in nodes]
-
-
 def test_protect_stops_a_destroy(cluster):
     before = cluster.project.inventory()
     assert "protected" in cluster.destroy("--skip-preview", fails=True)
@@ -39,11 +35,11 @@ def test_protect_stops_a_destroy(cluster):
 
 
 def test_d2_only_the_pool_that_is_taken_out_goes(cluster, tmp_path):
-    servers, running = cluster.servers() - {cluster.name_of("b-0")}, k3s_processes(cluster, "a-0", "c-0")
+    servers, running = cluster.servers() - {cluster.name_of("b-0")}, cluster.k3s_processes("a-0", "c-0")
     with stays_up(cluster, tmp_path):
         output = cluster.change(nodePools={"b": None})
     assert not re.search(r" workers-[ac]-", output)
-    assert (cluster.servers(), k3s_processes(cluster, "a-0", "c-0")) == (servers, running)
+    assert (cluster.servers(), cluster.k3s_processes("a-0", "c-0")) == (servers, running)
     assert set(cluster.nodes()) == set(keys_of(control_plane=1, a=3, c=1))
 
 
@@ -88,7 +84,7 @@ def test_a_scale_down_that_fails_at_the_last_moment_is_undone(cluster):
 
 
 def test_d14_d16_keys_labels_and_taints_change_on_live_nodes_from_a_new_address(cluster):
-    name, servers, running = cluster.name_of("c-0"), cluster.servers(), k3s_processes(cluster, "control-plane", "c-0")
+    name, servers, running = cluster.name_of("c-0"), cluster.servers(), cluster.k3s_processes("control-plane", "c-0")
     for verb, theirs in {"label": "theirs=1", "annotate": "theirs=1", "taint": "theirs:NoSchedule"}.items():
         cluster.kubectl(verb, "node", name, theirs)
     firewall = next(each for each in cluster.project.all("firewalls") if "nodes" in each["name"])
@@ -106,7 +102,7 @@ def test_d14_d16_keys_labels_and_taints_change_on_live_nodes_from_a_new_address(
     assert {"old", "theirs"} & node["metadata"]["annotations"].keys() == {"theirs"}
     assert taints(node) == {("new", "1", "NoSchedule"), ("theirs", "", "NoSchedule")}
     assert [cluster.ssh(address, key).returncode for key in (OLD_KEY, NEW_KEY)] == [255, 0]
-    assert (cluster.servers(), k3s_processes(cluster, "control-plane", "c-0")) == (servers, running)
+    assert (cluster.servers(), cluster.k3s_processes("control-plane", "c-0")) == (servers, running)
 
 
 def test_a_new_generation_replaces_a_pool_with_a_dead_node_in_it(cluster, tmp_path):

@@ -22,14 +22,21 @@ class Witness:
         self._project, outputs = cluster.project, cluster.outputs()
         self._balancer = outputs["api_ip"] if outputs["api_ip"] not in outputs["control_plane_ips"] else None
         (folder / "ca").write_text(outputs["cluster_ca_certificate"])
-        (folder / "identity").write_text(outputs["client_certificate"] + outputs["client_key"])
-        self._tls = {"verify": str(folder / "ca"), "cert": str(folder / "identity"), "timeout": 3}
+        self._cluster, self._identities = cluster, (folder / f"identity-{number}" for number in itertools.count())
+        self._tls = {"verify": str(folder / "ca"), "timeout": 3}
+        self.log_in()
         self._session = requests.Session()
         self._session.trust_env = False
         self._run, self._numbers = secrets.token_hex(3), itertools.count()
         # etcd answers only on the private network, so these threads move to its router.
         self._inside = ThreadPoolExecutor(initializer=_enter, initargs=[outputs["network_id"]])
         self.acknowledged, self.memberships, self.lost_quorum = set(), [], []
+
+    def log_in(self):
+        """With the credentials that the stack has now."""
+        outputs, file = self._cluster.outputs(), next(self._identities)
+        file.write_text(outputs["client_certificate"] + outputs["client_key"])
+        self._tls["cert"] = str(file)
 
     def _control_planes(self):
         return [s for s in self._project.all("servers") if "control-plane" in s["name"] and s["status"] == "running"]

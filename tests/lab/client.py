@@ -7,7 +7,7 @@ import time
 import requests
 
 from .hetzner.records import KINDS
-from .places import CGROUP, SITE, STATE
+from .places import CGROUP, HOSTS, SITE, STATE
 
 
 def _request(method, path, **options):
@@ -35,6 +35,11 @@ def fault(kind, match="", *, times=None, seconds=None):
 
 def heal(match=""):
     _control("DELETE", "faults", match=match)
+
+
+def point(name, address):
+    with HOSTS.open("a") as hosts:
+        hosts.write(f"{address} {name}\n")
 
 
 class Project:

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from . import client, mirror
-from .places import CGROUP, CHECKOUT, OPERATOR, SITE, STATE
+from .places import CGROUP, CHECKOUT, HOSTS, OPERATOR, SITE, STATE
 from .setup.cache import say
 from .world.shell import sh
 
@@ -30,6 +30,8 @@ def furnish():
     Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
     for folder in ("bin", "state", "tmp"):
         (STATE / folder).mkdir(parents=True)
+    HOSTS.write_text("127.0.0.1 localhost\n")
+    sh(f"mount --bind {HOSTS} /etc/hosts")
 
 
 def write_program(path, *command):
@@ -47,7 +49,7 @@ def ours(module):
 
 
 def install_programs(tools):
-    for name in ("kubectl", "helm", "helmfile", "etcdctl"):
+    for name in ("kubectl", "helm", "helmfile", "etcdctl", "weed"):
         (STATE / "bin" / name).symlink_to(Path(tools["programs"], name))
     write_program(STATE / "bin/lab", *ours("tests.lab.cli"))
     for name, real in tools["pulumi"].items():

@@ -9,6 +9,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kube
 
 # These exist only inside a running lab.
 STATE = Path("/run/lab")
+HOSTS = STATE / "hosts"  # The lab's /etc/hosts, and all the DNS that it has.
 CGROUP = Path("/sys/fs/cgroup")
 OPERATOR = "192.0.2.1"  # Where Pulumi, the API and the mirror are, as the servers see it.
 SITE = f"http://{OPERATOR}"

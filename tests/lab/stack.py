@@ -109,7 +109,7 @@ class Stack:
     def up(self, *flags, fails=False):
         return self.pulumi("up", "--yes", *flags, fails=fails)
 
-    def kill_up(self, *, at, delay=0):
+    def kill_up(self, *, at, delay=0, cancel=True):
         """Kills an `up` and its plugins, some seconds after a line that matches. False if it had ended by then."""
         process = self.start(
             "up", "--yes", "--skip-preview", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
@@ -127,7 +127,8 @@ class Stack:
                     if os.getsid(pid) == process.pid:
                         os.kill(pid, signal.SIGKILL)
             process.wait()
-            self.pulumi("cancel", "--yes")
+            if cancel:
+                self.pulumi("cancel", "--yes")
         return process.returncode != 0
 
     def destroy(self, *flags, fails=False):

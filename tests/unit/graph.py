@@ -88,6 +88,7 @@ class Graph(mocks.Mocks):
     def call(self, args):
         return {
             "servers": self._servers,
+            "placementGroups": [],
             "serverTypes": [server_type_outputs(each) for each in CATALOGUE["server_types"]],
         }
 

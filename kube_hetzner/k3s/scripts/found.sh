@@ -1,8 +1,11 @@
 #!/bin/bash
-# Starts the cluster's etcd, unless another control plane already runs it. Prints the hash of the cluster's CA.
+# Starts the cluster's etcd, from nothing or from a snapshot, unless another control plane already runs it.
+# Prints `restored` if the cluster is a snapshot's, and then the hash of its CA.
+# needs renew.sh lib/private-network.sh
 source lib/common.sh
 source lib/download.sh
 source lib/etcd.sh
+source lib/restore.sh
 source lib/service.sh
 
 if ! has_joined; then
@@ -13,13 +16,16 @@ if ! has_joined; then
   else
     say "founding the cluster"
     set_origin "cluster-init: true"
+    [[ ! -e data/snapshot ]] || restore_snapshot
   fi
   start_k3s
   await_node
+  [[ ! -e $STATE/restored ]] || wait_for 180 "the snapshot's Nodes to go" delete_other_nodes
   # With this flag, a machine that lost its data would found a second cluster.
   sed -i '/^cluster-init:/d' $CONFIG/config.yaml.d/20-origin.yaml
   [[ -s $CONFIG/config.yaml.d/20-origin.yaml ]] || rm $CONFIG/config.yaml.d/20-origin.yaml
   mark_joined
 fi
 
+[[ ! -e $STATE/restored ]] || echo restored
 sed -n 's/^K10\([0-9a-f]*\)::.*/\1/p' /var/lib/rancher/k3s/server/token

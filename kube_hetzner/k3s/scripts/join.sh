@@ -1,5 +1,6 @@
 #!/bin/bash
 # Joins the cluster that exists. This step never founds one, whatever has become of the other nodes.
+# needs renew.sh lib/private-network.sh
 source lib/common.sh
 source lib/download.sh
 source lib/etcd.sh

@@ -1,15 +1,10 @@
 #!/bin/bash
 # Signs the administrator's certificate. Prints the server CA and the certificate, in base64, on one line.
 source lib/common.sh
+source lib/service.sh
 
 tls=/var/lib/rancher/k3s/server/tls
-group=$(<data/group)
-
-bind_group() {
-  kubectl create clusterrolebinding "$group" --clusterrole cluster-admin --group "$group" --dry-run=client --output yaml |
-    kubectl apply --filename -
-}
-wait_for 120 "the API to bind the administrators' role" bind_group
+must_have_joined
 
 # k3s's own admin certificate lasts a year, and a copy in Pulumi's state would go stale.
 ca_ends=$(openssl x509 -in $tls/client-ca.crt -noout -enddate | cut -d = -f 2)

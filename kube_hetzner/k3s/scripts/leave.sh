@@ -12,6 +12,8 @@ for each in k3s k3s-agent; do
   systemctl kill --signal KILL $each 2>/dev/null || true
   rm /etc/systemd/system/$each.service
 done
+systemctl disable --quiet --now kube-hetzner-renew.timer 2>/dev/null || true
+rm -f /etc/systemd/system/kube-hetzner-renew.*
 systemctl stop kubepods.slice 2>/dev/null || true
 systemctl daemon-reload
 

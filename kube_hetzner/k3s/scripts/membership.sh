@@ -1,6 +1,7 @@
 #!/bin/bash
 # Makes the cluster's nodes the wanted ones. Whatever an earlier run left half done, this one can finish or undo.
 # Nodes that others joined, and fields that others set, are left alone.
+# needs join.sh leave.sh
 source lib/common.sh
 source lib/drain.sh
 source lib/etcd.sh
@@ -15,7 +16,7 @@ ask() { wait_for 120 "the API" "$@"; }
 list_members() { etcd_members $HERE >members; }
 delete_node() { wait_for 120 "the Node $1 to go" kubectl delete node "$1" --ignore-not-found --timeout 20s; }
 
-# Their removal had begun when the edit was undone. Pulumi takes them for joined, so it falls to us (leave.sh, join.sh).
+# Their removal had begun when the edit was undone. Pulumi takes them for joined, so it falls to us.
 bring_back_the_lost() {
   local name member lost
   ask nodes_with '{.metadata.deletionTimestamp}{.metadata.annotations.etcd\.k3s\.cattle\.io/remove}'

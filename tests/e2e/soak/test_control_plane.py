@@ -1,6 +1,7 @@
 """Day two for a control plane of several."""
 
 import itertools
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ from tests.lab import client
 
 from .. import promises
 from ..cluster import eventually
-from ..promises import keys_of
+from ..promises import age_certificate, keys_of
 from ..witness import stays_up
 
 
@@ -86,12 +87,35 @@ def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
     is_the_same_cluster_of(3, cluster)
 
 
-def test_an_upgrade_keeps_the_quorum_and_the_way_back_is_refused(cluster, tmp_path):
+def test_d9_control_planes_are_upgraded_one_by_one_and_then_the_agents(cluster, tmp_path):
     with stays_up(cluster, tmp_path):
-        cluster.change(k3sVersion="v1.36.5+k3s1")
-    assert {node["status"]["nodeInfo"]["kubeletVersion"] for node in cluster.nodes().values()} == {"v1.36.5+k3s1"}
-    assert "cannot go back from v1.36.5+k3s1" in cluster.change(k3sVersion="v1.36.4+k3s1", fails=True)
-    cluster.edit(k3sVersion="v1.36.5+k3s1")
+        output = cluster.change(k3sVersion="v1.36.5+k3s1")
+    assert set(cluster.versions().values()) == {"v1.36.5+k3s1"}
+    events = list(dict.fromkeys(re.findall(r"ha-(\S+)-roll (updating|updated)", output)))
+    assert events == [(key, event) for key in keys_of(control_plane=3, web=1) for event in ("updating", "updated")]
+
+
+def test_d10_a_bad_option_stops_at_the_first_control_plane(cluster, tmp_path):
+    others = ["control-plane-1", "control-plane-2", "web-0"]
+    running = cluster.k3s_processes(*others)
+    with stays_up(cluster, tmp_path):
+        output = cluster.change(k3sConfig={"kube-apiserver-arg": ["no-such-flag=1"]}, fails=True)
+        assert "the change failed and was undone" in output
+        cluster.change(k3sConfig=None)
+    assert cluster.k3s_processes(*others) == running
+    is_the_same_cluster_of(3, cluster)
+
+
+def test_d11_no_renewal_while_a_restart_would_lose_the_quorum(cluster, tmp_path):
+    running = cluster.k3s_processes("control-plane-1")
+    age_certificate(cluster, "control-plane-1")
+    with stays_up(cluster, tmp_path):
+        cluster.project.power("control-plane-2", "poweroff")
+        cluster.on("control-plane-1", "! systemctl start kube-hetzner-renew")
+        assert cluster.k3s_processes("control-plane-1") == running
+        cluster.project.power("control-plane-2", "poweron")
+        cluster.on("control-plane-1", "systemctl start kube-hetzner-renew")
+    assert cluster.k3s_processes("control-plane-1") != running
 
 
 def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):

@@ -8,6 +8,8 @@ import re
 
 import pytest
 
+from tests.lab import mirror
+
 from .. import promises
 from ..cluster import taints
 from ..witness import stays_up
@@ -19,6 +21,7 @@ SEEDS = os.environ.get("SEEDS", "1 2 3").split()
 class Operator:
     def __init__(self, cluster, seed):
         self.cluster, self.dice = cluster, random.Random(seed)
+        self.versions, self.credentials = list(mirror.VERSIONS), 0
         # Every value is always there, so that writing these to the stack file also undoes an edit.
         self.control_plane = {"count": 1}
         pool = {"count": 1, "generation": 0, "labels": {"round": "0"}, "k3sConfig": {"kubelet-arg": ["v=0"]}}
@@ -30,7 +33,8 @@ class Operator:
         return promises.keys_of(control_plane=self.control_plane["count"], **counts)
 
     def save(self):
-        self.cluster.edit(controlPlane=self.control_plane, nodePools=self.pools)
+        self.cluster.edit(controlPlane=self.control_plane, nodePools=self.pools, k3sVersion=self.versions[0])
+        self.cluster.edit(api={"credentialsGeneration": self.credentials})
 
     def up(self, *flags):
         self.save()
@@ -57,6 +61,19 @@ class Operator:
 
     def change(self):
         self.edit()
+        self.up()
+
+    def upgrade(self):
+        if self.versions[1:]:
+            self.versions.pop(0)
+        self.up()
+
+    def rotate(self):
+        """The admin's credentials, or the Hetzner token."""
+        if self.dice.random() < 0.5:
+            self.credentials += 1
+        else:
+            self.cluster.env["HCLOUD_TOKEN"] = self.cluster.project.new_token()
         self.up()
 
     def replace(self):
@@ -87,6 +104,7 @@ class Operator:
 
     def is_as_specified(self):
         promises.is_complete(self.cluster, self.keys)
+        assert set(self.cluster.versions().values()) == {self.versions[0]}
         for key, node in self.cluster.nodes().items():
             if pool := self.pools.get(key[0]):
                 assert node["metadata"]["labels"]["round"] == pool["labels"]["round"]
@@ -101,6 +119,8 @@ def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
     operator = Operator(cluster, int(seed))
     operator.up()
     choices = [operator.change] * 3 + [
+        operator.upgrade,
+        operator.rotate,
         operator.replace,
         operator.kill_a_node,
         operator.interrupt,
@@ -111,6 +131,7 @@ def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
             operation = operator.dice.choice(choices)
             logging.info("operation %d of seed %s: %s", number, seed, operation.__name__)
             operation()
+            witness.log_in()
             assert witness.lost_quorum == []
     operator.is_as_specified()
     assert cluster.changes() == set()

@@ -41,6 +41,7 @@ def start_kubelet(config, version, arch, *, api, user):
 
     cluster = fetch("/v1-k3s/config")
     identity = write(AGENT / "client-kubelet.crt", fetch("/v1-k3s/client-kubelet.crt")["identity"])
+    write(AGENT / "client-kube-proxy.crt", identity.read_text())  # An agent gets all its certificates anew at a start.
     kube = Kube(api, AGENT / "server-ca.crt", identity=identity)
     kube.write_kubeconfig(AGENT / "kubelet.kubeconfig")
     return Kubelet(kube, config, version, arch, has_network=cluster["flannel-backend"] != "none")

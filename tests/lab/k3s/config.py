@@ -15,7 +15,9 @@ MUST_MATCH = """agent-token cluster-cidr cluster-dns cluster-domain service-cidr
 disable-helm-controller disable-network-policy egress-selector-mode embedded-registry flannel-backend
 flannel-external-ip flannel-ipv6-masq secrets-encryption secrets-encryption-provider"""
 SERVER_ONLY = f"""{MUST_MATCH} cluster-init agent-token-file tls-san advertise-address disable write-kubeconfig-mode
-kube-apiserver-arg kube-controller-manager-arg kube-scheduler-arg etcd-arg etcd-expose-metrics"""
+kube-apiserver-arg kube-controller-manager-arg kube-scheduler-arg etcd-arg etcd-expose-metrics disable-kube-proxy
+etcd-disable-snapshots etcd-snapshot-schedule-cron etcd-snapshot-retention etcd-s3 etcd-s3-endpoint etcd-s3-insecure
+etcd-s3-bucket etcd-s3-region etcd-s3-folder etcd-s3-access-key etcd-s3-secret-key"""
 LISTS = ("disable", "tls-san", "node-label", "node-taint")
 KUBELET_MAY_SET = (
     r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(hostname|arch|os)|topology\.kubernetes\.io/.*"

@@ -17,4 +17,7 @@ def main(version, arch):
         {"server": server, "agent": agent}[command].run(config.load(command), version, arch)
         threading.Event().wait()
     else:
-        sys.exit(f"The stand-in k3s has no command {' '.join([command, *arguments])!r}")
+        from . import config, snapshots
+
+        if not snapshots.command(lambda: config.load("server"), " ".join([command, *arguments])):
+            sys.exit(f"The stand-in k3s has no command {' '.join([command, *arguments])!r}")

@@ -6,7 +6,7 @@ import ipaddress
 import json
 import secrets
 
-from . import agent, etcd, manifests, pki
+from . import agent, etcd, manifests, pki, snapshots
 from .base import CONFIG, SERVER, embed, every, fatal, log, notify_systemd, retry, write
 from .joining import ask
 from .kube import Kube
@@ -19,6 +19,7 @@ LOCAL_API, SUPERVISOR = "https://127.0.0.1:6444", "https://127.0.0.1:6443"
 
 def run(config, version, arch):
     members = None
+    snapshots.RESET_FLAG.unlink(missing_ok=True)
     if not etcd.has_data():
         members = _fetch_cluster(config) if "server" in config else _create_cluster(config)
     store = etcd.Etcd(config)
@@ -50,6 +51,7 @@ def run(config, version, arch):
     }
     retry("the node", lambda: admin.patch(f"/api/v1/nodes/{config['node-name']}", {"metadata": metadata}))
     every(0.2, lambda: store.remove_leavers(admin))
+    snapshots.schedule(config)
     every(60, store.evict_stalled_learners)
 
 

@@ -89,6 +89,9 @@ class HcloudProvider(Provider):
         if function == "getServers":
             servers = api.all("servers", f"label_selector={arguments.get('withSelector', '')}")
             return {"id": "servers", "servers": [_server(server) for server in servers]}
+        if function == "getPlacementGroups":
+            groups = api.all("placement_groups", f"label_selector={arguments.get('withSelector', '')}")
+            return {"id": "groups", "placementGroups": groups}
         if function == "getServerTypes":
             return {"id": "types", "serverTypes": [server_type_outputs(each) for each in api.all("server_types")]}
         raise Failure(f"the stand-in has no {function}")

@@ -15,6 +15,7 @@ KUBERNETES = [
     "etcd=3.4",
     "traefik=3.7",
     "helmfile",
+    "seaweedfs",
 ]
 LINTERS = ["shellcheck", "actionlint"]
 

@@ -7,7 +7,7 @@ on_node() {
   read -r address port user host_key <"data/nodes/$1/ssh" || return
   [[ $user == root ]] || sudo='sudo -n'
   mkdir -p "$box"
-  cp -r lib "$2.sh" "$box"
+  cp -r lib ./*.sh "$box"
   cp -rT "data/nodes/$1" "$box/data"
   echo "node $host_key" >"$box.known_hosts"
   tar -cz -C "$box" . | base64 | timeout 900 ssh -F none -i data/peer-key -p "$port" -l "$user" \

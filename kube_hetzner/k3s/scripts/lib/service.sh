@@ -74,6 +74,19 @@ WantedBy=multi-user.target
 UNIT
 }
 
+# At a random time of day, so that nodes whose certificates are of one age do not restart together.
+install_renewal() {
+  local home=/usr/local/lib/kube-hetzner
+  install -D -m 644 -t $home renew.sh
+  install -D -m 644 -t $home/lib lib/{common,restart,service}.sh
+  install -D -m 644 -t $home/data data/role $STATE/name
+  printf '%s\n' '[Unit]' 'Description=Restart k3s if its certificates are due' '[Service]' Type=oneshot \
+    "WorkingDirectory=$home" 'ExecStart=/bin/bash renew.sh' >/etc/systemd/system/kube-hetzner-renew.service
+  printf '%s\n' '[Timer]' OnCalendar=daily RandomizedDelaySec=23h Persistent=true '[Install]' WantedBy=timers.target \
+    >/etc/systemd/system/kube-hetzner-renew.timer
+  systemctl enable --quiet --now kube-hetzner-renew.timer # Which also has systemd read the units again.
+}
+
 install_node() {
   install -d $CONFIG/config.yaml.d $STATE
   retire_exposed_host_key
@@ -90,7 +103,7 @@ install_node() {
   say "looking for the private interface"
   /usr/local/lib/kube-hetzner/private-network 2>last-try || fail "k3s was not started, as it has no private network"
   write_unit
-  systemctl daemon-reload
+  install_renewal
 }
 
 # k3s answers 503 until its API is ready, and from then on asks who is calling.
@@ -127,6 +140,10 @@ await_node() {
 }
 
 has_joined() { [[ -e $STATE/joined ]]; }
+
+must_have_joined() {
+  has_joined || fail "this server is new, and cannot act for the cluster yet. Replace it first, then make this change"
+}
 
 # The annotation lets `membership` reach the node when Pulumi has already forgotten it.
 mark_joined() {

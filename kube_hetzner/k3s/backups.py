@@ -1,0 +1,54 @@
+"""Snapshots of etcd, in k3s's own options."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+from pulumi import Output, Resource
+
+from ..scope import Scope
+from ..settings.model import S3, Backups, Restore
+from . import steps
+from .blueprint import Login
+
+
+def backup_options(backups: Backups) -> dict[str, Any]:
+    """Only what differs from k3s's defaults, which are ours too."""
+    options: dict[str, Any] = _s3_options(backups.s3) if backups.s3 else {}
+    if not backups.enabled:
+        options["etcd-disable-snapshots"] = True
+    if backups.schedule != Backups().schedule:
+        options["etcd-snapshot-schedule-cron"] = backups.schedule
+    if backups.retention != Backups().retention:
+        options["etcd-snapshot-retention"] = backups.retention
+    return options
+
+
+def try_backup(
+    scope: Scope, login: Login, backups: Backups, salt: Output[str], after: Sequence[Resource]
+) -> list[Resource]:
+    if not (backups.enabled and backups.s3):
+        return []
+    bucket = Output.all(_s3_options(backups.s3), salt)
+    return [steps.run(scope, "backup", "backup", login, {}, again_for=bucket, after=after)]
+
+
+def restore_data(restore: Restore | None, backups: Backups) -> steps.Data:
+    if not (restore and (s3 := restore.s3 or backups.s3)):
+        return {}
+    return {"snapshot": restore.snapshot, "restore.yaml": Output.from_input(_s3_options(s3)).apply(yaml.safe_dump)}
+
+
+def _s3_options(s3: S3) -> dict[str, Any]:
+    """Every option is there, so that those of a restore hide all those of the backups."""
+    endpoint = Output.from_input(s3.endpoint)
+    return {
+        "etcd-s3": True,
+        "etcd-s3-endpoint": endpoint.apply(lambda url: url.removeprefix("http://")),
+        "etcd-s3-insecure": endpoint.apply(lambda url: url.startswith("http://")),
+        "etcd-s3-bucket": s3.bucket,
+        "etcd-s3-region": s3.region or "us-east-1",
+        "etcd-s3-folder": s3.folder or "",
+        "etcd-s3-access-key": Output.secret(s3.access_key),
+        "etcd-s3-secret-key": Output.secret(s3.secret_key),
+    }

@@ -1,0 +1,44 @@
+"""The cluster's token: a random one, or that of the snapshot that the cluster was founded from."""
+
+import secrets
+
+from pulumi import Output, log
+from pulumi_command import remote
+
+from .. import keys
+from ..scope import Scope
+from ..settings.model import Restore
+from . import steps
+
+
+def agent_token(token: str) -> str:
+    """It comes from the servers' token, so that one secret is enough to restore a snapshot."""
+    return keys.derive(token, "agent")
+
+
+class Tokens:
+    def __init__(self, scope: Scope, restore: Restore | None) -> None:
+        self._scope, self._restore = scope, restore
+        self._random = scope.remember("k3s-token", secrets.token_hex(32), secret=True)
+        self._given = Output.secret(restore.k3s_token if restore else "")
+
+    @property
+    def salt(self) -> Output[str]:
+        """A secret that never changes, for fingerprints of what may hold a short one."""
+        return self._random
+
+    @property
+    def at_founding(self) -> steps.Data:
+        token = self._given if self._restore else self._random
+        return {"token": token, "agent-token": token.apply(agent_token)}
+
+    def once_founded(self, found: remote.Command) -> Output[str]:
+        """A given token is kept only once it has opened its snapshot, so a wrong one can be corrected."""
+
+        def choose(restored: str) -> Output[str] | str:
+            if self._restore and not restored:
+                log.warn("restore: is read only when a cluster is founded. Raise generation to rebuild from it.")
+            return restored or self._random
+
+        proven = found.stdout.apply(lambda text: self._given if "restored" in (text or "").splitlines() else "")
+        return self._scope.remember("restored-token", proven, secret=True).apply(choose)

@@ -1,0 +1,33 @@
+"""Which k3s version may follow which."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pulumi import Input, Resource
+
+from ..errors import Problem, refuse
+from ..scope import Scope
+
+
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def check_step(old: str, new: str) -> Iterator[Problem]:
+    if _order(new) < _order(old):
+        yield Problem(
+            "k3s_version", f"cannot go back from {old} to {new}. Set it to {old} or later, or restore a snapshot."
+        )
+    elif minor(new) > minor(old) + 1:
+        yield Problem("k3s_version", f"cannot skip a minor version. From {old}, go to a v1.{minor(old) + 1} first.")
+
+
+def guard_version(scope: Scope, version: Input[str], after: Sequence[Resource]) -> Resource:
+    """A version counts once every node runs it. Any sooner, and a mistyped one could not be taken back."""
+    return scope.on_change("k3s-version", version, lambda old, new: refuse(check_step(old, new)), after=after)
+
+
+def _order(version: str) -> tuple[float, ...]:
+    parts = re.fullmatch(r"v1\.(\d+)\.(\d+)(?:-rc(\d+))?\+k3s(\d+)", version)
+    assert parts
+    return tuple(map(float, parts.groups("inf")))

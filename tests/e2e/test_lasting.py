@@ -1,0 +1,127 @@
+"""Versions, credentials and addresses that change under a running cluster, and then the cluster itself."""
+
+import shutil
+
+import pytest
+
+from tests.lab import client
+from tests.lab.places import CHECKOUT
+from tests.lab.stack import Stack
+
+from . import promises
+from .witness import stays_up
+
+NODES = ["control-plane-0", "web-0"]
+OLD, NEW = "v1.35.0+k3s1", "v1.36.2+k3s1"
+
+
+@pytest.fixture(scope="module")
+def cluster(new_cluster):
+    """The worker's taint leaves the add-ons one node."""
+    cluster = new_cluster("lasting", nodePools={"web": {"taints": ["web:NoSchedule"]}}, k3sVersion=OLD)
+    cluster.change()
+    return cluster
+
+
+def test_d18_a_library_with_other_scripts_and_defaults_changes_nothing(cluster, tmp_path):
+    checkout = shutil.copytree(cluster.folder, tmp_path / "newer", symlinks=True)
+    library = shutil.copytree(CHECKOUT / "kube_hetzner", checkout / "kube_hetzner")
+    edits = [("settings/model.py", "ubuntu-24.04", "debian-13"), ("settings/model.py", '"cx23"', '"cx33"')]
+    edits += [("k3s/config.py", "256Mi", "300Mi"), ("k3s/scripts/lib/common.sh", "umask 022", "umask 027")]
+    edits += [("hetzner/user_data.py", '"ssh_pwauth": False', '"ssh_pwauth": "no"')]
+    for name, old, new in edits:
+        text = (library / name).read_text()
+        assert old in text
+        (library / name).write_text(text.replace(old, new))
+    assert Stack(checkout, cluster.name, **cluster.env).changes() == set()
+
+
+@pytest.mark.parametrize(
+    ("version", "refusal"), [("v1.34.3+k3s1", f"cannot go back from {OLD}"), ("v1.37.1+k3s1", "cannot skip a minor")]
+)
+def test_d9_a_lower_version_and_a_skipped_minor_are_refused_in_preview(cluster, version, refusal):
+    cluster.edit(k3sVersion=version)
+    output = cluster.pulumi("preview", fails=True)
+    cluster.edit(k3sVersion=OLD)
+    assert f"k3s_version: {refusal}" in output
+    assert "Traceback" not in output
+
+
+def test_d20_a_version_that_does_not_exist_changes_nothing_and_can_be_taken_back(cluster):
+    running = cluster.k3s_processes()
+    assert "Check k3s_version" in cluster.change(k3sVersion="v1.36.99+k3s1", fails=True)
+    cluster.edit(k3sVersion=OLD)
+    cluster.up()
+    assert cluster.k3s_processes() == running
+
+
+def test_d9_an_upgrade_that_fails_on_a_worker_is_undone_and_then_goes_through(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        client.fault("download-corrupt", "lasting-web", times=1)
+        cluster.change(k3sVersion=NEW, fails=True)
+        assert cluster.versions() == {"control-plane-0": NEW, "web-0": OLD}
+        assert f"staying on {NEW}" in cluster.change(k3sVersion=OLD)
+        cluster.change(k3sVersion=NEW)
+    assert set(cluster.versions().values()) == {NEW}
+    [snapshot] = cluster.on("control-plane-0", "ls /var/lib/rancher/k3s/server/db/snapshots | grep -v ^etcd").split()
+    assert snapshot.startswith("before-upgrade-")
+
+
+def test_d11_a_node_renews_its_certificates_when_they_are_due_and_not_before(cluster):
+    running = cluster.k3s_processes("web-0")
+    assert all(cluster.on(key, "systemctl is-active kube-hetzner-renew.timer") for key in NODES)
+    cluster.on("web-0", "systemctl start kube-hetzner-renew")
+    assert cluster.k3s_processes("web-0") == running
+    certificate = promises.age_certificate(cluster, "web-0")
+    cluster.on("web-0", "systemctl start kube-hetzner-renew")
+    assert "will not expire" in cluster.on("web-0", f"openssl x509 -in {certificate} -noout -checkend {360 * 86400}")
+
+
+def test_d21_d22_new_values_a_new_token_and_new_credentials_in_one_up(cluster):
+    def pods():
+        listed = cluster.get("pods", "--all-namespaces")
+        return {pod["metadata"]["name"] for pod in listed if "coredns" not in pod["metadata"]["name"]}
+
+    leaked, uids, before, project = cluster.outputs()["kubeconfig"], cluster.uids(), pods(), cluster.project
+    old_token, project.token = project.token, project.new_token()
+    project.revoke_token(old_token)
+    cluster.env["HCLOUD_TOKEN"] = project.token
+    cluster.edit(
+        api={"credentialsGeneration": 1}, addons={"traefik": {"values": {"additionalArguments": ["--accesslog"]}}}
+    )
+    cluster.up()
+    with pytest.raises(AssertionError, match="Forbidden"):
+        cluster.kubectl("get", "nodes", kubeconfig=leaked)
+    assert cluster.uids() == uids
+    assert all(name.startswith("hcloud-csi-node") for name in before & pods())
+    promises.is_complete(cluster, NODES)
+
+
+def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
+    uids = cluster.uids()
+    cluster.edit(api={"loadBalancer": True})
+    cluster.up()
+    address = cluster.project.all("load_balancers")[0]["public_net"]["ipv4"]["ip"]
+    assert cluster.outputs()["api_endpoint"] == f"https://{address}:6443"
+    client.point("k8s.lasting.test", address)
+    with stays_up(cluster, tmp_path):
+        cluster.change(api={"hostname": "k8s.lasting.test"})
+    assert "https://k8s.lasting.test:6443" in cluster.outputs()["kubeconfig"]
+    assert cluster.uids() == uids
+
+
+def test_d13_a_rebuild_that_is_interrupted_ends_with_everything_made_again(cluster):
+    before, servers = cluster.outputs(), cluster.servers()
+    cluster.env["BARE_PROVIDER"] = "1"
+    cluster.change(nodePools=None)
+    cluster.edit(generation=1, k3sVersion=OLD, network={"podCidr": "10.52.0.0/16"})
+    assert cluster.kill_up(at="lasting-g1-csi creating")
+    cluster.up()
+    promises.is_complete(cluster, NODES[:1])
+    after = cluster.outputs()
+    assert not servers & cluster.servers()
+    assert after["api_ip"] == before["api_ip"]
+    assert all(after[output] != before[output] for output in ("cluster_id", "k3s_token", "ssh_private_key"))
+    assert cluster.changes() == set()
+    cluster.destroy("--skip-preview")
+    assert cluster.project.inventory() == {}

@@ -56,7 +56,7 @@ def test_d20_a_version_that_does_not_exist_changes_nothing_and_can_be_taken_back
 
 
 def test_d9_an_upgrade_that_fails_on_a_worker_is_undone_and_then_goes_through(cluster, tmp_path):
-    with stays_up(cluster, tmp_path):
+    with stays_up(cluster, tmp_path, lone_restart=True):
         client.fault("download-corrupt", "lasting-web", times=1)
         cluster.change(k3sVersion=NEW, fails=True)
         assert cluster.versions() == {"control-plane-0": NEW, "web-0": OLD}
@@ -104,7 +104,7 @@ def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
     address = cluster.project.all("load_balancers")[0]["public_net"]["ipv4"]["ip"]
     assert cluster.outputs()["api_endpoint"] == f"https://{address}:6443"
     client.point("k8s.lasting.test", address)
-    with stays_up(cluster, tmp_path):
+    with stays_up(cluster, tmp_path, lone_restart=True):
         cluster.change(api={"hostname": "k8s.lasting.test"})
     assert "https://k8s.lasting.test:6443" in cluster.outputs()["kubeconfig"]
     assert cluster.uids() == uids

@@ -95,8 +95,8 @@ def _voters(peer):
 
 
 @contextlib.contextmanager
-def stays_up(cluster, folder):
-    """Fails if an acknowledged write is lost, or etcd is ever without a quorum."""
+def stays_up(cluster, folder, *, lone_restart=False):
+    """Fails if an acknowledged write is lost, or etcd is ever without a quorum, unless its only member restarts."""
     witness = Witness(cluster, folder)
     with witness.watching():
         yield witness
@@ -104,5 +104,5 @@ def stays_up(cluster, folder):
     assert witness.acknowledged
     assert witness.acknowledged <= set(stored)
     assert witness.memberships
-    assert witness.lost_quorum == []
+    assert lone_restart or witness.lost_quorum == []
     cluster.kubectl("delete", "--raw", "/api/v1/namespaces/default/configmaps?labelSelector=written")

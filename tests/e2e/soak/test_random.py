@@ -132,6 +132,8 @@ def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
             logging.info("operation %d of seed %s: %s", number, seed, operation.__name__)
             operation()
             witness.log_in()
+            if operation == operator.upgrade and operator.control_plane["count"] == 1:
+                witness.lost_quorum.clear()  # Its only member has restarted.
             assert witness.lost_quorum == []
     operator.is_as_specified()
     assert cluster.changes() == set()

@@ -6,7 +6,7 @@ LAB := $(VENV)/python -m tests.lab
 SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
-.PHONY: help up destroy rehearse test lint unit e2e soak lab token
+.PHONY: help up destroy rehearse test lint unit settings e2e soak bench lab token
 
 help: ## Show this list
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -37,11 +37,17 @@ lint: .venv/.installed-dev
 unit: .venv/.installed-dev
 	$(VENV)/pytest -q
 
+settings: .venv/.installed-dev ## Write the types, schema and manual that follow from settings/model.py
+	$(VENV)/python -m tools.settings
+
 e2e: .venv/.installed-dev ## The lab scenarios
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e --ignore tests/e2e/soak)
 
 soak: .venv/.installed-dev ## The slow scenarios, and 25 random operations for each of SEEDS='1 2 3'
 	@$(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e/soak)
+
+bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
+	@$(LAB) python -m tests.bench $(PARTS)
 
 # The command reaches the shell as it was typed, dollar signs and all.
 unexport CMD

@@ -29,6 +29,7 @@ EXPORTS = (
     "control_plane_ips",
     "ingress_ip",
     "ingress_ipv6",
+    "egress_ip",
     "network_id",
     "nodes",
     "ssh_private_key",
@@ -71,6 +72,8 @@ class Cluster(Access):
     nodes: Output[dict[str, dict[str, Any]]]
     ingress_ip: Output[str | None]
     ingress_ipv6: Output[str | None]
+    egress_ip: Output[str | None]
+    """Where the traffic of private nodes comes from."""
     network_id: Output[str | None]
     ssh_private_key: Output[str | None]
     """Secret. Logs in to every node that we made, as root."""

@@ -8,19 +8,16 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from .addons.chart import warn_if_unsupported
-from .addons.install import Site, install_addons
+from .addons.install import Installer, Site
+from .addons.own_charts import install_own_charts
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
-from .errors import refuse
 from .hetzner.infrastructure import Infrastructure
 from .hetzner.labels import INGRESS_LABEL
 from .hetzner.lineage import record_lineage
 from .hetzner.project import given_provider, hetzner_provider
-from .scope import Scope
+from .preflight import preflight
+from .scope import Scope, after
 from .settings.args import K3sClusterArgs
-from .settings.checks import check_cluster
-from .settings.environment import check_pulumi, check_ssh_agent, find_token
-from .settings.model import Settings
-from .settings.pools import plan_pools
 
 
 class K3sCluster(Cluster):
@@ -32,12 +29,8 @@ class K3sCluster(Cluster):
     def __init__(
         self, name: str, args: K3sClusterArgs | Mapping[str, Any] | None = None, opts: ResourceOptions | None = None
     ) -> None:
-        settings = Settings.parse(args or {})
-        pools = plan_pools(settings)
-        refuse([*check_cluster(name, settings, pools), *check_ssh_agent()])
         provider = given_provider(opts)
-        token = find_token(settings.hcloud_token, provider)
-        check_pulumi()
+        settings, pools, token = preflight(name, args or {}, provider)
         warn_if_unsupported(settings.k3s_version)
 
         super().__init__("kube-hetzner:index:K3sCluster", name, None, opts)
@@ -46,9 +39,8 @@ class K3sCluster(Cluster):
         cloud = Infrastructure(scope, provider, token, settings, pools)
 
         scope = scope.of_generation(settings.generation)
-        k3s = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
-        bootstrap = Bootstrap(dataclasses.replace(scope, parent=k3s), cloud.blueprint)
-        k3s.register_outputs({})
+        component = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
+        bootstrap = Bootstrap(dataclasses.replace(scope, parent=component), cloud.blueprint)
         record_lineage(cloud.project, bootstrap.k3s.token)
 
         site = Site(
@@ -56,16 +48,26 @@ class K3sCluster(Cluster):
             network_id=cloud.network.id,
             location=settings.location,
             volume_labels=cloud.project.ownership,
-            ingress_ip=cloud.ingress_ip or "",
+            ingress=settings.ingress,
+            ingress_ip=cloud.traefik_ip,
             ingress_labels={INGRESS_LABEL: "true"},
-            ingress_hosts=[machine.host for machine in cloud.servers.machines if machine.pool.ingress],
-            proxies=[cloud.ingress.private_ip] if cloud.ingress and settings.ingress.proxy_protocol else [],
+            ingress_taints=[taint for pool in pools if pool.ingress and pool.most for taint in pool.taints],
+            proxy=cloud.ingress.private_ip if cloud.ingress else None,
         )
-        self._publish(scope, bootstrap, once=install_addons(scope, bootstrap, settings.addons, site))
+        addons = Installer(scope, bootstrap, settings.addons, site)
+        addons.add_cilium(settings)
+        addons.add_autoscaler(settings, cloud.autoscaling)
+        bootstrap.k3s.finish(after=addons.needed_by_nodes)
+        component.register_outputs({})
+        addons.add_kured(settings)
+        self._publish(scope, bootstrap, once=addons.finish())
+        charts = install_own_charts(scope, bootstrap, settings.charts, self.resource_options)
+        self.ready = after(self.ready, *charts)
 
         self.ingress_ip = Output.from_input(cloud.ingress_ip)
-        self.ingress_ipv6 = Output.from_input(cloud.ingress_ipv6)
+        self.ingress_ipv6 = Output.from_input(cloud.ingress.ipv6 if cloud.ingress else None)
+        self.egress_ip = Output.from_input(cloud.egress_ip)
         self.network_id = cloud.network.id
-        self.ssh_private_key = cloud.servers.ssh_private_key
-        self.nodes = Output.from_input({machine.host.key: machine.description for machine in cloud.servers.machines})
+        self.ssh_private_key = cloud.access.private_key
+        self.nodes = Output.from_input({machine.host.key: machine.description for machine in cloud.machines})
         self.register_outputs({})

@@ -6,14 +6,15 @@ from typing import Any
 import pulumi
 from pulumi import Output, ResourceOptions
 
-from .addons.install import Site, install_addons
+from .addons.install import Installer, Site
 from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import Problem, refuse
 from .hetzner.labels import CLUSTER_LABEL
 from .k3s.blueprint import Blueprint, Host, HostGroup, Login
 from .scope import Scope, after
 from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
-from .settings.checks import check_hosts
+from .settings.checks.features import check_issuer
+from .settings.checks.hosts import check_hosts
 from .settings.environment import check_pulumi, check_ssh_agent, find_token
 from .settings.model import CONTROL_PLANE, AddonsSettings, BootstrapSettings, SshHost, SshLogin
 from .settings.pools import control_plane_taints
@@ -25,14 +26,18 @@ class K3sBootstrap(Cluster):
     def __init__(
         self, name: str, args: K3sBootstrapArgs | Mapping[str, Any], opts: ResourceOptions | None = None
     ) -> None:
-        settings = BootstrapSettings.parse(args)
-        refuse([*check_hosts(settings), *check_ssh_agent()])
+        reading = BootstrapSettings.read(args)
+        settings = reading.settings
+        refuse([*(reading.problems or check_hosts(settings)), *check_ssh_agent()])
         check_pulumi()
 
         super().__init__(BOOTSTRAP_TYPE, name, None, opts)
         scope, blueprint = Scope(name, self).with_commands(), _blueprint(settings)
-        self._publish(scope, Bootstrap(scope, blueprint))
-        self.ingress_ip = self.ingress_ipv6 = self.network_id = self.ssh_private_key = Output.from_input(None)
+        bootstrap = Bootstrap(scope, blueprint)
+        bootstrap.k3s.finish()
+        self._publish(scope, bootstrap)
+        self.ingress_ip = self.ingress_ipv6 = self.egress_ip = Output.from_input(None)
+        self.network_id = self.ssh_private_key = Output.from_input(None)
         groups = (blueprint.control_plane, *blueprint.workers)
         self.nodes = Output.from_input(
             {host.key: _describe(host, group.name) for group in groups for host in group.hosts}
@@ -68,9 +73,8 @@ class HetznerAddons(pulumi.ComponentResource):
             volume_labels={CLUSTER_LABEL: name},
             ingress_ip=address or "",
             ingress_labels={},
-            ingress_hosts=ingress_hosts,
         )
-        self._cluster, self._installed = cluster, install_addons(Scope(name, self), bootstrap, settings, site)
+        self._cluster, self._installed = cluster, Installer(Scope(name, self), bootstrap, settings, site).finish()
         self.ingress_ip = Output.from_input(address)
         self.ready = after(cluster.ready, *self._installed)
         self.register_outputs({})
@@ -86,6 +90,7 @@ def _check_addons(settings: AddonsSettings, blueprint: Blueprint, ingress_hosts:
         yield Problem("cloud_provider", "must be external in the K3sBootstrap, or the CCM leaves its nodes alone.")
     if settings.ccm.enabled and settings.network_id is None:
         yield Problem("network_id", "is required for the CCM. Give the id of the servers' Hetzner network.")
+    yield from check_issuer(settings.cert_manager, "cert_manager")
     if settings.traefik.enabled and not ingress_hosts:
         yield Problem("traefik", "every host has a taint. Take one's away, or turn Traefik off.")
 

@@ -15,6 +15,11 @@ from .settings.environment import has_engine
 
 T = TypeVar("T")
 
+UNKNOWN = "?"
+# The ways to change a setting that is fixed.
+DESTROY = "destroy the cluster and build a new one"
+REBUILD = "raise generation as well, which rebuilds the cluster from nothing"
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -78,7 +83,7 @@ class Scope:
         settings: Mapping[str, Any],
         *,
         once: Resource | Output[None],
-        way_out: str = "destroy the cluster and build a new one",
+        way_out: str,
     ) -> Output[None]:
         """Refuses a change of these settings, given by path, from the run in which `once` is done onward."""
 
@@ -106,6 +111,16 @@ def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
     waits = [other if isinstance(other, Output) else other.urn for other in others]
     done = Output.unsecret(Output.all(*waits))
     return done.apply(lambda _: value)
+
+
+def known_or_unknown(value: Input[Any]) -> Output[Any]:
+    """The value, or `UNKNOWN` in a preview that does not know it. It must be no secret."""
+
+    async def peek() -> Any:
+        output = Output.from_input(value)
+        return await output.future() if await output.is_known() else UNKNOWN
+
+    return Output.from_input(peek())
 
 
 def fingerprint(value: object) -> str:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # One cheap server that is control plane, worker and ingress. docs/settings.md lists every setting.
 config:
   kube-hetzner:location: nbg1

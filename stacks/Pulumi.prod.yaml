@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Three control planes and three workers over three locations, behind two load balancers.
 config:
   kube-hetzner:location: nbg1

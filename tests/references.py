@@ -17,13 +17,18 @@ FOLDER = Path(os.environ.get("KUBE_HETZNER_REFERENCES", CHECKOUT.parent / "share
 OPENAPI_URL = "https://raw.githubusercontent.com/MaximilianKoestler/hcloud-openapi/main/openapi/hcloud.json"
 
 
+# The reference folder has no copy of these, so they are checked wherever they can be downloaded.
+DOWNLOADED_ONLY = ("https://kubereboot.github.io/",)
+
+
 def _download(url):
     try:
         reply = requests.get(url, timeout=10)
         reply.raise_for_status()
     except OSError:
         message = f"{FOLDER} does not have it, and {url} is out of reach"
-        (pytest.fail if os.environ.get("KUBE_HETZNER_REQUIRE_REFERENCES") else pytest.skip)(message)
+        is_required = os.environ.get("KUBE_HETZNER_REQUIRE_REFERENCES") and not url.startswith(DOWNLOADED_ONLY)
+        (pytest.fail if is_required else pytest.skip)(message)
     return reply.content
 
 
@@ -43,6 +48,8 @@ def chart(upstream):
     """The chart's default values, and its schema if it has one."""
 
     def fetch():
+        if upstream.repository.startswith("oci://"):
+            pytest.skip(f"{FOLDER} does not have {upstream.chart}, which only an OCI client can download")
         index = yaml.load(_download(f"{upstream.repository}/index.yaml"), yaml.CSafeLoader)
         entry = next(each for each in index["entries"][upstream.chart] if each["version"] == upstream.version)
         with tarfile.open(fileobj=io.BytesIO(_download(urljoin(f"{upstream.repository}/", entry["urls"][0])))) as tar:
@@ -52,6 +59,11 @@ def chart(upstream):
     folder = _find(f"charts/{upstream.chart}-{upstream.version}", fetch)
     schema = folder / "values.schema.json"
     return yaml.safe_load((folder / "values.yaml").read_bytes()), schema.exists() and json.loads(schema.read_bytes())
+
+
+def public_configurations():
+    """Settings restated from public configurations of similar tools. The first two lines give the outcome."""
+    return sorted(FOLDER.glob("inputs/*.yaml"))
 
 
 def hetzner_api():

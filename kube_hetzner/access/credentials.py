@@ -9,7 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from ..errors import Problem, refuse
-from ..settings.fields import DNS_NAME, Many, Text, plain
+from ..settings.fields import Many, Text
+from ..settings.reading import DNS_NAME, plain
 from ..settings.section import Section
 from .kubeconfig import Kubeconfig, certificate_user
 

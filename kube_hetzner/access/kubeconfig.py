@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import yaml
 
 from ..errors import Problem, SettingsError
+from ..yaml_text import to_yaml
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Kubeconfig:
     def __str__(self) -> str:
         """Cluster, user and context all take the name, so that several of these can be merged."""
         context = {"cluster": self.name, "user": self.name} | ({"namespace": self.namespace} if self.namespace else {})
-        return yaml.safe_dump(
+        return to_yaml(
             {
                 "apiVersion": "v1",
                 "kind": "Config",

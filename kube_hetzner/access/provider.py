@@ -11,7 +11,7 @@ from ..scope import Scope
 def kubernetes_provider(
     scope: Scope, child: str, kubeconfig: Output[str], cluster_id: Input[str], *, adopt: bool = False, **options: Any
 ) -> k8s.Provider:
-    """With `adopt`, it takes over an object that exists, such as one that a killed `up` made."""
+    """With `adopt`, it takes over an object that exists, from a killed `up` or a snapshot, and its fields too."""
     return k8s.Provider(
         scope.name(child),
         kubeconfig=kubeconfig,
@@ -22,5 +22,6 @@ def kubernetes_provider(
         # A replaced Secret is gone for a moment, and pods that start then fail.
         enable_secret_mutable=True,
         upsert_existing_objects=adopt or None,
+        enable_patch_force=adopt or None,
         opts=scope.options(**options),
     )

@@ -5,11 +5,10 @@ from typing import Any
 
 from pulumi import Output
 
-from ..settings.kubernetes import Taint
+from ..settings.kubernetes import NOT_READY_TAINT, Taint
 from .chart import HETZNER_CHARTS, Upstream, restart_with
 
 CCM = Upstream("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
-NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")  # It needs no pod network, so it need not wait.
 # By default it would stay for five minutes, and the node that replaces the dead one needs it.
 LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
 
@@ -27,6 +26,7 @@ def ccm_values(*, secret: Output[str], location: str, pod_cidr: str, taints: Seq
         "env": {name: {"value": value} for name, value in env.items()},
         # It holds a host port, so on one node its successor could not start beside it.
         "strategy": {"type": "Recreate"},
-        "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY)), LEAVE_A_DEAD_NODE],
+        # It needs no pod network, so it need not wait for a Ready node.
+        "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY_TAINT)), LEAVE_A_DEAD_NODE],
         "podAnnotations": restart_with(secret),
     }

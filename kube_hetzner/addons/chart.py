@@ -8,6 +8,7 @@ from typing import Any
 from pulumi import Output, ResourceOptions, log
 from pulumi_kubernetes.helm import v3 as helm
 
+from ..k3s.versions import minor
 from ..settings.kubernetes import OUR_PREFIX
 from ..settings.model import Chart
 
@@ -16,14 +17,19 @@ TIMEOUT_SECONDS = 600
 SUPPORTED_MINORS = range(33, 37)  # The Kubernetes versions that the pinned CCM and CSI charts support.
 
 
+# Shows that a release is an add-on of ours, where its values have no other key that does.
+MARK = {f"{OUR_PREFIX}addon": "true"}
+
+
 @dataclass(frozen=True)
 class Upstream:
-    """A chart as we pin it. Its release takes the chart's name."""
+    """A chart as we pin it, or as the user does."""
 
     chart: str
     version: str
     repository: str
     namespace: str
+    release: str | None = None  # Else the chart's name.
 
     def install(
         self, name: str, settings: Chart, values: Mapping[str, Any], opts: ResourceOptions, *, wait: bool = True
@@ -33,7 +39,7 @@ class Upstream:
             chart = f"{repository}/{chart}"
         return helm.Release(
             name,
-            name=self.chart,
+            name=self.release or self.chart,
             namespace=self.namespace,
             create_namespace=self.namespace != "kube-system",
             chart=chart,
@@ -67,7 +73,7 @@ def restart_with(token: Output[str]) -> dict[str, Output[str]]:
 
 
 def warn_if_unsupported(k3s_version: str | None) -> None:
-    if k3s_version and int(k3s_version.split(".")[1]) not in SUPPORTED_MINORS:
+    if k3s_version and minor(k3s_version) not in SUPPORTED_MINORS:
         log.warn(
             f"k3s_version: Hetzner's pinned charts support Kubernetes 1.{SUPPORTED_MINORS[0]} to "
             f"1.{SUPPORTED_MINORS[-1]}, and not {k3s_version}. Set addons.ccm.version and addons.csi.version to suit."

@@ -1,21 +1,29 @@
 """The add-ons together: their Secret, and the order in which they start."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pulumi_kubernetes as k8s
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Input, Output, Resource, ResourceHookBinding, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
 from ..bootstrap import Bootstrap
-from ..k3s.blueprint import Blueprint, Host
+from ..hetzner.autoscaling import Autoscaling
+from ..k3s.blueprint import Blueprint
 from ..scope import Scope
-from ..settings.fields import as_list
 from ..settings.kubernetes import Taint
-from ..settings.model import Addons
+from ..settings.model import Addons, Chart, Ingress, Settings
+from ..settings.reading import as_list
+from . import autoscaler
 from .ccm import CCM, ccm_values
+from .cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
+from .chart import Upstream
+from .cilium import CILIUM, cilium_values
 from .csi import CSI, csi_values
 from .helm_records import clear_records
+from .kured import KURED, kured_values
 from .traefik import TRAEFIK, traefik_values
 
 
@@ -29,58 +37,130 @@ class Site:
     volume_labels: Mapping[str, Input[str]]
     ingress_ip: Input[str]
     ingress_labels: Mapping[str, str]
-    ingress_hosts: Sequence[Host]
-    proxies: Sequence[Input[str]] = ()
+    ingress_taints: Sequence[Taint] = ()
+    ingress: Ingress = field(default_factory=Ingress)
+    proxy: Input[str] | None = None
 
 
-def install_addons(scope: Scope, bootstrap: Bootstrap, settings: Addons, site: Site) -> list[Resource]:
-    """Returns what must be done before the cluster can run workloads."""
-    if not (settings.ccm.enabled or settings.csi.enabled or settings.traefik.enabled):
-        return []
-    blueprint, k3s = bootstrap.blueprint, bootstrap.k3s
-    # Nodes stay tainted until the CCM runs, so this provider waits for nothing but the API.
-    provider = bootstrap.provider(scope, "early-kubernetes", adopt=True)
+class Installer:
+    """Making one installs the CCM. Nodes stay tainted until that runs, so its provider waits only for the API."""
 
-    in_cluster = ResourceOptions(parent=scope.parent, provider=provider, deleted_with=k3s.found)
-    hooks = clear_records(scope, k3s)
+    def __init__(self, scope: Scope, bootstrap: Bootstrap, settings: Addons, site: Site) -> None:
+        self._scope, self._bootstrap, self._settings, self._site = scope, bootstrap, settings, site
+        self._releases: list[Release] = []
+        self.needed_by_nodes: list[Resource] = []
+        blueprint = bootstrap.blueprint
+        self._taints = sorted({taint for host in blueprint.control_plane.hosts for taint in host.taints})
+        # Ordinary pods wait for a cloud controller, and the user's own can only come after all this.
+        self._pods_can_run = settings.ccm.enabled or not _expects_cloud_controller(blueprint)
+        self._token: list[Resource] = []
+        if settings.ccm.enabled or settings.csi.enabled:
+            self._token = [self._secret("hcloud", {"token": site.token, "network": site.network_id})]
+        self._ccm: list[Resource] = []
+        if settings.ccm.enabled:
+            pod_cidr = str(blueprint.settings.network.pod_cidr)
+            values = ccm_values(
+                secret=self._read_at_start, location=site.location, pod_cidr=pod_cidr, taints=self._taints
+            )
+            self._ccm = [self._install("ccm", CCM, settings.ccm, values, self._token, wait=True)]
 
-    def options(*after: Resource) -> ResourceOptions:
-        return in_cluster.merge(ResourceOptions(depends_on=after, hooks=hooks))
+    def add_cilium(self, settings: Settings) -> None:
+        """No node is Ready before it runs."""
+        if settings.network.cni == "cilium":
+            values = cilium_values(encrypt=settings.network.encrypt, taints=self._taints)
+            self.needed_by_nodes.append(self._install("cilium", CILIUM, settings.addons.cilium, values))
 
-    secret = []
-    if settings.ccm.enabled or settings.csi.enabled:
-        metadata = k8s.meta.v1.ObjectMetaArgs(name="hcloud", namespace="kube-system")
-        data = {"token": site.token, "network": site.network_id}
-        secret = [k8s.core.v1.Secret(scope.name("hcloud"), metadata=metadata, string_data=data, opts=in_cluster)]
-
-    control_plane_taints = _taints(blueprint.control_plane.hosts)
-    releases: list[Release] = []
-    if settings.ccm.enabled:
-        pod_cidr = str(blueprint.settings.network.pod_cidr)
-        # A CCM that came with a snapshot has read the old network's id.
-        read = Output.concat(site.token, site.network_id) if blueprint.restore else site.token
-        values = ccm_values(secret=read, location=site.location, pod_cidr=pod_cidr, taints=control_plane_taints)
-        releases.append(CCM.install(scope.name("ccm"), settings.ccm, values, options(*secret)))
-
-    # Ordinary pods wait for a cloud controller, and the user's own can only come after this.
-    wait = settings.ccm.enabled or not _expects_cloud_controller(blueprint)
-    usable = [k3s.api_still_answers, *releases]
-    if settings.csi.enabled:
-        values = csi_values(
-            settings.csi, token=site.token, volume_labels=site.volume_labels, taints=control_plane_taints
+    def add_autoscaler(self, settings: Settings, autoscaling: Autoscaling) -> None:
+        if not autoscaling.groups:
+            return
+        k3s = self._bootstrap.k3s
+        config = autoscaler.cluster_config(autoscaling, k3s.autoscaled)
+        values = autoscaler.autoscaler_values(
+            autoscaling,
+            secrets=Output.concat(self._read_at_start, config),
+            k3s_version=k3s.version,
+            taints=self._taints,
         )
-        releases.append(CSI.install(scope.name("csi"), settings.csi, values, options(*secret, *usable), wait=wait))
-    if settings.traefik.enabled:
-        taints = _taints(site.ingress_hosts)
-        values = traefik_values(
-            address=site.ingress_ip, node_labels=site.ingress_labels, taints=taints, proxies=site.proxies
+        after = [self._secret(autoscaler.SECRET, {"config": config}), *self._ccm, *self.needed_by_nodes]
+        self.needed_by_nodes.append(
+            self._install("autoscaler", autoscaler.AUTOSCALER, settings.addons.autoscaler, values, after, wait=True)
         )
-        releases.append(TRAEFIK.install(scope.name("traefik"), settings.traefik, values, options(*usable), wait=wait))
-    return [k3s.settle(scope, releases)] if wait else [*releases]
 
+    def add_kured(self, settings: Settings) -> None:
+        if (kured := settings.addons.kured).enabled:
+            values = kured_values(kured, drain_timeout=settings.drain_timeout, drain_force=settings.drain_force)
+            self._install("kured", KURED, kured, values)
 
-def _taints(hosts: Iterable[Host]) -> list[Taint]:
-    return sorted({taint for host in hosts for taint in host.taints})
+    def finish(self) -> list[Resource]:
+        """Installs the rest. Returns what must be done before the cluster can run workloads."""
+        settings, site = self._settings, self._site
+        if settings.csi.enabled:
+            values = csi_values(settings.csi, token=site.token, volume_labels=site.volume_labels, taints=self._taints)
+            self._install("csi", CSI, settings.csi, values, self._token)
+        if settings.traefik.enabled:
+            values = traefik_values(
+                settings.traefik,
+                site.ingress,
+                address=site.ingress_ip,
+                node_labels=site.ingress_labels,
+                taints=sorted(set(site.ingress_taints)),
+                proxy=site.proxy,
+            )
+            self._install("traefik", TRAEFIK, settings.traefik, values)
+        issuers = self._add_cert_manager()
+        if self._pods_can_run and self._releases:
+            return [self._bootstrap.k3s.settle(self._scope, self._releases), *issuers]
+        return [*self._releases, *issuers]
+
+    def _add_cert_manager(self) -> list[Resource]:
+        """An issuer is refused until its webhook answers."""
+        if not (settings := self._settings.cert_manager).enabled:
+            return []
+        values, after = (
+            cert_manager_values(settings, taints=self._taints),
+            [self._bootstrap.k3s.api_still_answers, *self._ccm],
+        )
+        release = self._install("cert-manager", CERT_MANAGER, settings, values, after, wait=self._pods_can_run)
+        if not settings.acme_email:
+            return []
+        options = self._in_cluster.merge(ResourceOptions(depends_on=[release]))
+        return [acme_issuer(self._scope.name("issuer"), settings, options, traefik=self._settings.traefik.enabled)]
+
+    @property
+    def _read_at_start(self) -> Output[str]:
+        """A pod that came with a snapshot has also read the old network's id."""
+        site = self._site
+        return Output.concat(site.token, site.network_id) if self._bootstrap.blueprint.restore else site.token
+
+    @cached_property
+    def _in_cluster(self) -> ResourceOptions:
+        provider = self._bootstrap.provider(self._scope, "early-kubernetes", adopt=True)
+        return ResourceOptions(parent=self._scope.parent, provider=provider, deleted_with=self._bootstrap.k3s.found)
+
+    @cached_property
+    def _hooks(self) -> ResourceHookBinding | None:
+        return clear_records(self._scope, self._bootstrap.k3s)
+
+    def _secret(self, name: str, data: Mapping[str, Input[str]]) -> Resource:
+        # In a restored cluster, its fields belong to the stack that made the snapshot.
+        force = {"pulumi.com/patchForce": "true"}
+        metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace="kube-system", annotations=force)
+        return k8s.core.v1.Secret(self._scope.name(name), metadata=metadata, string_data=data, opts=self._in_cluster)
+
+    def _install(
+        self,
+        child: str,
+        chart: Upstream,
+        settings: Chart,
+        values: Mapping[str, Any],
+        after: Sequence[Resource] = (),
+        *,
+        wait: bool = False,
+    ) -> Release:
+        """Without `wait`, `settle` does the waiting, and the pods can start as soon as their nodes do."""
+        options = self._in_cluster.merge(ResourceOptions(depends_on=list(after), hooks=self._hooks))
+        self._releases.append(chart.install(self._scope.name(child), settings, values, options, wait=wait))
+        return self._releases[-1]
 
 
 def _expects_cloud_controller(blueprint: Blueprint) -> bool:

@@ -1,27 +1,50 @@
-"""Traefik, on ports 80 and 443 of the ingress nodes, with or without a balancer in front."""
+"""Traefik, on host ports of the ingress nodes, with or without a balancer in front."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pulumi import Input
 
-from ..settings.kubernetes import OUR_PREFIX, Taint
-from .chart import Upstream
+from ..settings.kubernetes import Taint
+from ..settings.model import Ingress, Traefik
+from .chart import MARK, Upstream
 
 TRAEFIK = Upstream("traefik", "41.3.0", "https://traefik.github.io/charts", "traefik")
+FIRST_SPARE_PORT = 20000
 
 
 def traefik_values(
-    *, address: Input[str], node_labels: Mapping[str, str], taints: Sequence[Taint], proxies: Sequence[Input[str]]
+    settings: Traefik,
+    ingress: Ingress,
+    *,
+    address: Input[str],
+    node_labels: Mapping[str, str],
+    taints: Sequence[Taint],
+    proxy: Input[str] | None,
 ) -> dict[str, Any]:
-    """`proxies` are the addresses that may speak PROXY protocol."""
-    trust = {"proxyProtocol": {"trustedIPs": list(proxies)}} if proxies else {}
+    """`proxy` is the address of the balancer, which alone may speak PROXY protocol."""
+
+    def entry_point(host_port: int, proxy_protocol: bool) -> dict[str, Any]:
+        return {"hostPort": host_port} | ({"proxyProtocol": {"trustedIPs": [proxy]}} if proxy_protocol else {})
+
+    ports = {
+        "web": entry_point(ingress.target_ports.http, ingress.proxy_protocol),
+        "websecure": entry_point(ingress.target_ports.https, ingress.proxy_protocol),
+    }
+    if settings.redirect_to_https:
+        ports["web"]["http"] = {
+            "redirections": {"entryPoint": {"to": "websecure", "scheme": "https", "permanent": True}}
+        }
+    # Inside its pod Traefik is not root, and has ports of its own.
+    for inner, (name, extra) in enumerate(sorted(ingress.extra_ports.items()), FIRST_SPARE_PORT):
+        service = {"port": inner, "exposedPort": extra.port, "expose": {"default": True}, "protocol": "TCP"}
+        ports[name] = entry_point(extra.port, extra.proxy_protocol) | service
     return {
-        "deployment": {"kind": "DaemonSet", "podAnnotations": {f"{OUR_PREFIX}addon": "true"}},
+        "deployment": {"kind": "DaemonSet", "podAnnotations": MARK},
         "nodeSelector": dict(node_labels),
         "tolerations": [taint.toleration for taint in taints],
         "priorityClassName": "system-cluster-critical",
-        "ports": {"web": {"hostPort": 80, **trust}, "websecure": {"hostPort": 443, **trust}},
+        "ports": ports,
         # The old pod must give up its host ports before the new one can start.
         "updateStrategy": {"rollingUpdate": {"maxUnavailable": 1, "maxSurge": 0}},
         "service": {"spec": {"type": "ClusterIP"}},

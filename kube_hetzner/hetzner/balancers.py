@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pulumi_hcloud as hcloud
 from pulumi import Output, Resource
@@ -12,6 +13,12 @@ from .network import Network
 from .project import Project, number
 
 HealthCheckHttp = hcloud.LoadBalancerServiceHealthCheckHttpArgs
+
+
+class Service(NamedTuple):
+    port: int
+    target_port: int
+    proxy_protocol: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,24 +40,33 @@ def api_balancer(project: Project, network: Network, settings: Settings) -> Bala
         "api",
         balancer_type=settings.api.load_balancer_type,
         location=settings.location,
-        targets=f"{POOL_LABEL}={project.mark(CONTROL_PLANE)}",
-        ports={"https": 6443},
+        targets={"api": project.selector(f"{POOL_LABEL}={project.mark(CONTROL_PLANE)}")},
+        services={"https": Service(6443, 6443)},
+        is_public=not settings.api.private,
         http_check=ready,
     )
 
 
-def ingress_balancer(project: Project, network: Network, settings: Settings) -> Balancer | None:
-    if not settings.ingress.load_balancer:
+def ingress_balancer(
+    project: Project, network: Network, settings: Settings, groups: Mapping[str, Output[str]]
+) -> Balancer | None:
+    """`groups` are the selectors of autoscaled servers."""
+    if not (ingress := settings.ingress).load_balancer:
         return None
+    services = {
+        "http": Service(80, ingress.target_ports.http, ingress.proxy_protocol),
+        "https": Service(443, ingress.target_ports.https, ingress.proxy_protocol),
+        **{name: Service(extra.port, extra.port, extra.proxy_protocol) for name, extra in ingress.extra_ports.items()},
+    }
+    static = project.selector(f"{INGRESS_LABEL}={project.mark('true')}")
     return _balancer(
         project,
         network,
         "ingress",
         balancer_type=settings.ingress.load_balancer_type,
         location=settings.location,
-        targets=f"{INGRESS_LABEL}={project.mark('true')}",
-        ports={"http": 80, "https": 443},
-        proxy_protocol=settings.ingress.proxy_protocol,
+        targets={"ingress": static, **{f"ingress-{name}": selector for name, selector in groups.items()}},
+        services=services,
     )
 
 
@@ -61,9 +77,9 @@ def _balancer(
     *,
     balancer_type: str,
     location: str,
-    targets: str,
-    ports: Mapping[str, int],
-    proxy_protocol: bool = False,
+    targets: Mapping[str, Output[str]],
+    services: Mapping[str, Service],
+    is_public: bool = True,
     http_check: HealthCheckHttp | None = None,
 ) -> Balancer:
     scope = project.scope
@@ -76,33 +92,45 @@ def _balancer(
         opts=scope.options(ignore_changes=["location"], protect=project.protection),
     )
     attachment = hcloud.LoadBalancerNetwork(
-        scope.name(name), load_balancer_id=number(balancer), subnet_id=network.subnet.id, opts=scope.options()
+        scope.name(name),
+        load_balancer_id=number(balancer),
+        subnet_id=network.subnet.id,
+        enable_public_interface=None if is_public else False,
+        opts=scope.options(),
     )
     parts: list[Resource] = [
         hcloud.LoadBalancerTarget(
-            scope.name(name),
+            scope.name(target),
             load_balancer_id=number(balancer),
             type="label_selector",
-            label_selector=project.selector(targets),
+            label_selector=selector,
             use_private_ip=True,
             # In a rebuild, the old cluster must not answer beside the new one.
             opts=scope.options(depends_on=[attachment], delete_before_replace=True),
         )
+        for target, selector in targets.items()
     ]
-    for service, port in ports.items():
+    for service, (port, target_port, proxy_protocol) in services.items():
+        # By its port, as the hook would take a renamed service's port for a leftover.
+        child = f"{name}-{service if service in ('http', 'https') else port}"
         check = hcloud.LoadBalancerServiceHealthCheckArgs(
-            protocol="http" if http_check else "tcp", port=port, interval=3, timeout=2, retries=2, http=http_check
+            protocol="http" if http_check else "tcp",
+            port=target_port,
+            interval=3,
+            timeout=2,
+            retries=2,
+            http=http_check,
         )
         parts.append(
             hcloud.LoadBalancerService(
-                scope.name(f"{name}-{service}"),
+                scope.name(child),
                 load_balancer_id=balancer.id,
                 protocol="tcp",
                 listen_port=port,
-                destination_port=port,
+                destination_port=target_port,
                 proxyprotocol=proxy_protocol,
                 health_check=check,
-                opts=scope.options(hooks=project.leftovers.clear_service(f"{name}-{service}")),
+                opts=scope.options(hooks=project.leftovers.clear_service(child)),
             )
         )
     return Balancer(ipv4=balancer.ipv4, ipv6=balancer.ipv6, private_ip=attachment.ip, parts=parts)

@@ -1,31 +1,58 @@
 """Checks the server types against what Hetzner sells today."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
+from pulumi import log
 from pulumi_hcloud.outputs import GetServersServerResult as Server
 from pulumi_hcloud.outputs import GetServerTypesServerTypeResult as ServerType
 
 from ..errors import Problem
+from ..settings.model import FOUNDING_DEFAULTS
 from ..settings.pools import Pool
-from .labels import GENERATION_LABEL, POOL_LABEL, marked
+from .labels import CLUSTER_LABEL, GENERATION_LABEL, POOL_LABEL, marked
+from .sweep import Api
+
+
+class Offer(NamedTuple):
+    architecture: str
+    disk: int
+    memory: float
+    locations: list[str]  # Where it can be ordered.
+
+
+Catalogue = Mapping[str, Offer]
+
+
+def read_catalogue(types: Sequence[ServerType]) -> Catalogue:
+    def offer(kind: ServerType) -> Offer:
+        places = [place.name for place in kind.locations if _is_to_come(place.unavailable_after)]
+        return Offer(kind.architecture, kind.disk, kind.memory, places)
+
+    return {kind.name: offer(kind) for kind in types}
 
 
 def check_server_types(
-    pools: Sequence[Pool], catalogue: Sequence[ServerType], existing: Sequence[Server], default: str, generation: int
+    pools: Sequence[Pool], catalogue: Catalogue, existing: Sequence[Server], default: str, generation: int
 ) -> Iterator[Problem]:
-    """A type and location that the cluster already runs pass: a retirement must not block every other change."""
-    running = {(server.server_type, server.location) for server in existing}
-    types = {server_type.name: server_type for server_type in catalogue}
+    """For nodes that exist it only warns: a retirement must not block every other change."""
     for pool in pools:
         wanted, path = pool.server_type or default, f"{pool.path}.server_type"
-        for location in dict.fromkeys(pool.locations[: pool.count]):
-            sold = [name for name, server_type in types.items() if _is_sold(server_type, location)]
-            if wanted not in sold and (wanted, location) not in running:
-                yield Problem(path, f"Hetzner sells no {wanted} in {location}. Use one of: {', '.join(sold)}.")
-        for server in existing:
-            reason = _obstacle(server, types.get(server.server_type), types.get(wanted))
-            if reason and _is_resized(server, pool, generation):
+        labels = {POOL_LABEL: marked(pool.name, generation), GENERATION_LABEL: str(pool.generation)}
+        staying = [server for server in existing if labels.items() <= server.labels.items()]
+        for location, count in pool.spread(pool.most).items():
+            if message := _not_sold(catalogue, wanted, location):
+                running = sum((server.server_type, server.location) == (wanted, location) for server in staying)
+                if running >= count or (pool.autoscale and existing and wanted in catalogue):
+                    log.warn(f"{path}: its nodes keep running, but none can be added or replaced. {message}")
+                else:
+                    yield Problem(path, message)
+        if not pool.most and wanted not in catalogue:
+            yield Problem(path, _not_sold(catalogue, wanted, pool.location(0)))
+        for server in staying:
+            reason = _obstacle(server, catalogue.get(server.server_type), catalogue.get(wanted), wanted)
+            if reason and pool.resizes_in_place and f"-{pool.key(0)}-" in server.name:
                 yield Problem(
                     path,
                     f"{wanted} {reason}, so {server.name} cannot be resized to it. Raise {pool.path}.generation "
@@ -33,18 +60,49 @@ def check_server_types(
                 )
 
 
-def _is_sold(server_type: ServerType, location: str) -> bool:
-    ends = (place.unavailable_after for place in server_type.locations if place.name == location)
-    return any(not end or datetime.fromisoformat(end) > datetime.now(UTC) for end in ends)
+def check_early(api: Api, cluster: str, pools: Sequence[Pool], *, places_hold: bool) -> Iterator[Problem]:
+    """The part of `check_server_types` that needs no state. Without `places_hold`, any location will do."""
+
+    def offer(kind: Mapping[str, Any]) -> Offer:
+        ends = {place["name"]: (place["deprecation"] or {}).get("unavailable_after") for place in kind["locations"]}
+        return Offer(
+            kind["architecture"], kind["disk"], kind["memory"], [*filter(lambda p: _is_to_come(ends[p]), ends)]
+        )
+
+    catalogue = {kind["name"]: offer(kind) for kind in api.all("server_types")}
+    running = {
+        server["server_type"]["name"]
+        for server in api.all("servers", CLUSTER_LABEL)
+        if server["labels"][CLUSTER_LABEL] == cluster
+    }
+    for pool in pools:
+        if (wanted := pool.server_type) is None or wanted in running:
+            continue
+        if wanted not in catalogue or (pool.most and (places_hold or not catalogue[wanted].locations)):
+            for location in dict.fromkeys(pool.locations[: max(pool.most, 1)]):
+                if message := _not_sold(catalogue, wanted, location):
+                    yield Problem(f"{pool.path}.server_type", message)
 
 
-def _is_resized(server: Server, pool: Pool, generation: int) -> bool:
-    same = {POOL_LABEL: marked(pool.name, generation), GENERATION_LABEL: str(pool.generation)}
-    return same.items() <= server.labels.items() and pool.resizes_in_place and f"-{pool.key(0)}-" in server.name
+def small_type(catalogue: Catalogue, location: str) -> str:
+    sold = [name for name, offer in catalogue.items() if location in offer.locations]
+    default = FOUNDING_DEFAULTS["server_type"]
+    return default if default in sold else min(sold, key=lambda name: catalogue[name].memory, default=default)
 
 
-def _obstacle(server: Server, old: ServerType | None, new: ServerType | None) -> str | None:
+def _is_to_come(end: str | None) -> bool:
+    return not end or datetime.fromisoformat(end) > datetime.now(UTC)
+
+
+def _not_sold(catalogue: Catalogue, wanted: str, location: str) -> str:
+    sold = [name for name, offer in catalogue.items() if location in offer.locations]
+    return "" if wanted in sold else f"Hetzner sells no {wanted} in {location}. Use one of: {', '.join(sold)}."
+
+
+def _obstacle(server: Server, old: Offer | None, new: Offer | None, wanted: str) -> str | None:
     """Hetzner would refuse these only after the provider has powered the server off."""
     if old and new and new.architecture != old.architecture:
         return "is another architecture"
-    return "has a smaller disk" if new and new is not old and new.disk < server.primary_disk_size else None
+    return (
+        "has a smaller disk" if new and wanted != server.server_type and new.disk < server.primary_disk_size else None
+    )

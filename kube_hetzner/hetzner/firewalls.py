@@ -1,6 +1,7 @@
 """What the internet may reach. Hetzner's firewalls leave the private network alone, and balancers arrive over it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pulumi_hcloud as hcloud
 from pulumi import Output
@@ -12,25 +13,41 @@ from .project import Project, number
 
 class Firewalls:
     def __init__(self, project: Project, settings: Settings) -> None:
-        def firewall(name: str, *rules: hcloud.FirewallRuleArgs) -> list[Output[int]]:
-            scope = project.scope
-            return [
-                number(hcloud.Firewall(scope.name(name), rules=rules, labels=project.labels(), opts=scope.options()))
-            ]
-
-        ping = hcloud.FirewallRuleArgs(description="Ping", direction="in", protocol="icmp", source_ips=EVERYONE)
-        self._nodes = firewall("nodes", _tcp("SSH", 22, settings.firewall.ssh_sources), ping)
-        self._api, self._ingress = [], []
-        if not settings.api.load_balancer:
-            self._api = firewall("api", _tcp("Kubernetes API", 6443, settings.firewall.api_sources))
-        if settings.addons.traefik.enabled and not settings.ingress.load_balancer:
-            self._ingress = firewall("ingress", _tcp("HTTP", 80, EVERYONE), _tcp("HTTPS", 443, EVERYONE))
+        self._project, self._is_private, firewall = project, settings.network.private_nodes, settings.firewall
+        extra = [_rule(rule.description, rule.port, rule.sources, rule.protocol) for rule in firewall.extra_rules]
+        rules = [_rule("SSH", 22, firewall.ssh_sources), _rule("Ping", None, EVERYONE, "icmp"), *extra]
+        self.nodes = self._firewall("nodes", rules)
+        self._api: list[Output[int]] = []
+        if not (settings.api.load_balancer or settings.api.private):
+            self._api = [self._firewall("api", [_rule("Kubernetes API", 6443, firewall.api_sources)])]
+        ports = {"HTTP": 80, "HTTPS": 443} | {name: extra.port for name, extra in settings.ingress.extra_ports.items()}
+        is_open = settings.addons.traefik.enabled and not (settings.ingress.load_balancer or self._is_private)
+        self._ingress_rules = [_rule(name, port, EVERYONE) for name, port in ports.items() if is_open]
+        self._ingress = [self._firewall("ingress", self._ingress_rules)] if is_open else []
 
     def of(self, pool: Pool) -> list[Output[int]]:
-        return [*self._nodes, *(self._api if pool.is_control_plane else []), *(self._ingress if pool.ingress else [])]
+        if self._is_private:  # A firewall needs a public interface.
+            return []
+        return [self.nodes, *(self._api if pool.is_control_plane else []), *(self._ingress if pool.ingress else [])]
+
+    @property
+    def of_gateway(self) -> list[Output[int]]:
+        return [self.nodes, *self._api]
+
+    def open_ingress(self, selectors: Sequence[Output[str]]) -> None:
+        """For servers that Pulumi does not make. The provider cannot mix these and single servers on one firewall."""
+        if selectors and self._ingress_rules:
+            targets = [hcloud.FirewallApplyToArgs(label_selector=selector) for selector in selectors]
+            self._firewall("autoscaled-ingress", self._ingress_rules, apply_tos=targets)
+
+    def _firewall(self, name: str, rules: Sequence[hcloud.FirewallRuleArgs], **more: Any) -> Output[int]:
+        scope, labels = self._project.scope, self._project.labels()
+        return number(hcloud.Firewall(scope.name(name), rules=rules, labels=labels, opts=scope.options(), **more))
 
 
-def _tcp(description: str, port: int, sources: Sequence[str]) -> hcloud.FirewallRuleArgs:
+def _rule(
+    description: str | None, port: int | str | None, sources: Sequence[str], protocol: str = "tcp"
+) -> hcloud.FirewallRuleArgs:
     return hcloud.FirewallRuleArgs(
-        description=description, direction="in", protocol="tcp", port=str(port), source_ips=sources
+        description=description, direction="in", protocol=protocol, port=str(port) if port else None, source_ips=sources
     )

@@ -1,36 +1,55 @@
-"""What exists at Hetzner and not in the state: the CCM's balancers, and whatever a killed `up` had just made."""
+"""What exists at Hetzner and not in the state: the CCM's balancers, autoscaled servers, and what a killed `up` made."""
 
-import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pulumi
-from pulumi import Output, Resource, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
 from pulumi_command import local
 from pulumi_hcloud.outputs import GetServersServerResult
 
 from ..scope import Scope
 from ..settings.environment import has_engine
+from .direct import Direct
 from .sweep import Api
 
 
 class Leftovers:
-    def __init__(self, scope: Scope, token: Output[str], endpoint: Output[str | None] | None) -> None:
-        self._scope = scope
-        self._access: dict[str, Any] = {"token": token, "endpoint": endpoint}
+    def __init__(self, scope: Scope, direct: Direct) -> None:
+        self._scope, self._direct = scope, direct
 
-    def sweep_on_destroy(self, *, owner: Output[str], network_id: Output[str], before: Resource) -> Resource:
-        """What depends on this step is deleted before it runs. Renaming the step would run it."""
-        job = Output.json_dumps({**self._access, "owner": owner, "network": network_id})
+    def sweep_on_destroy(
+        self, owner: Output[str], network_id: Output[str], subnet: Input[str] | None, *, before: Resource
+    ) -> Resource:
+        """`subnet` is our range, in a network that is the user's."""
+        job = {"owner": owner, "network": network_id} | ({} if subnet is None else {"subnet": subnet})
+        return self._on_delete("sweep", "sweep", job, depends_on=[before])
+
+    def sweep_groups(self, name: str, selectors: Input[Sequence[Input[str]]]) -> Resource:
+        return self._on_delete(f"{name}-sweep", "sweep_groups", {"selectors": selectors}, protect=False)
+
+    def claim_balancers(self, owner: Output[str], network_id: Output[str], *, before: Sequence[Resource]) -> None:
+        self._on_delete("claim", "claim", {"owner": owner, "network": network_id}, depends_on=list(before))
+
+    def _on_delete(self, name: str, task: str, job: Mapping[str, Any], **options: Any) -> Resource:
+        """What depends on the step is deleted before it runs. Renaming the step would run it."""
         return local.Command(
-            self._scope.name("sweep"),
+            self._scope.name(name),
             interpreter=["python3", "-I", "-c", Path(__file__).with_name("sweep.py").read_text("utf-8")],
-            delete="sweep",
-            stdin=job,
+            delete=task,
+            stdin=Output.json_dumps({**self._direct.access, **job}),
             add_previous_output_in_env=False,
-            opts=self._scope.options(depends_on=[before]),
+            opts=self._scope.options(**options),
         )
+
+    def clear_route(self, name: str) -> ResourceHookBinding | None:
+        def clear(api: Api, inputs: dict[str, Any]) -> None:
+            network, route = f"networks/{int(inputs['networkId'])}", {k: inputs[k] for k in ("destination", "gateway")}
+            if route in api.call("GET", network)["network"]["routes"]:
+                api.act(f"{network}/actions/delete_route", route)
+
+        return self._before_create(name, clear)
 
     def clear_subnet(self, name: str) -> ResourceHookBinding | None:
         def clear(api: Api, inputs: dict[str, Any]) -> None:
@@ -56,16 +75,14 @@ class Leftovers:
         """A part of a network or balancer can exist only once, so one that a killed `up` made would block its retry."""
 
         async def hook(args: ResourceHookArgs) -> None:
-            access = await Output.from_input(self._access).future()
-            assert access and args.new_inputs
-            await asyncio.to_thread(clear, Api(**access), dict(args.new_inputs))
+            await self._direct.ask(lambda api: clear(api, dict(args.new_inputs or {})))
 
         if not has_engine():
             return None
         return ResourceHookBinding(before_create=[pulumi.ResourceHook(self._scope.name(name), hook)])
 
 
-def name_strays(existing: Output[Sequence[GetServersServerResult]], wanted: Sequence[Output[str]]) -> None:
+def name_strays(existing: Output[Sequence[GetServersServerResult]], wanted: Sequence[Input[str]]) -> None:
     """A server joins the network only once it is in the state, so an unwanted one outside it is unknown to Pulumi."""
 
     def warn(known: Sequence[Any]) -> None:

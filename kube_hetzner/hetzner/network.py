@@ -1,30 +1,93 @@
-"""The private network."""
+"""The private network: one of our own, or a subnet in the user's."""
 
+from collections.abc import Iterator, Mapping
 from ipaddress import IPv4Network
+from typing import Any
 
 import pulumi_hcloud as hcloud
+from pulumi import Input, Output
 
-from .project import Project, number
+from ..errors import Problem, SettingsError, refuse
+from ..settings import model
+from ..settings.checks.network import check_ranges
+from .project import Project
+
+EVERYWHERE = "0.0.0.0/0"
 
 
 class Network:
-    def __init__(self, project: Project, cidr: IPv4Network) -> None:
-        scope = project.scope
-        self.cidr, self.gateway = str(cidr), str(cidr[1])
-        network = hcloud.Network(
-            scope.name("network"),
-            ip_range=self.cidr,
-            labels=project.labels(),
-            opts=scope.options(protect=project.protection),
-        )
-        self.id = network.id
+    id: Output[str]
+    cidr: Input[str]
+
+    def __init__(self, project: Project, settings: model.Network) -> None:
+        scope, self.is_shared = project.scope, settings.existing_id is not None
+        found = None if settings.existing_id is None else _look_up(project, settings, settings.existing_id)
+        if found:
+            project.hold_back(found)
+        lasting = {"network.cidr": str(settings.cidr), "the network zone of location": project.zone}
+        project.fix(scope, "network-settings", lasting)
+        project.fix(scope, "network-choice", {"network.existing_id": settings.existing_id})
+        project.fix(project.rebuilt, "node-addresses", {"network.private_nodes": settings.private_nodes})
+
         # A /24 holds all that Hetzner lets a network have, and leaves the rest of the range to the user.
+        ip_range: Input[str]
+        if found:
+            self.id, self.cidr = found["id"], found["cidr"]
+            ip_range = scope.remember("subnet-range", found["free"])
+        else:
+            self.cidr, ip_range = str(settings.cidr), str(next(settings.cidr.subnets(new_prefix=24)))
+            options = scope.options(protect=project.protection)
+            self.id = hcloud.Network(
+                scope.name("network"), ip_range=self.cidr, labels=project.labels(), opts=options
+            ).id
+        self.gateway = Output.from_input(self.cidr).apply(lambda cidr: str(IPv4Network(cidr)[1]))
+        checked_id: Output[str] = project.when_ready(self.id)
         self.subnet = hcloud.NetworkSubnet(
             scope.name("subnet"),
-            network_id=number(network),
+            network_id=checked_id.apply(int),
             type="cloud",
             network_zone=project.zone,
-            ip_range=str(next(cidr.subnets(new_prefix=24))),
-            opts=scope.options(hooks=project.leftovers.clear_subnet("subnet")),
+            ip_range=ip_range,
+            # In the user's network, nothing shows that a subnet which is in our way is ours.
+            opts=scope.options(hooks=None if found else project.leftovers.clear_subnet("subnet")),
         )
-        project.sweep_after_all_that_follows(network.id, self.subnet)
+        shared = ip_range if found else None
+        project.hold_back(project.leftovers.sweep_on_destroy(project.selector(), self.id, shared, before=self.subnet))
+
+
+def _look_up(project: Project, settings: model.Network, network_id: Input[str]) -> Output[dict[str, str]]:
+    async def read(number: str) -> dict[str, str]:
+        unseen: dict[str, Any] = {"network": {"ip_range": str(settings.cidr), "subnets": [], "routes": []}}
+        reply = await project.direct.ask(lambda api: api.call("GET", f"networks/{number}") or {})
+        if reply == {}:
+            raise SettingsError(
+                [Problem("network.existing_id", f"this project has no network {number}. Check the id.")]
+            )
+        network = (reply or unseen)["network"]
+        free = next(_free_subnets(network, settings), None)
+        if not await project.existing_servers.future():  # From then on, our own subnet and route are among them.
+            refuse(_check(network, settings, project.zone, has_room=free is not None))
+        return {"id": number, "cidr": network["ip_range"], "free": str(free)}
+
+    return project.checked.apply(lambda _: network_id).apply(read)
+
+
+def _free_subnets(network: Mapping[str, Any], settings: model.Network) -> Iterator[IPv4Network]:
+    taken = [IPv4Network(subnet["ip_range"]) for subnet in network["subnets"]]
+    taken += [IPv4Network(route["destination"]) for route in network["routes"] if route["destination"] != EVERYWHERE]
+    for candidate in IPv4Network(network["ip_range"]).subnets(new_prefix=24):
+        is_allowed = "cidr" not in settings.model_fields_set or candidate.subnet_of(settings.cidr)
+        if is_allowed and not any(map(candidate.overlaps, taken)):
+            yield candidate
+
+
+def _check(network: Mapping[str, Any], settings: model.Network, zone: str, *, has_room: bool) -> Iterator[Problem]:
+    path, whole = "network.existing_id", IPv4Network(network["ip_range"])
+    yield from check_ranges(settings, 0, {"existing_id": whole})
+    if not has_room:
+        where = f"{whole} and within network.cidr" if "cidr" in settings.model_fields_set else whole
+        yield Problem(path, f"has no free /24 in {where}. Free one, or extend the network's range.")
+    if others := {subnet["network_zone"] for subnet in network["subnets"]} - {zone}:
+        yield Problem(path, f"is in {others.pop()}, and the cluster's location in {zone}. Change one of the two.")
+    if settings.private_nodes and any(route["destination"] == EVERYWHERE for route in network["routes"]):
+        yield Problem(path, f"has a route for {EVERYWHERE}, which the gateway of private nodes needs. Remove it.")

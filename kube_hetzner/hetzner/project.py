@@ -3,22 +3,25 @@
 import math
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
-from pulumi_hcloud.outputs import GetServersServerResult
+from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTypeResult
 
 from ..errors import refuse
-from ..scope import Scope, after
+from ..scope import DESTROY, REBUILD, Scope, after
 from ..settings.environment import if_set
 from ..settings.fields import NETWORK_ZONES
 from ..settings.model import FOUNDING_DEFAULTS, Settings
 from ..settings.pools import Pool
-from .catalogue import check_server_types
+from .catalogue import check_server_types, read_catalogue, small_type
+from .direct import Direct
 from .labels import CLUSTER_LABEL, OWNER_LABEL, marked
 from .leftovers import Leftovers
+
+T = TypeVar("T")
 
 # Hetzner allows 3,600 requests an hour, and each server that is waited for costs one per interval.
 SERVERS_PER_SECOND_OF_POLLING = 30
@@ -56,48 +59,57 @@ class Project:
         self.rebuilt = self.scope.of_generation(settings.generation)  # For what does not outlast a rebuild.
         self.zone = NETWORK_ZONES[settings.location]
         self.protection = settings.protection
-        self.leftovers = Leftovers(
-            scope, token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None
-        )
+        self.direct = Direct(token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None)
+        self.leftovers = Leftovers(scope, self.direct)
         # Names repeat across stacks. Only this says that something belongs to this cluster.
         self.owner = scope.remember("owner", secrets.token_hex(8))
         self.ownership: dict[str, Input[str]] = {OWNER_LABEL: self.owner, CLUSTER_LABEL: scope.cluster}
         self.default_image = self.rebuilt.remember("default-image", FOUNDING_DEFAULTS["image"])
         self.default_server_type = self.rebuilt.remember("default-server-type", FOUNDING_DEFAULTS["server_type"])
 
-        self.lookup = lookup = pulumi.InvokeOutputOptions(provider=provider)
-        # Given the selector as an output, a first preview would skip the look-up, and so the check.
-        self.existing_servers: Output[Sequence[GetServersServerResult]] = self.selector().apply(
-            lambda selector: hcloud.get_servers_output(with_selector=selector, opts=lookup).servers
+        # First, since a look-up of the provider's answers a wrong token with a traceback.
+        self.pricing: Output[Any] = Output.from_input(
+            self.direct.ask(lambda api: api.call("GET", "pricing")["pricing"])
         )
-        catalogue = hcloud.get_server_types_output(opts=lookup).server_types
+        self.lookup = pulumi.InvokeOutputOptions(provider=provider)
+        # Given the selector as an output, a first preview would skip the look-up, and so the check.
+        selector: Output[str] = after(self.selector(), self.pricing)
+        self.existing_servers: Output[Sequence[GetServersServerResult]] = selector.apply(
+            lambda selector: hcloud.get_servers_output(with_selector=selector, opts=self.lookup).servers
+        )
+        catalogue: Output[Sequence[GetServerTypesServerTypeResult]] = self.pricing.apply(
+            lambda _: hcloud.get_server_types_output(opts=self.lookup).server_types
+        )
+        offers = catalogue.apply(read_catalogue)
+        self.small_type = offers.apply(lambda known: small_type(known, settings.location))
 
         async def check(default: str) -> None:
             # One by one, because `Output.all` would turn the look-ups' results into plain dictionaries.
-            types, servers = await catalogue.future(), await self.existing_servers.future()
-            if types is not None and servers is not None:  # They are unknown in a preview, if the token is.
-                refuse(check_server_types(pools, types, servers, default, settings.generation))
+            known, servers = await offers.future(), await self.existing_servers.future()
+            if known is not None and servers is not None:  # They are unknown in a preview, if the token is.
+                refuse(check_server_types(pools, known, servers, default, settings.generation))
 
-        checked: Output[None] = self.default_server_type.apply(check)
-        fixed = {"network.cidr": str(settings.network.cidr), "the network zone of location": self.zone}
-        self._waits: list[Output[Any] | pulumi.Resource] = [
-            checked,
-            scope.freeze("network-settings", fixed, once=checked),
-        ]
+        self.checked: Output[None] = self.default_server_type.apply(check)
+        self._waits: list[Output[Any] | pulumi.Resource] = [self.checked]
 
     def hold_back(self, until: Output[Any] | pulumi.Resource) -> None:
         """All that is made from here on is made after this, and deleted before it."""
         self._waits.append(until)
 
+    def when_ready(self, value: Input[T]) -> Output[T]:
+        return after(Output.from_input(value), *self._waits)
+
+    def fix(self, scope: Scope, child: str, settings: Mapping[str, Any]) -> None:
+        """Refuses a change of these settings, once the checks so far have passed."""
+        way_out = REBUILD if scope is self.rebuilt else DESTROY
+        self.hold_back(scope.freeze(child, settings, once=self.when_ready(None), way_out=way_out))
+
     def mark(self, value: str) -> str:
         return marked(value, self.rebuilt.generation)
 
-    def sweep_after_all_that_follows(self, network_id: Output[str], subnet: pulumi.Resource) -> None:
-        self.hold_back(self.leftovers.sweep_on_destroy(owner=self.selector(), network_id=network_id, before=subnet))
-
     def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
         """Everything that we make takes its labels from here, and so waits until the checks have passed."""
-        return after(Output.from_input({**self.ownership, **(extra or {})}), *self._waits)
+        return self.when_ready({**self.ownership, **(extra or {})})
 
     def selector(self, *terms: str) -> Output[str]:
         return self.owner.apply(lambda owner: ",".join([f"{OWNER_LABEL}={owner}", *terms]))

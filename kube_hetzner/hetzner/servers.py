@@ -1,22 +1,22 @@
-"""The servers, and what they need to boot."""
+"""The servers of the static nodes."""
 
 import math
-import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pulumi_hcloud as hcloud
-from pulumi import Output
+from pulumi import Input, Output
 
-from .. import keys
-from ..k3s.blueprint import Host, Link, Login
+from ..errors import KubeHetznerError
+from ..k3s.blueprint import Host, Link
+from ..scope import Scope
 from ..settings.pools import Pool
+from .access import ServerAccess
 from .firewalls import Firewalls
 from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL
 from .network import Network
 from .project import Project, number
-from .user_data import user_data
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.
 PLACEMENT_GROUP_SIZE = 5
@@ -27,11 +27,12 @@ class Machine:
     pool: Pool
     server: hcloud.Server
     host: Host
+    bastion: Input[str] | None
 
     @property
     def description(self) -> dict[str, Any]:
-        server = self.server
-        return {
+        server, root = self.server, {"port": 22, "user": "root"}
+        description = {
             "name": server.name,
             "pool": self.pool.name,
             "role": "control-plane" if self.pool.is_control_plane else "worker",
@@ -43,84 +44,96 @@ class Machine:
             "private_ip": self.host.private_ip,
             "urn": server.urn,
         }
+        if self.bastion is None:
+            return description
+        ssh = {"address": self.host.private_ip, **root, "bastion": {"address": self.bastion, **root}}
+        return description | {"ipv4": None, "ipv6": None, "ssh": ssh}
 
 
+@dataclass(frozen=True)
 class Servers:
-    def __init__(
-        self,
-        project: Project,
-        network: Network,
-        firewalls: Firewalls,
-        pools: Sequence[Pool],
-        entrances: Collection[str],
-    ) -> None:
-        """`entrances` are the nodes whose address is one of the cluster's."""
-        self._project, self._network, self._firewalls, self._entrances = project, network, firewalls, entrances
-        scope = project.rebuilt
-        self.ssh_private_key = scope.remember("ssh-private-key", keys.new_ssh_key(), secret=True)
-        self._host_key_seed = scope.remember("host-key-seed", secrets.token_hex(32), secret=True)
-        # Without a key of the project's, root's password is expired and no command runs. But a project takes each key
-        # once, which would refuse a user's, and ours after a killed `up`. So this one is a throwaway.
-        self._ssh_key = hcloud.SshKey(
-            scope.name("ssh-key"),
-            public_key=keys.ssh_public_key(keys.new_ssh_key()),
-            labels=project.labels(),
-            opts=scope.options(ignore_changes=["publicKey"]),
-        )
-        self.machines = [machine for pool in pools for machine in self._pool(pool)]
+    project: Project
+    network: Network
+    firewalls: Firewalls
+    access: ServerAccess
+    entrances: Collection[str | None]  # The nodes whose address is one of the cluster's.
+    bastion: Input[str] | None  # With one, nodes have no public address.
 
-    def _pool(self, pool: Pool) -> list[Machine]:
-        scope = self._project.rebuilt
+    def of(self, pool: Pool) -> list[Machine]:
+        scope = self.project.rebuilt
         groups = [
             hcloud.PlacementGroup(
-                scope.name(pool.key(index)), type="spread", labels=self._project.labels(), opts=scope.options()
+                scope.name(pool.key(index)), type="spread", labels=self.project.labels(), opts=scope.options()
             )
             for index in range(math.ceil(pool.count / PLACEMENT_GROUP_SIZE))
         ]
         return [self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE]) for index in range(pool.count)]
 
     def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
-        project, network, scope, key = self._project, self._network, self._project.rebuilt, pool.key(index)
-        ingress = {INGRESS_LABEL: "true"} if pool.ingress else {}
-        selectable = {label: project.mark(value) for label, value in {POOL_LABEL: pool.name, **ingress}.items()}
-        host_key = self._host_key_seed.apply(lambda seed: keys.derive_host_key(seed, key))
+        project, network, scope, key = self.project, self.network, self.project.rebuilt, pool.key(index)
+        is_private = self.bastion is not None
+        selectable = {POOL_LABEL: pool.name, **({INGRESS_LABEL: "true"} if pool.ingress else {})}
+        labels = {label: project.mark(value) for label, value in selectable.items()}
         server = hcloud.Server(
             scope.name(key),
             server_type=pool.server_type or project.default_server_type,
             image=pool.image or project.default_image,
             location=pool.location(index),
-            ssh_keys=[self._ssh_key.id],
-            user_data=Output.all(host_key, self.ssh_private_key).apply(lambda known: user_data(*known)),
-            firewall_ids=self._firewalls.of(pool),
+            ssh_keys=[self.access.project_key],
+            user_data=self.access.user_data(key),
+            firewall_ids=self.firewalls.of(pool) or None,
             placement_group_id=number(group),
             keep_disk=True,
-            labels=project.labels({**selectable, GENERATION_LABEL: str(pool.generation)}),
+            labels=project.labels({**labels, GENERATION_LABEL: str(pool.generation)}),
+            # A server with no public address starts only once it has a network.
+            public_nets=[{"ipv4_enabled": False, "ipv6_enabled": False}] if is_private else None,
+            networks=[{"subnet_id": network.subnet.id}] if is_private else None,
             opts=scope.options(
                 ignore_changes=["userData", "sshKeys", "placementGroupId"],
                 replace_on_changes=[] if pool.resizes_in_place else ["serverType"],
                 replacement_trigger=str(pool.generation),
-                protect=project.protection if key in self._entrances else None,
+                protect=project.protection if key in self.entrances else None,
                 delete_before_replace=False,
             ),
         )
-        # Unlike an attachment inside the server, this one is tried again after a failure.
-        attachment = hcloud.ServerNetwork(
-            scope.name(key),
-            server_id=number(server),
-            subnet_id=network.subnet.id,
-            opts=scope.options(ignore_changes=["subnetId"]),
-        )
+        if is_private:
+            private_ip, mac = _inline(server, "ip"), _inline(server, "mac_address")
+        else:
+            attachment = attach(scope, key, server, network)
+            private_ip, mac = attachment.ip, attachment.mac_address
         host = Host(
             key=key,
             name=server.name,
             machine_id=server.id,
             size=server.server_type,
-            login=Login(address=server.ipv4_address, host_key=host_key[1], private_key=self.ssh_private_key),
+            login=self.access.first_login(key, private_ip if is_private else server.ipv4_address),
             exposed_host_key=True,
-            private_ip=attachment.ip,
-            link=Link(mac=attachment.mac_address, gateway=network.gateway, cidr=network.cidr),
-            labels={**pool.labels, **ingress},
+            private_ip=private_ip,
+            link=Link(mac=mac, gateway=network.gateway, cidr=network.cidr, is_way_out=is_private),
+            labels=node_labels(pool),
             taints=pool.taints,
             annotations=pool.annotations,
         )
-        return Machine(pool, server, host)
+        return Machine(pool, server, host, self.bastion)
+
+
+def node_labels(pool: Pool) -> dict[str, str]:
+    return {**pool.labels, **({INGRESS_LABEL: "true"} if pool.ingress else {})}
+
+
+def attach(scope: Scope, key: str, server: hcloud.Server, network: Network) -> hcloud.ServerNetwork:
+    """Unlike an attachment inside the server, this one is tried again after a failure."""
+    options = scope.options(ignore_changes=["subnetId"])
+    return hcloud.ServerNetwork(scope.name(key), server_id=number(server), subnet_id=network.subnet.id, opts=options)
+
+
+def _inline(server: hcloud.Server, field: str) -> Output[str]:
+    """After a create that failed part-way, the server is in the state, off, and without its network."""
+
+    def read(known: Sequence[Any]) -> str:
+        networks, urn = known
+        if not (value := (networks or [{}])[0].get(field)):
+            raise KubeHetznerError(f"A server did not get its network. Replace it with: pulumi up --replace '{urn}'")
+        return str(value)
+
+    return Output.all(server.networks, server.urn).apply(read)

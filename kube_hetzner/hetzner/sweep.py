@@ -1,10 +1,11 @@
-"""Removes what would outlive a cluster, once its servers are gone and before its network goes.
+"""Removes what would outlive a cluster, or a pool.
 
 The state holds this file's text, and destroy runs it with any `python3`: use the standard library only.
 """
 
 from __future__ import annotations
 
+import ipaddress
 import json
 import os
 import sys
@@ -15,6 +16,12 @@ from typing import Any
 
 CCM_LABEL = "hcloud-ccm/service-uid"
 TRIES = 6
+
+
+class Refused(OSError):
+    def __init__(self, request: str, reply: urllib.error.HTTPError) -> None:
+        super().__init__(f"Hetzner answered {request} with {reply.read().decode()}")
+        self.status = reply.code
 
 
 class Api:
@@ -34,7 +41,7 @@ class Api:
             if error.code == 404:
                 return None
             if tries == 1 or error.code not in (409, 423, 429, 502, 503, 504):
-                raise OSError(f"Hetzner answered {method} {path} with {error.read().decode()}") from None
+                raise Refused(f"{method} {path}", error) from None
         time.sleep(2 ** (TRIES - tries))
         return self.call(method, path, body, tries - 1)
 
@@ -47,7 +54,9 @@ class Api:
         return found
 
     def act(self, path: str, body: object) -> None:
-        action = self.call("POST", path, body)["action"]
+        self.await_action(self.call("POST", path, body)["action"])
+
+    def await_action(self, action: dict[str, Any]) -> None:
         for _ in range(120):
             if action["status"] != "running":
                 return
@@ -55,14 +64,43 @@ class Api:
             action = self.call("GET", f"actions?id={action['id']}")["actions"][0]
 
 
-def sweep(api: Api, owner: str, network: int) -> None:
-    """`owner` is the label, with its value, that only this cluster's resources have."""
+def names(things: list[dict[str, Any]]) -> str:
+    return ", ".join(thing["name"] for thing in things)
 
-    def names(things: list[dict[str, Any]]) -> str:
-        return ", ".join(thing["name"] for thing in things)
 
-    def attached(kind: str) -> list[dict[str, Any]]:
-        return [thing for thing in api.all(kind) if any(net["network"] == network for net in thing["private_net"])]
+def attached(api: Api, kind: str, network: str) -> list[dict[str, Any]]:
+    return [thing for thing in api.all(kind) if any(net["network"] == int(network) for net in thing["private_net"])]
+
+
+def sweep_groups(api: Api, selectors: list[str]) -> None:
+    """Deletes the autoscaler's servers. They must be gone before the subnet can go."""
+    servers = [server for selector in selectors for server in api.all("servers", selector)]
+    for reply in [api.call("DELETE", f"servers/{server['id']}") for server in servers]:
+        if reply:
+            api.await_action(reply["action"])
+    if servers:
+        print(f"Deleted {names(servers)}")
+
+
+def claim(api: Api, owner: str, network: str) -> None:
+    """The CCM's balancers name no cluster. While our servers exist, its targets show that one is ours."""
+    servers = {server["id"] for server in api.all("servers", owner)}
+    label, _, value = owner.partition("=")
+    for balancer in attached(api, "load_balancers", network):
+        targets = {target["server"]["id"] for target in balancer["targets"] if target["type"] == "server"}
+        if CCM_LABEL in balancer["labels"] and targets & servers:
+            api.call("PUT", f"load_balancers/{balancer['id']}", {"labels": {**balancer["labels"], label: value}})
+
+
+def sweep(api: Api, owner: str, network: str, subnet: str | None = None) -> None:
+    """Runs once the servers are gone, and before the subnet goes.
+
+    `owner` is the label, with its value, that only this cluster's resources have. With `subnet`, the network is shared.
+    """
+
+    def is_in_the_way(thing: dict[str, Any]) -> bool:
+        addresses = (net["ip"] for net in thing["private_net"] if net["network"] == int(network))
+        return not subnet or any(ipaddress.ip_address(ip) in ipaddress.ip_network(subnet) for ip in addresses)
 
     if servers := api.all("servers", owner):
         sys.exit(
@@ -70,26 +108,35 @@ def sweep(api: Api, owner: str, network: int) -> None:
             "If an interrupted `up` left them out of the state, delete them in the Hetzner Console and destroy again."
         )
     ours = api.all("load_balancers", owner)
-    others = [balancer for balancer in attached("load_balancers") if balancer not in ours]
-    if foreign := attached("servers") + [balancer for balancer in others if CCM_LABEL not in balancer["labels"]]:
-        sys.exit(f"The cluster's network stays, because these use it: {names(foreign)}. Detach them and destroy again.")
-    if guarded := [balancer for balancer in ours + others if balancer["protection"]["delete"]]:
+    others = [balancer for balancer in attached(api, "load_balancers", network) if balancer not in ours]
+    of_services = [balancer for balancer in others if CCM_LABEL in balancer["labels"]]
+    ours += [] if subnet else of_services
+    users = attached(api, "servers", network) + [balancer for balancer in others if balancer not in ours]
+    if foreign := list(filter(is_in_the_way, users)):
+        what = "subnet" if subnet else "network"
+        sys.exit(f"The cluster's {what} stays, because these use it: {names(foreign)}. Detach them and destroy again.")
+    if guarded := [balancer for balancer in ours if balancer["protection"]["delete"]]:
         sys.exit(f"These load balancers are protected: {names(guarded)}. Detach or unprotect them and destroy again.")
 
-    # What still has our label by now was made by an `up` that was killed before it could say so.
-    leftovers = {kind: api.all(kind, owner) for kind in ("firewalls", "placement_groups", "ssh_keys", "networks")}
-    for kind, things in {"load_balancers": ours + others, **leftovers}.items():
+    # What else has our label by now was made by an `up` that was killed before it could say so.
+    kinds = ("firewalls", "placement_groups", "primary_ips", "ssh_keys", "networks")
+    for kind, things in {"load_balancers": ours, **{kind: api.all(kind, owner) for kind in kinds}}.items():
         for thing in things:
-            if (kind, thing["id"]) != ("networks", network):
+            if (kind, thing["id"]) != ("networks", int(network)):
                 api.call("DELETE", f"{kind}/{thing['id']}")
                 print(f"Deleted {thing['name']}")
-    if volumes := api.all("volumes", owner):
-        print(f"These volumes stay, and Hetzner bills them until you delete them: {names(volumes)}")
+    staying = {
+        "load balancers of Services stay, as nothing shows them to be this cluster's": of_services if subnet else [],
+        "volumes stay, and Hetzner bills them until you delete them": api.all("volumes", owner),
+    }
+    if report := [f"These {why}: {names(things)}" for why, things in staying.items() if things]:
+        print(". ".join(report))  # On one line, as Pulumi shows only the last.
 
 
 if __name__ == "__main__":
     job = json.load(sys.stdin)
+    tasks: dict[str, Any] = {"sweep": sweep, "sweep_groups": sweep_groups, "claim": claim}
     try:
-        sweep(Api(job["token"], job.get("endpoint")), job["owner"], int(job["network"]))
+        tasks[sys.argv[1]](Api(job.pop("token"), job.pop("endpoint", None)), **job)
     except OSError as error:
         sys.exit(str(error))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
 from pulumi import Output, Resource
 
 from ..scope import Scope
 from ..settings.model import S3, Backups, Restore
+from ..yaml_text import to_yaml
 from . import steps
 from .blueprint import Login
 
@@ -36,7 +36,7 @@ def try_backup(
 def restore_data(restore: Restore | None, backups: Backups) -> steps.Data:
     if not (restore and (s3 := restore.s3 or backups.s3)):
         return {}
-    return {"snapshot": restore.snapshot, "restore.yaml": Output.from_input(_s3_options(s3)).apply(yaml.safe_dump)}
+    return {"snapshot": restore.snapshot, "restore.yaml": Output.from_input(_s3_options(s3)).apply(to_yaml)}
 
 
 def _s3_options(s3: S3) -> dict[str, Any]:

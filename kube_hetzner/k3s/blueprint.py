@@ -1,13 +1,14 @@
 """What the bootstrap is given: machines that exist, and what k3s should be on them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 
+from ..scope import DESTROY
 from ..settings.kubernetes import Taint
-from ..settings.model import K3sSettings, Restore
+from ..settings.model import K3sSettings, NodeSetup, Restore
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,14 @@ class Link:
     """A routed private network, whose interface may come late or without an address."""
 
     mac: Input[str]
-    gateway: str
-    cidr: str
+    gateway: Input[str]
+    cidr: Input[str]
+    is_way_out: bool = False  # The host has no other interface.
+
+    def line(self, address: Input[str]) -> Output[str]:
+        """As the node's own script reads it."""
+        way_out = " way-out" if self.is_way_out else ""
+        return Output.concat(address, " ", self.mac, " ", self.gateway, " ", self.cidr, way_out, "\n")
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,29 @@ class Host:
 
 
 @dataclass(frozen=True)
+class GatewayHost:
+    """The way in to hosts with no public address, and their way out."""
+
+    machine_id: Input[str]
+    login: Login  # With an exposed host key.
+    private_ip: Input[str]
+    link: Link
+    forwards_api: bool
+    route: Resource
+
+
+@dataclass(frozen=True)
+class NodeTemplate:
+    """For hosts that an autoscaler makes, and that join by themselves."""
+
+    edition: str  # Nodes of another edition leave.
+    labels: Mapping[str, str]
+    taints: Sequence[Taint]
+    annotations: Mapping[str, str]
+    link: Link
+
+
+@dataclass(frozen=True)
 class HostGroup:
     """Hosts that share a k3s configuration."""
 
@@ -58,6 +88,8 @@ class HostGroup:
     hosts: Sequence[Host]
     k3s_config: Mapping[str, Any]
     max_unavailable: int = 1
+    node_setup: NodeSetup = field(default_factory=NodeSetup)
+    template: NodeTemplate | None = None
 
 
 @dataclass(frozen=True)
@@ -67,11 +99,16 @@ class Blueprint:
     workers: Sequence[HostGroup]
     external_cloud_provider: bool
     cloud_provider_path: str  # The setting that decides it, for messages.
-    balancer_ip: Output[str] | None = None
+    front_ip: Input[str] | None = None  # Of a balancer or gateway in front of the API.
+    private_api: bool = False
+    gateway: GatewayHost | None = None
+    cni: str = "flannel"
+    encrypt: bool = False
+    os_updates: bool | None = None  # None leaves them to the machines' owner.
     # Private addresses of control planes that run now. When all are being replaced, no new one knows the cluster.
     living_control_planes: Input[Sequence[str]] = ()
     restore: Restore | None = None
-    way_out: str = "destroy the cluster and build a new one"  # Of a setting that is fixed at founding.
+    way_out: str = DESTROY  # Of a setting that is fixed at founding.
 
     @property
     def hosts(self) -> list[Host]:
@@ -81,11 +118,14 @@ class Blueprint:
     def api_names(self) -> list[Input[str]]:
         """What every control plane's certificate must name."""
         api = self.settings.api
-        return [name for name in (api.hostname, self.balancer_ip, *api.tls_sans) if name is not None]
+        return [name for name in (api.hostname, self.front_ip, *api.tls_sans) if name is not None]
 
     @property
     def api_ip(self) -> Input[str]:
-        return self.control_plane.hosts[0].login.address if self.balancer_ip is None else self.balancer_ip
+        if self.front_ip is not None:
+            return self.front_ip
+        first = self.control_plane.hosts[0]
+        return first.private_ip if self.private_api else first.login.address
 
     @property
     def api_host(self) -> Input[str]:

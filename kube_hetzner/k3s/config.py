@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..settings.fields import as_list
 from ..settings.k3s_options import is_list, is_server_only
 from ..settings.kubernetes import OUR_PREFIX, Taint
 from ..settings.model import ClusterNetwork
+from ..settings.reading import as_list
 
 # Setting one threshold clears the others, so k3s's own two are restated.
 _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.available<5%"
@@ -37,6 +37,14 @@ def server_config(
     return _overlay(ours, users)
 
 
+def network_options(*, cni: str, encrypt: bool, embedded_mirror: bool) -> dict[str, Any]:
+    """A server's options for these settings, where they differ from k3s's defaults."""
+    options: dict[str, Any] = {"embedded-registry": True} if embedded_mirror else {}
+    if cni == "cilium":  # It serves host ports, which Traefik needs, only in kube-proxy's place.
+        return options | {"flannel-backend": "none", "disable-network-policy": True, "disable-kube-proxy": True}
+    return options | ({"flannel-backend": "wireguard-native"} if encrypt else {})
+
+
 def agent_config(*, external: bool, users: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     config = _overlay(_common(_AGENT_RESERVED, external=external), users)
     return {option: value for option, value in config.items() if not is_server_only(option)}
@@ -53,6 +61,12 @@ def node_config(
         "node-taint": [str(taint) for taint in taints],
     }
     return config | ({"advertise-address": private_ip, "tls-san+": [address]} if server else {})
+
+
+def template_config(*, pool: str, edition: str, taints: Sequence[Taint]) -> dict[str, Any]:
+    """Likewise for an autoscaled node, which adds its name and address."""
+    labels = [f"{OUR_PREFIX}autoscaled={edition}", f"{OUR_PREFIX}pool={pool}"]
+    return {"node-label": labels, "node-taint": [str(taint) for taint in taints]}
 
 
 def _common(reserved: str, *, external: bool) -> dict[str, Any]:

@@ -4,14 +4,15 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-import yaml
 from pulumi import Input, Output
 
-from ..scope import Scope
+from ..scope import Scope, fingerprint
+from ..yaml_text import to_yaml
 from . import steps
 from .backups import backup_options
 from .blueprint import Blueprint, HostGroup
-from .config import agent_config, server_config
+from .config import agent_config, network_options, server_config
+from .setup import registries_data, setup_data
 
 
 class GroupConfig:
@@ -27,44 +28,76 @@ class GroupConfig:
         salt: Output[str],
     ) -> None:
         settings = blueprint.settings
-        self.name, self.max_unavailable = group.name, group.max_unavailable
+        self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
         self.is_server = group is blueprint.control_plane
-        self.release: steps.Data = {"version": version, "download-url": settings.k3s_download_url}
-        backups = backup_options(settings.backups) if self.is_server else {}
+        options = [
+            *filter(None, [_implied_options(blueprint) if self.is_server else {}]),
+            settings.k3s_config,
+            group.k3s_config,
+        ]
+        api_names = blueprint.api_names if self.is_server else []
+        setup, registries = setup_data([settings.node_setup, group.node_setup]), registries_data(settings.registries)
+        updates = {} if blueprint.os_updates is None else {"os-updates": str(int(blueprint.os_updates))}
+        # A setting at its default is not among the choices, so a release that adds one changes no node.
+        extras = {**setup, **registries, **({} if blueprint.os_updates else updates)}
         choices = Output.all(
             version=version,
-            options=[*filter(None, [backups]), settings.k3s_config, group.k3s_config],
-            api_names=blueprint.api_names if self.is_server else [],
+            options=options,
+            api_names=api_names,
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
+            **({"extras": extras} if extras else {}),
         )
 
-        def render(chosen: Mapping[str, Any]) -> dict[str, str]:
+        def config(chosen: Mapping[str, Any]) -> dict[str, Any]:
             external, users = blueprint.external_cloud_provider, chosen["options"]
             if self.is_server:
-                config = server_config(settings.network, api_names=chosen["api_names"], external=external, users=users)
-            else:
-                config = agent_config(external=external, users=users)
+                return server_config(settings.network, api_names=chosen["api_names"], external=external, users=users)
+            return agent_config(external=external, users=users)
+
+        def render(chosen: Mapping[str, Any]) -> dict[str, str]:
             return {
                 "role": "server" if self.is_server else "agent",
-                "version": chosen["version"],
-                "download-url": settings.k3s_download_url,
-                # So that undoing an edit is a change too, also for a node whose roll ended after Pulumi was killed.
-                "edition": secrets.token_hex(8),
-                "config.yaml": yaml.safe_dump(config),
+                "config.yaml": to_yaml(config(chosen)),
                 "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
             }
 
+        self.for_prepare: steps.Data = {"version": version, "download-url": settings.k3s_download_url, **updates}
+        as_given = {**self.for_prepare, **setup, **registries, **({"quiet": _if_secret(setup)} if setup else {})}
+
+        def keep(known: list[Any]) -> dict[str, str]:
+            # So that undoing an edit is a change too, also for a node whose roll ended after Pulumi was killed.
+            files = render(known[0]) | {"edition": secrets.token_hex(8)}
+            return files | {"roll": steps.archive("roll", {**known[1], **files})}
+
         kept = scope.stash(
             f"{group.name}-config",
-            Output.secret(choices.apply(render).apply(lambda files: files | {"roll": steps.archive("roll", files)})),
+            Output.secret(Output.all(choices, as_given).apply(keep)),
             replacement_trigger=Output.all(choices, salt),
         ).output
         self.roll: Output[str] = kept["roll"]
+        self.edition: Output[str] = kept["edition"]
         self.files: steps.Data = {
-            **self.release,
+            **as_given,
             **{name: kept[name] for name in ("role", "config.yaml", "authorized-keys")},
         }
+
+        def digest(value: Any) -> Output[str]:
+            return Output.unsecret(Output.all(value, salt).apply(fingerprint))
+
+        running = Output.all(options=options, api_names=api_names).apply(config)
+        self.digests = {"restart": digest([version, running, registries]), "setup": digest(setup)}
 
 
 def sorted_keys(keys: list[str | Output[str]]) -> Output[list[str]]:
     return Output.from_input(keys).apply(lambda known: sorted(set(map(str, known))))
+
+
+def _implied_options(blueprint: Blueprint) -> dict[str, Any]:
+    mirror = blueprint.settings.registries.embedded_mirror
+    network = network_options(cni=blueprint.cni, encrypt=blueprint.encrypt, embedded_mirror=mirror)
+    return network | backup_options(blueprint.settings.backups)
+
+
+def _if_secret(value: Any) -> Output[str]:
+    secrecy: Output[bool] = Output.from_input(Output.from_input(value).is_secret())
+    return secrecy.apply(lambda is_secret: "yes" if is_secret else "")

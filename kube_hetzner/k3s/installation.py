@@ -14,33 +14,40 @@ from ..settings.k3s_options import MUST_MATCH
 from ..settings.model import FOUNDING_DEFAULTS
 from . import steps
 from .admin import Admin
+from .applied import record_applied
+from .autoscaled import AutoscaledPool
 from .backups import restore_data, try_backup
 from .blueprint import Blueprint, HostGroup
+from .gateway import Gateway
 from .group import GroupConfig
 from .membership import Membership
 from .node import Node, reported
 from .tokens import Tokens, agent_token
-from .versions import guard_version
 
 
 class Installation:
+    """Making one starts k3s on every host. `finish` then waits for the nodes, and removes the unwanted."""
+
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self._scope, settings = scope, blueprint.settings
         default_version = scope.remember("default-k3s-version", FOUNDING_DEFAULTS["k3s_version"])
-        version = settings.k3s_version or default_version
+        self.version = version = settings.k3s_version or default_version
         tokens = Tokens(scope, blueprint.restore)
         self._membership = membership = Membership(scope, blueprint)
+        gateway = Gateway(scope, blueprint.gateway, blueprint) if blueprint.gateway else None
+        configs: list[GroupConfig] = []
 
         def prepare(group: HostGroup) -> list[Node]:
-            config = GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, salt=tokens.salt)
-            return [Node(scope, host, config) for host in group.hosts]
+            configs.append(GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, tokens.salt))
+            return [Node(scope, host, configs[-1], gateway.login if gateway else None) for host in group.hosts]
 
         servers = prepare(blueprint.control_plane)
-        pools = [prepare(group) for group in blueprint.workers if group.hosts]
+        pools = [prepare(group) for group in blueprint.workers if group.hosts or group.template]
         self.nodes = [*servers, *(node for pool in pools for node in pool)]
         self._first = first = servers[0]
 
-        peers = Output.all([node.host.private_ip for node in servers], blueprint.living_control_planes).apply(
+        wanted_peers = [node.host.private_ip for node in servers]
+        peers = Output.all(wanted_peers, blueprint.living_control_planes).apply(
             lambda known: "".join(f"{address}\n" for address in dict.fromkeys([*known[0], *known[1]]))
         )
         founding = {**tokens.at_founding, **restore_data(blueprint.restore, settings.backups), "peers": peers}
@@ -48,17 +55,26 @@ class Installation:
         self.token = tokens.once_founded(self.found)
         self.cluster_id = reported(self.found, "cluster id")
         self.admin = Admin(scope, first.login, settings.api.credentials_generation, after=[self.found])
-        scope.freeze("founding-settings", _unchangeable(blueprint), once=self.found, way_out=blueprint.way_out)
+        for child, fixed in _unchangeable(blueprint).items():
+            scope.freeze(child, fixed, once=self.found, way_out=blueprint.way_out)
 
         # With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
         agents = self.token.apply(agent_token)
         as_agent: steps.Data = {"token": Output.concat("K10", self.cluster_id, "::node:", agents), "peers": peers}
-        as_server: steps.Data = {
+        self._as_server: steps.Data = {
             "token": Output.concat("K10", self.cluster_id, "::server:", self.token),
             "agent-token": agents,
             "peers": peers,
             "wanted": membership.names,
             **self.admin.files,
+        }
+        self._joins = [
+            (n.host, {**n.installation, **(self._as_server if n in servers else as_agent)}) for n in self.nodes
+        ]
+        self.autoscaled = {
+            config.name: AutoscaledPool(scope, config, config.template, as_agent["token"], steps.lines(wanted_peers))
+            for config in configs
+            if config.template
         }
 
         # Control planes change first, and one at a time. No agent may run a newer k3s than they do.
@@ -66,26 +82,33 @@ class Installation:
         may_join = [rolls[-1], membership.wanted]
         done: list[Resource] = []
         for node in servers:
-            done.append(node.join(as_server, after=[*may_join, self.admin.authorized, *done[-1:]]))
-        control_plane_joined = done[-1]
+            done.append(node.join(self._as_server, after=[*may_join, self.admin.authorized, *done[-1:]]))
+        # The add-ons need only the first control plane, and start while the others join.
+        api_is_up, all_are_up = [done[0]], [done[-1]]
         for pool in pools:
-            rolls += _roll(pool, after=[control_plane_joined])
+            rolls += _roll(pool, after=all_are_up)
             done += [node.join(as_agent, after=may_join) for node in pool]
-        done.append(guard_version(scope, version, after=rolls))
-        done += try_backup(scope, first.login, settings.backups, tokens.salt, after=[control_plane_joined])
-        joins = [(n.host, {**n.installation, **(as_server if n in servers else as_agent)}) for n in self.nodes]
-        self.members = membership.enforce(first.login, as_server, joins, after=done)
+        done.append(record_applied(scope, version, configs, len(servers), after=rolls))
+        self._done = [*done, *try_backup(scope, first.login, settings.backups, tokens.salt, after=all_are_up)]
+        if gateway:
+            api_is_up = [gateway.forward(first.host.private_ip, after=api_is_up), *api_is_up]
 
         self.endpoint = Output.from_input(blueprint.api_host).apply(_endpoint)
         machines = [[node.host.machine_id, node.host.size] for node in servers]
-        probe = functools.partial(self.admin.probe, endpoint=self.endpoint, ip=blueprint.api_ip)
-        self.api_answers = probe("probe", again_for=machines, after=[control_plane_joined])
-        self.api_still_answers = probe("probe-again", again_for=self.members.id, after=[self.members])
+        self._probe = functools.partial(self.admin.probe, endpoint=self.endpoint, ip=blueprint.api_ip)
+        self.api_answers = self._probe("probe", again_for=machines, after=api_is_up)
+
+    def finish(self, after: Sequence[Resource] = ()) -> None:
+        """`after` is what makes nodes Ready, or takes the pods of those that leave."""
+        login, membership = self._first.login, self._membership
+        self.members = membership.enforce(login, self._as_server, self._joins, after=[*self._done, *after])
+        followed = [pool.follow(login, membership.peer_access, [self.members]) for pool in self.autoscaled.values()]
+        self.api_still_answers = self._probe("probe-again", again_for=self.members.id, after=[self.members, *followed])
 
     def settle(self, scope: Scope, releases: Sequence[Release]) -> remote.Command:
-        """Waits until a cloud controller has seen every node, and the releases' DaemonSets run on them.
+        """Waits until a cloud controller has seen every node, and the releases' pods run.
 
-        Helm counts a DaemonSet as ready with one pod missing, which on one node is all of them.
+        Helm would wait for dead nodes, and count a DaemonSet as ready with one pod missing, which may be its only one.
         """
         names = steps.lines([Output.format("{} {}", release.namespace, release.name) for release in releases])
         return steps.run(
@@ -112,14 +135,22 @@ def _endpoint(host: str) -> str:
     return f"https://[{host}]:6443" if ":" in host else f"https://{host}:6443"
 
 
-def _unchangeable(blueprint: Blueprint) -> dict[str, Any]:
-    network = blueprint.settings.network
-    options = blueprint.settings.k3s_config | dict(blueprint.control_plane.k3s_config)
+def _unchangeable(blueprint: Blueprint) -> dict[str, dict[str, Any]]:
+    """By the Stash that keeps them. One never gains a key, so a new setting needs a new one."""
+    settings, network = blueprint.settings, blueprint.settings.network
+    options = settings.k3s_config | dict(blueprint.control_plane.k3s_config)
     return {
-        "network.pod_cidr": str(network.pod_cidr),
-        "network.service_cidr": str(network.service_cidr),
-        "network.cluster_domain": network.cluster_domain,
-        # A cloud controller looks only at nodes that were told to wait for one when they registered.
-        blueprint.cloud_provider_path: blueprint.external_cloud_provider,
-        **{f"k3s_config.{option}": options.get(option) for option in MUST_MATCH},
+        "founding-settings": {
+            "network.pod_cidr": str(network.pod_cidr),
+            "network.service_cidr": str(network.service_cidr),
+            "network.cluster_domain": network.cluster_domain,
+            # A cloud controller looks only at nodes that were told to wait for one when they registered.
+            blueprint.cloud_provider_path: blueprint.external_cloud_provider,
+            **{f"k3s_config.{option}": options.get(option) for option in MUST_MATCH},
+        },
+        "pod-network": {
+            "network.cni": blueprint.cni,
+            "registries.embedded_mirror": settings.registries.embedded_mirror,
+            **({"network.encrypt": blueprint.encrypt} if blueprint.cni == "flannel" else {}),
+        },
     }

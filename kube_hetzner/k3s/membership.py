@@ -24,12 +24,15 @@ class Membership:
 
         # Replaced at every change, before any join. When a failed edit is undone, the nodes are again what the step
         # last saw, but this id is not, so the step still runs and removes what had joined.
-        machines = Output.all(self._nodes, self._taints, [host.machine_id for host in hosts]).apply(fingerprint)
+        self._editions = "".join(f"{pool.template.edition}\n" for pool in blueprint.workers if pool.template)
+        ids = [host.machine_id for host in hosts]
+        machines = Output.all(self._nodes, self._taints, ids, *filter(None, [self._editions])).apply(fingerprint)
         self.wanted = scope.stash("wanted-nodes", machines, replacement_trigger=machines)
 
-        # With this key the step reaches a node that is leaving. No node keeps the private half.
-        self._peer_key = scope.remember("peer-key", keys.new_ssh_key(), secret=True)
-        public = Output.unsecret(self._peer_key.apply(keys.ssh_public_key))
+        # With this key a step reaches a node that Pulumi does not know. No node keeps the private half.
+        peer_key = scope.remember("peer-key", keys.new_ssh_key(), secret=True)
+        self.peer_access: steps.Data = {"peer-key": peer_key, "launcher": steps.LAUNCHER}
+        public = Output.unsecret(peer_key.apply(keys.ssh_public_key))
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 
     def enforce(
@@ -45,8 +48,8 @@ class Membership:
             "max-unavailable": "".join(f"{pool.name} {pool.max_unavailable}\n" for pool in self._blueprint.workers),
             "drain-timeout": str(settings.drain_timeout),
             **({"drain-force": ""} if settings.drain_force else {}),
-            "peer-key": self._peer_key,
-            "launcher": steps.LAUNCHER,
+            "editions": self._editions,
+            **self.peer_access,
         }
         everything = Output.all(data, [(host.name, files) for host, files in joins]).apply(lambda known: _nest(*known))
         return steps.run(

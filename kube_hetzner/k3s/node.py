@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-import yaml
 from pulumi import Output, Resource
 from pulumi_command import remote
 
 from ..errors import KubeHetznerError
 from ..scope import Scope
+from ..yaml_text import to_yaml
 from . import steps
-from .blueprint import Host
+from .blueprint import Host, Login
 from .config import node_config
 from .group import GroupConfig
 
@@ -20,20 +20,21 @@ from .group import GroupConfig
 class Node:
     """A host on its way into the cluster. Making one prepares it, which needs no other node."""
 
-    def __init__(self, scope: Scope, host: Host, group: GroupConfig) -> None:
+    def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: Login | None = None) -> None:
         self.host, self.group, self._scope = host, group, scope
+        self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
+        way_out = {"private-network": self._network} if bastion else {}
         prepare = steps.run(
             scope,
             f"{host.key}-prepare",
             "prepare",
-            host.login,
-            {"name": host.name, **group.release, **self._flags},
+            self.login,
+            {"name": host.name, **group.for_prepare, **self._flags, **way_out},
             again_for=host.machine_id,
         )
         self._prepared = [prepare]
-        self.login = host.login
         if host.exposed_host_key:
-            self.login = dataclasses.replace(host.login, host_key=reported(prepare, "host key"))
+            self.login = dataclasses.replace(self.login, host_key=reported(prepare, "host key"))
 
     def found(self, data: steps.Data, *, protect: bool | None) -> remote.Command:
         data = {**self.installation, **data}
@@ -67,27 +68,31 @@ class Node:
     def _flags(self) -> dict[str, str]:
         return {"exposed-host-key": ""} if self.host.exposed_host_key else {}
 
+    @property
+    def _network(self) -> Output[str]:
+        host = self.host
+        return host.link.line(host.private_ip) if host.link else Output.concat(host.private_ip, "\n")
+
     @cached_property
     def installation(self) -> steps.Data:
         """What a step needs to put k3s on this node, but for the tokens."""
-        host, link = self.host, self.host.link
+        host = self.host
 
         def render(known: Mapping[str, Any]) -> str:
-            return yaml.safe_dump(
+            return to_yaml(
                 node_config(
                     key=host.key, pool=self.group.name, taints=host.taints, server=self.group.is_server, **known
                 )
             )
 
         config = Output.all(name=host.name, address=host.login.address, private_ip=host.private_ip).apply(render)
-        network = [host.private_ip, *([link.mac, link.gateway, link.cidr] if link else [])]
         return {
             "name": host.name,
             "node.yaml": config,
             "ssh": Output.format(
                 "{} {} {} {}\n", host.private_ip, host.login.port, host.login.user, self.login.host_key
             ),
-            "private-network": Output.all(*network).apply(lambda words: " ".join(words) + "\n"),
+            "private-network": self._network,
             **self.group.files,
             **self._flags,
         }

@@ -36,7 +36,8 @@ def wait(endpoint: str, ip: str, ca: str, limit: float = LIMIT_SECONDS) -> None:
         if time.monotonic() > deadline:
             sys.exit(
                 f"probe: the API did not answer at {endpoint} within {limit} s: {last}\n"
-                f"Check that firewall.api_sources has this machine's address, and that api.hostname points at {ip}."
+                f"Check that firewall.api_sources has this machine's address, that api.hostname points at {ip}, "
+                "and with api.private that this machine is inside the network."
             )
         time.sleep(0.5)
 

@@ -1,12 +1,9 @@
 """Which k3s version may follow which."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from pulumi import Input, Resource
-
-from ..errors import Problem, refuse
-from ..scope import Scope
+from ..errors import Problem
 
 
 def minor(version: str) -> int:
@@ -20,11 +17,6 @@ def check_step(old: str, new: str) -> Iterator[Problem]:
         )
     elif minor(new) > minor(old) + 1:
         yield Problem("k3s_version", f"cannot skip a minor version. From {old}, go to a v1.{minor(old) + 1} first.")
-
-
-def guard_version(scope: Scope, version: Input[str], after: Sequence[Resource]) -> Resource:
-    """A version counts once every node runs it. Any sooner, and a mistyped one could not be taken back."""
-    return scope.on_change("k3s-version", version, lambda old, new: refuse(check_step(old, new)), after=after)
 
 
 def _order(version: str) -> tuple[float, ...]:

@@ -23,10 +23,8 @@ def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource
     if given is not None:
         return pulumi.Output.secret(given)
     if isinstance(provider, hcloud.Provider):
-        return pulumi.Output.secret(
-            if_set(provider.token).apply(lambda its_own: its_own or _surrounding_token(provider))
-        )
-    return _surrounding_token()
+        return pulumi.Output.secret(if_set(provider.token).apply(lambda its_own: its_own or _required_token(provider)))
+    return _required_token()
 
 
 def if_set(setting: pulumi.Output[str | None]) -> pulumi.Output[str | None]:
@@ -34,14 +32,20 @@ def if_set(setting: pulumi.Output[str | None]) -> pulumi.Output[str | None]:
     return pulumi.Output.from_input(setting.future())
 
 
-def _surrounding_token(provider: hcloud.Provider | None = None) -> pulumi.Output[str]:
+def surrounding_token() -> str | None:
     sources = {"hcloud:token": pulumi.Config("hcloud").get("token"), "HCLOUD_TOKEN": os.environ.get("HCLOUD_TOKEN")}
     for source, value in sources.items():
         if value:
             try:
-                return pulumi.Output.secret(token(value.strip()))
+                return token(value.strip())
             except ValueError as error:
                 raise SettingsError([Problem(source, str(error))]) from None
+    return None
+
+
+def _required_token(provider: hcloud.Provider | None = None) -> pulumi.Output[str]:
+    if found := surrounding_token():
+        return pulumi.Output.secret(found)
     if provider and pulumi.runtime.is_dry_run():  # Its token may come from a resource that is yet to be made.
         return provider.token.apply(str)
     raise SettingsError([Problem("hcloud_token", f"is not set. {HOW_TO_GET_A_TOKEN}")])

@@ -1,17 +1,17 @@
-"""The kinds of value that settings hold. Each check returns the clean value, or raises with the fix."""
+"""The kinds of value that settings hold."""
 
 import ipaddress
 import re
+import zoneinfo
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from pulumi import Output
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidatorFunctionWrapHandler, WrapValidator
 
-from ..errors import Problem, SettingsError
+from . import ssh_keys
+from .reading import DNS_LABEL, DNS_NAME, as_list, deferrable, exact, matching, plain, text
 
 T = TypeVar("T")
 
@@ -23,53 +23,6 @@ NETWORK_ZONES = {
     "hil": "us-west",
     "sin": "ap-southeast",
 }
-DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
-
-
-def text(value: object) -> str:
-    """YAML reads `tier: 1` and `spot: true` as a number and a boolean, where the user meant text."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        raise ValueError(f"was read as the number {value}, which may have lost digits. Put it in quotes.")
-    if not isinstance(value, str | int):
-        raise ValueError("must be text.")
-    return str(value).strip()
-
-
-def plain(check: Callable[[str], Any]) -> PlainValidator:
-    return PlainValidator(lambda value: check(text(value)))
-
-
-def deferrable(check: Callable[[str], str]) -> PlainValidator:
-    """Also takes a Pulumi output, and checks it once it is known."""
-
-    def validate(value: object, info: ValidationInfo) -> str | Output[str]:
-        def later(known: object) -> str:
-            try:
-                return check(text(known))
-            except ValueError as error:
-                raise SettingsError([Problem(setting, str(error))]) from None
-
-        setting = str(info.field_name)
-        return value.apply(later) if isinstance(value, Output) else check(text(value))
-
-    return PlainValidator(validate)
-
-
-def matching(pattern: str, expected: str, *, lower: bool = True) -> Callable[[str], str]:
-    def check(value: str) -> str:
-        clean = value.lower() if lower else value
-        if not re.fullmatch(pattern, clean):
-            raise ValueError(f"{value!r} is not {expected}.")
-        return clean
-
-    return check
-
-
-def as_list(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _location(value: str) -> str:
@@ -110,7 +63,7 @@ def _ipv4_range(value: str) -> ipaddress.IPv4Network:
 
 def _sources(sources: list[str]) -> list[str]:
     if not sources:
-        raise ValueError("is empty, which would lock Pulumi out. List your addresses, or 0.0.0.0/0 for everyone.")
+        raise ValueError("is empty, which would let nobody in. List the addresses, or 0.0.0.0/0 for everyone.")
     return list(dict.fromkeys(sources))
 
 
@@ -131,40 +84,10 @@ def token(value: str) -> str:
     return value
 
 
-def public_key(value: str) -> str:
-    if "PRIVATE KEY" in value:
-        raise ValueError("is a private key. Give the content of its .pub file instead.")
-    if len(value.splitlines()) > 1:
-        raise ValueError("has several lines. Give each key on one line, as a list item of its own.")
-    try:
-        load_ssh_public_key(value.encode())
-    except (ValueError, UnsupportedAlgorithm):
-        raise ValueError("is not an SSH public key. Give the content of a .pub file: ssh-ed25519 AAAA...") from None
-    return value
-
-
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError(f"must be a whole number, not {text(value)}.")
     return value
-
-
-Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
-
-
-def _host_key(value: str) -> str:
-    """Also takes a line of ssh-keyscan, which starts with the host."""
-    found = re.search(r"(?<!\S)(ssh|ecdsa)-\S+ AAAA\S+", value)
-    key = found[0] if found and len(value.splitlines()) == 1 else value
-    if key.startswith("ssh-rsa"):
-        raise ValueError("is an RSA key, which Pulumi cannot verify with a current sshd. Give the Ed25519 host key.")
-    return public_key(key)
-
-
-def _private_key(value: str) -> str:
-    if "PRIVATE KEY-----" not in value:
-        raise ValueError("is not a private key. Give the content of the key's file, and not its path or .pub file.")
-    return "".join(f"{line.strip()}\n" for line in value.splitlines())
 
 
 def _ipv4(value: str) -> str:
@@ -209,13 +132,52 @@ def _one_word(value: str) -> str:
     return value
 
 
-def _verbatim(value: object) -> object:
-    if not isinstance(value, str | Output):
-        raise ValueError("must be text.")
-    return value
+def _port_range(value: str) -> str:
+    ends = re.fullmatch(r"(\d{1,5})(?: *- *(\d{1,5}))?", value, re.ASCII)
+    if not (ends and 1 <= int(ends[1]) <= int(ends[2] or ends[1]) <= 65535):
+        raise ValueError(f"{value!r} is not a port or a range of them. Write it like 5432 or 8000-8100.")
+    return "-".join(str(int(end)) for end in ends.groups() if end)
 
 
+def _quoted(example: str, *, of: Callable[[str], str]) -> PlainValidator:
+    """For what YAML would read as an octal number, or as one in base 60."""
+
+    def check(value: object) -> str:
+        if isinstance(value, int):
+            raise ValueError(f'was read as the number {value}. Put it in quotes, like "{example}".')
+        return of(text(value))
+
+    return PlainValidator(check)
+
+
+def _weekday(value: str) -> str:
+    days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+    found = [day[:2] for day in days if len(value) > 1 and day.startswith(value.lower())]
+    if not found:
+        raise ValueError(f"{value!r} is not a day of the week. Write it like sat, one to a list item.")
+    return found[0]
+
+
+def _time_zone(value: str) -> str:
+    zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    if value.lower() not in zones:
+        raise ValueError(f"{value!r} is not a time zone. Write it like Europe/Berlin or UTC.")
+    return zones[value.lower()]
+
+
+def _recased(case: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: case(value.strip()) if isinstance(value, str) else value)
+
+
+def _or_output(value: object, validate: ValidatorFunctionWrapHandler) -> Any:
+    return value if isinstance(value, Output) else validate(value)
+
+
+any_case, capitalized = _recased(str.lower), _recased(str.capitalize)
 Many = Annotated[list[T], BeforeValidator(as_list)]
+Switch = Annotated[bool, any_case]
+Count = Annotated[int, Field(ge=0, lt=10**15), BeforeValidator(_not_a_switch)]
+Values = Annotated[dict[str, Any], WrapValidator(_or_output)]
 Text = Annotated[str, plain(str)]
 Location = Annotated[str, plain(_location)]
 ServerType = Annotated[str, plain(matching(r"[a-z]+\d+[-a-z0-9]*", "the name of a server type, such as cx23"))]
@@ -238,10 +200,12 @@ Name = Annotated[
 ]
 Host = Annotated[str | Output[str], deferrable(host)]
 Token = Annotated[str | Output[str], deferrable(token)]
-PublicKey = Annotated[str | Output[str], deferrable(public_key)]
-HostKey = Annotated[str | Output[str], deferrable(_host_key)]
-PrivateKey = Annotated[str | Output[str], deferrable(_private_key)]
-Passphrase = Annotated[str | Output[str], PlainValidator(_verbatim)]
+PublicKey = Annotated[str | Output[str], deferrable(ssh_keys.public_key_or_path)]
+HostKey = Annotated[str | Output[str], deferrable(ssh_keys.host_key)]
+PrivateKey = Annotated[str | Output[str], deferrable(ssh_keys.private_key)]
+Verbatim = Annotated[str | Output[str], deferrable(str, exact)]
+Password = Annotated[str | Output[str], deferrable(lambda value: value.rstrip("\r\n"), exact)]
+Command = Annotated[str | Output[str], deferrable(lambda value: value.replace("\r\n", "\n"))]
 Ipv4 = Annotated[str | Output[str], deferrable(_ipv4)]
 NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
 Cron = Annotated[str, plain(_cron)]
@@ -259,5 +223,30 @@ NodeName = Annotated[
     str,
     plain(
         matching(rf"(?=.{{1,63}}$){DNS_NAME}", "a node's name. Use a host name in lower case, of up to 63", lower=False)
+    ),
+]
+PortRange = Annotated[str, plain(_port_range)]
+PortName = Annotated[
+    str, plain(matching(r"(?=.{1,15}$)[a-z](-?[a-z0-9])*", "a port's name. Use up to 15 letters, digits and hyphens"))
+]
+Description = Annotated[str, plain(matching(r".{0,255}", "one line of up to 255 characters", lower=False))]
+FilePath = Annotated[str, plain(matching(r"(/[^/\x00-\x1f]+)+", "the absolute path of a file", lower=False))]
+FileMode = Annotated[str, _quoted("0644", of=matching(r"[0-7]{3,4}", "a file mode, such as 0644"))]
+Package = Annotated[str, plain(matching(r"[a-z0-9][-+.a-z0-9]+(=[-+.:~a-z0-9]+)?", "the name of one package"))]
+RegistryName = Annotated[
+    str, plain(matching(rf"\*|{DNS_NAME}(:\d+)?", "a registry's name. Write it like docker.io, with no scheme"))
+]
+Email = Annotated[str, plain(matching(r"[^\s@]+@[^\s@]+\.[^\s@]+", "an e-mail address", lower=False))]
+Weekday = Annotated[str, plain(_weekday)]
+TimeOfDay = Annotated[str, _quoted("02:00", of=matching(r"([01]?\d|2[0-3]):[0-5]\d", "a time of day, such as 02:00"))]
+TimeZone = Annotated[str, plain(_time_zone)]
+ReleaseName = Annotated[
+    str,
+    plain(
+        matching(
+            rf"(?=.{{1,53}}$){DNS_LABEL}",
+            "a release's name. Use up to 53 lower-case letters, digits and hyphens",
+            lower=False,
+        )
     ),
 ]

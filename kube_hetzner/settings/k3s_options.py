@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pulumi import Output
 from pydantic import AfterValidator, PlainValidator
 
-from .fields import matching, plain
+from .reading import matching, plain, verbatim
 
 _REQUIRED = "Remove it"
 OWNED = {
@@ -87,11 +87,12 @@ def _option(value: str) -> str:
 
 
 def _value(value: object) -> object:
-    if not all(
-        isinstance(item, str | int | float | Output) for item in (value if isinstance(value, list) else [value])
-    ):
-        raise ValueError("must be text, a number, true, false, or a list of those.")
-    return value
+    def item(given: object) -> object:
+        if not isinstance(given, str | int | float | Output):
+            raise ValueError("must be text, a number, true, false, or a list of those.")
+        return verbatim(given).strip() if isinstance(given, str) else given
+
+    return [item(each) for each in value] if isinstance(value, list | tuple) else item(value)
 
 
 def _quoted_mode(config: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
-from .fields import DNS_NAME, Many, Text, matching, plain
+from .fields import Many, Text
+from .reading import DNS_NAME, matching, plain
 
 OUR_PREFIX = "kube-hetzner/"
 _NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
@@ -27,6 +28,8 @@ class Taint(NamedTuple):
 
 
 CONTROL_PLANE_TAINT = Taint("node-role.kubernetes.io/control-plane", "", "NoSchedule")
+NOT_READY_TAINT = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
+UNINITIALIZED_TAINT = Taint("node.cloudprovider.kubernetes.io/uninitialized", "", "NoSchedule")
 
 
 def _key(value: str) -> str:

@@ -1,17 +1,19 @@
 """The pools that the settings ask for, with every inherited value worked out."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .kubernetes import CONTROL_PLANE_TAINT, Taint
-from .model import CONTROL_PLANE, ControlPlane, NodePool, Settings
+from .model import CONTROL_PLANE, Autoscale, ControlPlane, NodePool, NodeSetup, Settings
 
 
 @dataclass(frozen=True)
 class Pool:
     name: str
-    count: int
+    count: int  # Of the nodes that Pulumi makes.
+    autoscale: Autoscale | None
     server_type: str | None
     image: str | None
     locations: Sequence[str]
@@ -19,6 +21,7 @@ class Pool:
     taints: Sequence[Taint]
     annotations: Mapping[str, str]
     k3s_config: Mapping[str, Any]
+    node_setup: NodeSetup
     ingress: bool
     generation: int
     max_unavailable: int
@@ -28,19 +31,27 @@ class Pool:
         return self.name == CONTROL_PLANE
 
     @property
+    def most(self) -> int:
+        return self.autoscale.max if self.autoscale else self.count
+
+    @property
     def resizes_in_place(self) -> bool:
         """A resize cuts the power, to a whole pool at once. But it keeps a lone control plane's disk and address."""
         return self.is_control_plane and self.count == 1
 
     @property
     def path(self) -> str:
-        return "control_plane" if self.is_control_plane else f"node_pools.{self.name}"
+        return "control_plane" if self.is_control_plane else f"node_pools.{self.name or repr(self.name)}"
 
     def key(self, index: int) -> str:
         return f"{self.name}-{index}"
 
     def location(self, index: int) -> str:
         return self.locations[index % len(self.locations)]
+
+    def spread(self, nodes: int) -> Counter[str]:
+        """How many of so many nodes each location gets."""
+        return Counter(map(self.location, range(nodes)))
 
 
 def control_plane_taints(taints: Sequence[Taint], *, schedulable: bool) -> list[Taint]:
@@ -52,9 +63,11 @@ def plan_pools(settings: Settings) -> list[Pool]:
     """The control plane, then the other pools by name: their order in the settings means nothing."""
 
     def pool(name: str, nodes: ControlPlane | NodePool, taints: Sequence[Taint], *, open_to_pods: bool) -> Pool:
+        autoscale = nodes.autoscale if isinstance(nodes, NodePool) else None
         return Pool(
             name=name,
-            count=nodes.count,
+            count=0 if autoscale else nodes.count,
+            autoscale=autoscale,
             server_type=nodes.server_type,
             image=nodes.image or settings.image,
             locations=nodes.locations or [nodes.location or settings.location],
@@ -62,6 +75,7 @@ def plan_pools(settings: Settings) -> list[Pool]:
             taints=taints,
             annotations=nodes.annotations,
             k3s_config=nodes.k3s_config,
+            node_setup=nodes.node_setup,
             generation=nodes.generation,
             max_unavailable=nodes.max_unavailable if isinstance(nodes, NodePool) else 1,
             ingress=open_to_pods if settings.ingress.pools is None else name in settings.ingress.pools,

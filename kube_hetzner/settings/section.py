@@ -1,20 +1,26 @@
 """The base of every group of settings, and the reading of one from what a user wrote."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import pulumi
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from ..errors import Problem, SettingsError
+from ..errors import Problem, SettingsError, refuse
 
+S = TypeVar("S")
+
+MAX_DEPTH = 32
+MAX_VALUES = 100_000
+TOO_DEEP = f"is nested more than {MAX_DEPTH} deep, or holds itself. Flatten it."
 _EXPECTED = {
     "bool_parsing": "true or false",
     "bool_type": "true or false",
     "dict_type": "a mapping of names to values",
+    "finite_number": "a whole number",
     "int_from_float": "a whole number",
     "int_parsing": "a whole number",
     "int_type": "a whole number",
@@ -29,20 +35,46 @@ class _Unknown:
     advice: str
 
 
+@dataclass(frozen=True)
+class Reading(Generic[S]):
+    """Settings without their bad values, so that the checks across them can still report in the same round."""
+
+    settings: S
+    problems: list[Problem]
+    dropped: set[str]  # The names of the settings that have lost their value, or a part of it.
+
+
 def _letters(key: object) -> str:
     return str(key).strip().replace("_", "").replace("-", "").lower()
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True, defer_build=True)
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> Self:
-        try:
-            return cls.model_validate(data)
-        except ValidationError as error:
-            # Pydantic's own text quotes the input, secrets and all.
-            raise SettingsError(map(_problem, error.errors())) from None
+        reading = cls.read(data)
+        refuse(reading.problems)
+        return reading.settings
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any]) -> Reading[Self]:
+        refuse(_check_size(data))
+        problems: list[Problem] = []
+        dropped: set[str] = set()
+        tried: list[list[Sequence[int | str]]] = []
+        while True:
+            try:
+                return Reading(cls.model_validate(data), problems, dropped)
+            except ValidationError as error:
+                errors = error.errors()
+            problems = problems or list(map(_problem, errors))
+            places = [_place(error) for error in errors]
+            if not all(places) or places in tried:
+                raise SettingsError(problems)
+            tried.append(places)
+            dropped |= {part for place in places for part in [part for part in place if isinstance(part, str)][-1:]}
+            data = _without(data, places)
 
     @model_validator(mode="before")
     @classmethod
@@ -58,7 +90,7 @@ class Section(BaseModel):
             if name is None:
                 near = difflib.get_close_matches(_letters(key), fields, n=1, cutoff=0.7)
                 advice = f"Did you mean {fields[near[0]]}?" if near else f"Use one of: {', '.join(fields.values())}."
-                respelled[str(key)] = _Unknown(advice)
+                respelled[str(key) if str(key).isprintable() else ascii(key)] = _Unknown(advice)
             elif name in respelled:
                 raise ValueError(f"{name} is given twice, in two spellings. Keep one.")
             elif value is not None:
@@ -66,10 +98,47 @@ class Section(BaseModel):
         return respelled
 
 
+def _check_size(data: object) -> Iterator[Problem]:
+    """Pulumi and Helm both recurse through values, and a few YAML aliases can stand for billions."""
+    todo: list[tuple[tuple[object, ...], object]] = [((), data)]
+    for _ in range(MAX_VALUES):
+        if not todo:
+            return
+        path, value = todo.pop()
+        if len(path) > MAX_DEPTH:
+            yield Problem(_path(path[:3]), TOO_DEEP)
+            return
+        if isinstance(value, Mapping | list | tuple):
+            items = value.items() if isinstance(value, Mapping) else enumerate(value)
+            todo += [((*path, key), item) for key, item in items]
+    yield Problem("settings", f"hold more than {MAX_VALUES} values. Move large data into a chart or a ConfigMap.")
+
+
+def _place(error: ErrorDetails) -> Sequence[int | str]:
+    """What must go for the rest to be read: the value, or the section that lacks one."""
+    return error["loc"][:-1] if error["type"] == "missing" or error["loc"][-1:] == ("[key]",) else error["loc"]
+
+
+def _without(data: Any, places: Sequence[Sequence[int | str]]) -> Any:
+    def below(key: object) -> list[Sequence[int | str]]:
+        return [place[1:] for place in places if _letters(place[0]) == _letters(key)]
+
+    if not places:
+        return data
+    if isinstance(data, Mapping) and not isinstance(places[0][0], int):
+        return {key: _without(item, below(key)) for key, item in data.items() if all(below(key))}
+    items = data if isinstance(data, list | tuple) else [data]  # A single value stands for a list.
+    return [_without(item, below(index)) for index, item in enumerate(items) if all(below(index))]
+
+
+def _path(parts: Sequence[object]) -> str:
+    words = (f"[{part}]" if isinstance(part, int) else f".{part or repr(part)}" for part in parts)
+    return "".join(words).replace(".[key]", "").removeprefix(".") or "settings"
+
+
 def _problem(error: ErrorDetails) -> Problem:
-    parts = (f"[{part}]" if isinstance(part, int) else f".{part or repr(part)}" for part in error["loc"])
-    path = "".join(parts).replace(".[key]", "").removeprefix(".")
-    return Problem(path or "settings", _message(error))
+    """Pydantic's own text quotes the input, secrets and all."""
+    return Problem(_path(error["loc"]), _message(error))
 
 
 def _message(error: ErrorDetails) -> str:

@@ -6,6 +6,9 @@ from typing import Any
 import pulumi
 from pulumi.runtime import config
 
+from ..errors import Problem, SettingsError
+from .section import TOO_DEEP
+
 
 def read_stack_settings() -> dict[str, Any]:
     """Every key of the project's namespace, so that a misspelt one is noticed."""
@@ -14,7 +17,9 @@ def read_stack_settings() -> dict[str, Any]:
     for key, text in {**config.get_config_env(), **config.CONFIG.get()}.items():
         if key.startswith(prefix):
             value = _decode(text)
-            settings[key.removeprefix(prefix)] = _hide_values(value) if config.is_config_secret(key) else value
+            settings[key.removeprefix(prefix)] = (
+                _hide(value, key.removeprefix(prefix)) if config.is_config_secret(key) else value
+            )
     return settings
 
 
@@ -24,13 +29,17 @@ def _decode(text: str) -> Any:
         return json.loads(text) if text.lstrip().startswith(("{", "[")) else text or None
     except json.JSONDecodeError:
         return text
+    except RecursionError:
+        raise SettingsError([Problem("settings", TOO_DEEP)]) from None
 
 
-def _hide_values(value: Any) -> Any:
-    """Pulumi says only that a secret is somewhere under a top-level key, so any chart's values may hold it."""
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: pulumi.Output.secret(item) if key == "values" and isinstance(item, dict) else _hide_values(item)
-        for key, item in value.items()
-    }
+def _hide(value: Any, key: str) -> Any:
+    """Pulumi says only that a secret is somewhere under a top-level key, so any free text there may hold it."""
+    if key == "values" and isinstance(value, dict):
+        return pulumi.Output.secret(value)
+    if isinstance(value, list):
+        return [_hide(item, key) for item in value]
+    if isinstance(value, dict) and key not in ("labels", "annotations"):
+        return {name: _hide(item, name) for name, item in value.items()}
+    is_free_text = isinstance(value, str) and (key == "content" or key.lower().endswith("commands"))
+    return pulumi.Output.secret(value) if is_free_text else value

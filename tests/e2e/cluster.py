@@ -1,7 +1,9 @@
 """A cluster's stack, and ways to look at what it made."""
 
+import base64
 import contextlib
 import json
+import logging
 import socket
 import subprocess
 import tempfile
@@ -10,7 +12,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from tests.lab import client
+from tests.lab import autoscaler, client
 from tests.lab.places import OPERATOR
 from tests.lab.stack import Stack
 
@@ -37,8 +39,8 @@ class Cluster(Stack):
         self.kubectl("apply", "--filename=-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
 
     def nodes(self):
-        """The Nodes by POOL-INDEX."""
-        nodes = self.get("nodes")
+        """The static Nodes by POOL-INDEX."""
+        nodes = self.get("nodes", "--selector=!kube-hetzner/autoscaled")
         by_key = {node["metadata"]["labels"]["kube-hetzner/node"]: node for node in nodes}
         assert len(by_key) == len(nodes)
         return by_key
@@ -56,6 +58,28 @@ class Cluster(Stack):
 
     def replace(self, key, **options):
         return self.change("--replace", self.outputs()["nodes"][key]["urn"], **options)
+
+    def scale_up(self, pool):
+        """Does what the autoscaler would for a pending pod, and waits for the new node."""
+
+        def read_secret(name, key):
+            return base64.b64decode(self.get("secret", name, "--namespace=kube-system")["data"][key]).decode()
+
+        [deployment] = self.get(
+            "deployments", "--namespace=kube-system", "--field-selector=metadata.name=cluster-autoscaler"
+        )
+        name = autoscaler.scale_up(deployment["spec"]["template"]["spec"]["containers"][0], read_secret, pool)
+
+        def has_joined():
+            node = self.get("node", name)
+            is_dressed = "kube-hetzner/taints" in node["metadata"]["annotations"]
+            return is_ready(node) and is_dressed and "providerID" in node["spec"]
+
+        try:
+            eventually(has_joined, seconds=90)
+        finally:
+            logging.info(self.on(name, "journalctl --unit kube-hetzner-join --output cat --lines 30"))
+        return name
 
     def releases(self):
         return {each["name"]: each["status"] for each in json.loads(self.run("helm", "list", "-A", "-o", "json"))}
@@ -131,13 +155,14 @@ def open_ports(address, candidates=(22, 80, 443, 2379, 2380, 6443, 8000, 8080, 8
 
 @contextlib.contextmanager
 def web_server():
-    """Answers with the request's headers. Yields its port, and the paths that it has been asked for."""
+    """Answers with the request's headers, and its address. Yields its port, and the paths that it was asked for."""
     asked = []
 
     class Echo(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
             self.send_response(200)
+            self.send_header("Client", self.client_address[0])
             self.end_headers()
             self.wfile.write(json.dumps(dict(self.headers)).encode())
 

@@ -11,14 +11,14 @@ from tests.lab.stack import Stack
 
 from .cluster import eventually, is_ready, web_server
 
-RELEASES = dict.fromkeys(["hcloud-cloud-controller-manager", "hcloud-csi", "traefik"], "deployed")
+RELEASES = ["hcloud-cloud-controller-manager", "hcloud-csi", "traefik"]
 
 
-def is_complete(cluster, keys):
-    """With no waiting: this must hold when `up` ends."""
+def is_complete(cluster, keys, *, others=0, releases=()):
+    """With no waiting: this must hold when `up` ends. `others` is how many servers are no nodes."""
     outputs, nodes = cluster.outputs(), cluster.nodes()
     assert set(nodes) == set(outputs["nodes"]) == set(keys)
-    assert len(cluster.project.all("servers")) == len(keys)
+    assert len(cluster.project.all("servers")) == len(keys) + others
     for key, node in nodes.items():
         described = outputs["nodes"][key]
         assert is_ready(node)
@@ -28,7 +28,7 @@ def is_complete(cluster, keys):
         assert {"type": "InternalIP", "address": described["private_ip"]} in node["status"]["addresses"]
     control_planes = sorted(node["name"] for node in outputs["nodes"].values() if node["role"] == "control-plane")
     assert cluster.etcd_members() == control_planes
-    assert cluster.releases() == RELEASES
+    assert cluster.releases() == dict.fromkeys([*RELEASES, *releases], "deployed")
     assert cluster.get("namespace", "app")["status"]["phase"] == "Active"
     assert outputs["ready"] is True
 

@@ -81,7 +81,9 @@ def test_d23_no_restore_beside_its_source(source, copy):
 
 
 def test_a_scheduled_snapshot_brings_an_object_back_after_every_server_is_lost(source, copy):
-    snapshot = eventually(lambda: sorted({*snapshots("etcd-snapshot")} - {*source.earlier}), seconds=90)[-1]
+    copy.snapshot = snapshot = eventually(
+        lambda: sorted({*snapshots("etcd-snapshot")} - {*source.earlier}), seconds=90
+    )[-1]
     lost = source.outputs()
     for name in source.servers():
         source.project.delete(name)
@@ -92,6 +94,8 @@ def test_a_scheduled_snapshot_brings_an_object_back_after_every_server_is_lost(s
     copy.up()
     promises.is_complete(copy, ["control-plane-0"])
     assert base64.b64decode(copy.get("secret", "heirloom")["data"]["word"]) == b"kept"
+    with pytest.raises(AssertionError, match="Forbidden"):
+        copy.kubectl("get", "nodes", kubeconfig=lost["kubeconfig"].replace(lost["api_ip"], copy.outputs()["api_ip"]))
     network = copy.get("secret", "hcloud", "--namespace=kube-system")["data"]["network"]
     assert base64.b64decode(network).decode() == copy.outputs()["network_id"] != lost["network_id"]
 
@@ -100,6 +104,15 @@ def test_the_restored_cluster_grows_without_the_restore_setting(source, copy):
     copy.change(restore=None, nodePools={"web": {}})
     promises.is_complete(copy, ["control-plane-0", "web-0"])
     assert copy.outputs()["k3s_token"] == source.outputs()["k3s_token"]
+
+
+def test_a_stack_goes_back_to_a_snapshot_by_a_rebuild(source, copy):
+    copy.kubectl("delete", "secret", "heirloom")
+    copy.edit(restore={"snapshot": copy.snapshot, "s3": BUCKET}, generation=1, nodePools=None)
+    set_secrets(copy, **{"restore.k3sToken": copy.outputs()["k3s_token"]})
+    assert "This rebuilds the cluster" in copy.up()
+    promises.is_complete(copy, ["control-plane-0"])
+    assert copy.get("secret", "heirloom")
     copy.destroy("--skip-preview")
     source.destroy("--skip-preview", "--refresh")
     assert copy.project.inventory() == {}

@@ -126,7 +126,7 @@ def test_x5_the_sweep_deletes_nothing_while_servers_live(cluster):
         if r["urn"].endswith("sweep")
     )
     with pytest.raises(AssertionError, match=f"Nothing was cleaned up.*{cluster.name_of('a-0')}"):
-        cluster.run(*sweep["inputs"]["interpreter"], input=json.loads(sweep["inputs"]["stdin"]["plaintext"]))
+        cluster.run(*sweep["inputs"]["interpreter"], "sweep", input=json.loads(sweep["inputs"]["stdin"]["plaintext"]))
     assert cluster.project.inventory() == before
 
 

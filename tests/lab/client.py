@@ -25,8 +25,16 @@ def new_project():
     return _control("POST", "tokens")["token"]
 
 
-def request_counts():
-    return _control("GET", "requests")
+def request_counts(token=None):
+    return _control("GET", "requests", token=token)
+
+
+def slow_down(delays):
+    _control("PUT", "delays", **delays)
+
+
+def light_servers():
+    return _control("GET", "light")
 
 
 def fault(kind, match="", *, times=None, seconds=None):
@@ -54,13 +62,13 @@ class Project:
     def revoke_token(self, token):
         _control("DELETE", "tokens", token=token)
 
-    def call(self, method, path, **body):
+    def call(self, method, path, *, wait=True, **body):
         headers = {"Authorization": f"Bearer {self.token}"}
         reply = _request(method, f"v1/{path}", json=body or None, headers=headers)
         assert reply.ok, reply.text
         result = reply.json() if reply.content else {}
         action = result.get("action")
-        while action and action["status"] == "running":
+        while wait and action and action["status"] == "running":
             time.sleep(0.1)
             action = self.call("GET", f"actions?id={action['id']}")["actions"][0]
         return result

@@ -1,5 +1,6 @@
 """The process behind the lab's one web address: the Hetzner API, the mirror, and the lab's own controls."""
 
+import collections
 import json
 import logging
 import sys
@@ -10,9 +11,9 @@ from flask import Blueprint, request
 from . import mirror
 from .faults import Fault
 from .hetzner.api import create_app
-from .hetzner.records import Cloud
+from .hetzner.records import Cloud, public_ip
 from .places import OPERATOR
-from .world.datacenter import Datacenter
+from .world.datacenter import Datacenter, is_light
 
 
 def controls(cloud):
@@ -29,7 +30,23 @@ def controls(cloud):
 
     @lab.get("/requests")
     def requests():
-        return dict(cloud.requests)
+        counts = collections.Counter()
+        for (token, kind), count in cloud.requests.copy().items():
+            counts[kind] += count * (request.json["token"] in (None, token))
+        return dict(+counts)
+
+    @lab.put("/delays")
+    def slow_down():
+        cloud.delays = request.json
+        return {}
+
+    @lab.get("/light")
+    def light_servers():
+        with cloud.lock:
+            servers = filter(is_light, cloud.everything("servers"))
+            return {
+                s["name"]: {"address": public_ip(s), "user_data": cloud.private[s["id"]]["user_data"]} for s in servers
+            }
 
     @lab.post("/faults")
     def inject():

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import subprocess
+import time
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -11,9 +12,10 @@ from flask import Blueprint, abort, request, send_from_directory
 
 from .places import LAB, SITE, STATE
 
+ADDONS = ("ccm", "csi", "traefik", "cert_manager", "kured", "autoscaler", "cilium")
 SETTINGS = {
     "k3s_download_url": f"{SITE}/k3s",
-    "addons": {name: {"repository": f"{SITE}/charts"} for name in ("ccm", "csi", "traefik")},
+    "addons": {name: {"repository": f"{SITE}/charts"} for name in ADDONS},
 }
 VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.5+k3s1", "v1.37.1+k3s1"]
 BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
@@ -48,8 +50,9 @@ def checksums(version, arch):
 
 def package_charts(folder):
     target = STATE / "charts"
-    charts = [path.parent for path in Path(folder or LAB / "charts").glob("*/Chart.yaml")]
-    subprocess.run(["helm", "package", "--destination", target, *charts], check=True)
+    for source in filter(None, [LAB / "charts", folder]):  # A real chart takes the place of its stand-in.
+        charts = [path.parent for path in Path(source).glob("*/Chart.yaml")]
+        subprocess.run(["helm", "package", "--destination", target, *charts], check=True)
     subprocess.run(["helm", "repo", "index", target], check=True)
 
 
@@ -68,6 +71,7 @@ def routes(cloud):
         if asset in BINARIES:
             if cloud.faults.strikes("download-fails", server):
                 abort(503)
+            time.sleep(cloud.delays.get("download", 0))
             return binary(version, BINARIES[asset]) + b"!" * cloud.faults.strikes("download-corrupt", server)
         for arch in BINARIES.values():
             if asset == f"sha256sum-{arch}.txt":

@@ -101,9 +101,8 @@ class Stack:
         self.log.append(output)
         diagnostics = output.partition("Diagnostics:")[2].partition("Outputs:")[0]
         logging.info("%s: pulumi %s%s", self.name, " ".join(arguments), diagnostics)
-        assert bool(process.returncode) == fails, (
-            f"pulumi {' '.join(arguments)} exited {process.returncode}\n{diagnostics or output}"
-        )
+        shown = diagnostics if "error:" in diagnostics else output[-6000:]
+        assert bool(process.returncode) == fails, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{shown}"
         return output
 
     def up(self, *flags, fails=False):

@@ -1,4 +1,11 @@
+import threading
+from types import SimpleNamespace
+
 import pytest
+from werkzeug.serving import make_server
+
+from tests.lab.hetzner.api import create_app
+from tests.lab.hetzner.records import Cloud
 
 from .graph import TOKEN
 
@@ -7,3 +14,13 @@ from .graph import TOKEN
 def surroundings(monkeypatch):
     monkeypatch.setenv("HCLOUD_TOKEN", TOKEN)
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+
+
+@pytest.fixture
+def hetzner():
+    """The stand-in API, on a local port."""
+    cloud = Cloud()
+    server = make_server("127.0.0.1", 0, create_app(cloud))
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    yield SimpleNamespace(cloud=cloud, token=cloud.new_token(), endpoint=f"http://127.0.0.1:{server.port}/v1")
+    server.shutdown()

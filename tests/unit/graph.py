@@ -77,10 +77,13 @@ class Graph(mocks.Mocks):
             "ServerNetwork": {"ip": f"10.0.0.{number}", "macAddress": "86:00:00:00:00:01"},
             "LoadBalancer": {"ipv4": f"198.51.100.{number}", "ipv6": f"2001:db8::{number}"},
             "LoadBalancerNetwork": {"ip": "10.0.0.254"},
+            "PrimaryIp": {"ipAddress": "203.0.113.250"},
             "Command": {"stdout": self._stdout.get(args.name.rpartition("-")[2], "")},
             "Secret": {"data": {"token": "dG9rZW4="}},
             "Release": {"status": {"revision": 1, "status": "deployed"}},
         }.get(kind, {})
+        if kind == "Server" and "networks" in args.inputs:
+            extra |= {"ipv4Address": "", "networks": [{"ip": f"10.0.0.{number}", "macAddress": "86:00:00:00:00:01"}]}
         if kind == "Stash":
             extra = {"output": self.stashed.setdefault(args.name, args.inputs["input"])}
         return str(2**31 + number), args.inputs | extra

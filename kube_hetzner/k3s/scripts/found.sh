@@ -7,6 +7,7 @@ source lib/download.sh
 source lib/etcd.sh
 source lib/restore.sh
 source lib/service.sh
+source lib/setup.sh
 
 if ! has_joined; then
   install_node

@@ -5,6 +5,7 @@ source lib/common.sh
 source lib/download.sh
 source lib/etcd.sh
 source lib/service.sh
+source lib/setup.sh
 
 PEER_LIMIT=60
 

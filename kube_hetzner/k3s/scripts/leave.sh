@@ -12,8 +12,10 @@ for each in k3s k3s-agent; do
   systemctl kill --signal KILL $each 2>/dev/null || true
   rm /etc/systemd/system/$each.service
 done
-systemctl disable --quiet --now kube-hetzner-renew.timer 2>/dev/null || true
-rm -f /etc/systemd/system/kube-hetzner-renew.*
+for each in renew network; do
+  systemctl disable --quiet --now kube-hetzner-$each.timer 2>/dev/null || true
+  rm -f /etc/systemd/system/kube-hetzner-$each.*
+done
 systemctl stop kubepods.slice 2>/dev/null || true
 systemctl daemon-reload
 
@@ -22,7 +24,7 @@ awk '$2 ~ "^/(run/(k3s|netns/cni-)|var/lib/(kubelet|rancher/k3s)/)" { print $2 }
   xargs --no-run-if-empty umount --lazy
 for link in cni0 flannel.1 flannel-wg; do ip link delete $link 2>/dev/null || true; done
 find /usr/local/bin -maxdepth 1 \( -name k3s -o -lname k3s \) -delete
-rm -rf --one-file-system /etc/rancher/{k3s,node} /var/lib/{rancher/k3s,kubelet,cni} /run/{k3s,flannel} /usr/local/lib/kube-hetzner
+rm -rf --one-file-system /etc/rancher/{k3s,node} /var/lib/{rancher/k3s,kubelet,cni} /run/{k3s,flannel} $HOME_OF_SCRIPTS
 
 # The peer key stays, so that undoing the edit can still bring the node back.
 grep ' kube-hetzner-peer$' "$authorized_keys" >data/authorized-keys || true

@@ -33,9 +33,14 @@ bring_back_the_lost() {
 }
 
 # Writes the name and pool of each to the file `leaving`, and keeps the way to reach it.
+# Autoscaled nodes leave only with their pool, or when it needs other servers.
 find_leaving() {
   local name pool ssh
   ask nodes_with '/{.metadata.labels.kube-hetzner/pool} {.metadata.annotations.kube-hetzner/ssh}' --selector kube-hetzner/node
+  mv nodes candidates
+  ask nodes_with '/{.metadata.labels.kube-hetzner/pool} {.metadata.annotations.kube-hetzner/ssh}' \
+    --selector "kube-hetzner/autoscaled,kube-hetzner/autoscaled notin (none$(sed 's/^/,/' data/editions | tr -d '\n'))"
+  cat candidates >>nodes
   while read -r name pool ssh; do
     is_wanted "$name" && continue
     echo "$name ${pool#/}"

@@ -1,10 +1,11 @@
 #!/bin/bash
-# Applies new keys, k3s options or a new k3s version to a running node. If k3s does not come back, undoes the change.
+# Applies new keys, set-up, options or a new version to a running node. If k3s does not come back, undoes the change.
 # needs renew.sh
 source lib/common.sh
 source lib/download.sh
 source lib/restart.sh
 source lib/service.sh
+source lib/setup.sh
 source lib/snapshot.sh
 
 # The node's own join will bring all of this.
@@ -24,6 +25,11 @@ snapshot_before_upgrade() {
   grep -qwF -- "$wanted" versions || take_snapshot before-upgrade "Nothing was upgraded. Mend backups.s3 first, in an up of its own"
 }
 
+has_this_config() {
+  cmp -s data/config.yaml $CONFIG/config.yaml &&
+    { [[ ! -e data/registries.yaml && ! -e $STATE/registries.yaml ]] || cmp -s {data,$STATE}/registries.yaml; }
+}
+
 check_version_step() {
   (($(minor "$2") - $(minor "$1") <= 1)) ||
     fail "k3s cannot skip a minor version. From $1, set k3s_version to a v1.$(($(minor "$1") + 1)) first"
@@ -31,6 +37,8 @@ check_version_step() {
 
 write_authorized_keys
 install_renewal
+apply_os_updates
+apply_setup
 running=$(installed_version)
 # A backup that is still there belongs to a run that was cut short, and is the last state known to work.
 backup=$STATE/before-roll
@@ -39,7 +47,10 @@ if [[ ! -d $backup ]] && is_ahead "$running" "$wanted"; then
   say "staying on $running, as k3s cannot go back"
   wanted=$running
 fi
-[[ ! -d $backup && $running == "$wanted" ]] && cmp -s data/config.yaml $CONFIG/config.yaml && exit
+if [[ ! -d $backup && $running == "$wanted" ]] && has_this_config; then
+  finish_setup
+  exit
+fi
 
 if [[ $running != "$wanted" ]]; then
   [[ -d $backup ]] || check_version_step "$running" "$wanted"
@@ -52,15 +63,16 @@ if [[ ! -d $backup ]]; then
   rm -rf $backup.new
   install -d -m 700 $backup.new
   cp -p $CONFIG/config.yaml /usr/local/bin/k3s $backup.new
+  [[ ! -e $STATE/registries.yaml ]] || cp -p $STATE/registries.yaml $backup.new
   mv $backup.new $backup
 fi
 say "restarting k3s"
-install -m 600 data/config.yaml $CONFIG
+install_config data
 [[ $running == "$wanted" ]] || mv /usr/local/bin/k3s.new /usr/local/bin/k3s
 
 if ! (restart); then
   say "going back to the configuration and version that worked"
-  install -m 600 $backup/config.yaml $CONFIG
+  install_config $backup
   install $backup/k3s /usr/local/bin
   restart
   rm -r $backup
@@ -68,3 +80,4 @@ if ! (restart); then
   exit 1
 fi
 rm -r $backup
+finish_setup

@@ -7,7 +7,7 @@ import re
 from flask import Blueprint, Flask, jsonify, request
 
 from . import balancers, firewalls, networks, servers, simple
-from .catalogue import CATALOGUE
+from .catalogue import CATALOGUE, pricing
 from .records import Refusal, offer, require, selects
 
 RULES = {
@@ -16,6 +16,7 @@ RULES = {
     "networks": networks,
     "firewalls": firewalls,
     "placement_groups": simple.placement_groups,
+    "primary_ips": simple.primary_ips,
     "ssh_keys": simple.ssh_keys,
     "volumes": simple.volumes,
 }
@@ -33,6 +34,10 @@ def page_of(kind, things):
 
 def list_actions(project):
     return page_of("actions", [project.cloud.action(number) for number in request.args.getlist("id", int)])
+
+
+def get_pricing(project):
+    return {"pricing": pricing()}
 
 
 def list_all(project, kind):
@@ -89,6 +94,7 @@ def act(project, kind, number, name):
 
 
 ROUTES = [
+    ("GET", "/pricing", get_pricing),
     ("GET", "/actions", list_actions),
     ("GET", f"/{ANY_KIND}", list_all),
     ("GET", f"/{ANY_KIND}/<int:number>", get),
@@ -102,9 +108,10 @@ ROUTES = [
 def create_app(cloud):
     def serve(handler, **path):
         with cloud.lock:
-            cloud.requests[f"{request.method} {re.sub(r'[0-9]{3,}', 'ID', request.path)}"] += 1
+            token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+            cloud.requests[token, f"{request.method} {re.sub(r'[0-9]{3,}', 'ID', request.path)}"] += 1
             try:
-                project = cloud.projects.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
+                project = cloud.projects.get(token)
                 require(project, "unable to authenticate", "unauthorized")
                 reply = handler(project, **path)
             except Refusal as refusal:

@@ -37,6 +37,11 @@ def enable_public_interface(project, balancer, body):
     balancer["public_net"]["enabled"] = True
 
 
+def disable_public_interface(project, balancer, body):
+    require(balancer["private_net"], "the balancer has no network", "load_balancer_not_attached_to_network")
+    balancer["public_net"]["enabled"] = False
+
+
 def change_type(project, balancer, body):
     balancer["load_balancer_type"] = offer("load_balancer_types", body["load_balancer_type"])
 
@@ -85,4 +90,4 @@ def remove_target(project, balancer, body):
 
 
 ACTIONS = [attach_to_network, detach_from_network, enable_public_interface, change_type, change_protection]
-ACTIONS += [add_service, update_service, delete_service, add_target, remove_target]
+ACTIONS += [disable_public_interface, add_service, update_service, delete_service, add_target, remove_target]

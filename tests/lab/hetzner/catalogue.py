@@ -88,3 +88,23 @@ CATALOGUE = {
         )
     ],
 }
+
+
+def pricing():
+    flat = {"net": "1.0000", "gross": "1.1900"}
+
+    def listed(kind):
+        return [{field: each[field] for field in ("id", "name", "prices")} for each in CATALOGUE[kind]]
+
+    return {
+        "currency": "EUR",
+        "vat_rate": "19.00",
+        "server_types": listed("server_types"),
+        "load_balancer_types": listed("load_balancer_types"),
+        "primary_ips": [{"type": "ipv4", "prices": _prices(0.5, ZONES)}, {"type": "ipv6", "prices": _prices(0, ZONES)}],
+        "floating_ips": [],
+        "floating_ip": {"price_monthly": flat},
+        "image": {"price_per_gb_month": flat},
+        "volume": {"price_per_gb_month": flat},
+        "server_backup": {"percentage": "20.00"},
+    }

@@ -1,15 +1,16 @@
-"""Firewalls, applied to single servers."""
+"""Firewalls, applied to single servers or by label."""
 
 from ipaddress import ip_network
 
-from .records import require
+from .records import public_ip, require
 
 MAX_RULES = 50
 
 
 def create(project, body):
-    require(not body.get("apply_to"), "the lab has no apply_to")
-    return project.add("firewalls", body, rules=_rules(body))
+    firewall = project.add("firewalls", body, rules=_rules(body), applied_to=[])
+    apply_to_resources(project, firewall, {"apply_to": body.get("apply_to") or []})
+    return firewall
 
 
 def delete(project, firewall):
@@ -32,13 +33,23 @@ def set_rules(project, firewall, body):
 
 def apply_to_resources(project, firewall, body):
     for resource in body["apply_to"]:
+        if resource["type"] == "label_selector":
+            firewall["applied_to"].append({"type": "label_selector", "label_selector": resource["label_selector"]})
+            continue
         server = project.get("servers", resource["server"]["id"])
+        require(public_ip(server), "the server has no public interface", "private_net_only_server")
         require(server not in project.firewalled(firewall), "already applied", "firewall_already_applied")
         server["public_net"]["firewalls"].append({"id": firewall["id"], "status": "applied"})
 
 
 def remove_from_resources(project, firewall, body):
     for resource in body["remove_from"]:
+        if resource["type"] == "label_selector":
+            others = (
+                each for each in firewall["applied_to"] if each.get("label_selector") != resource["label_selector"]
+            )
+            firewall["applied_to"] = list(others)
+            continue
         public = project.get("servers", resource["server"]["id"])["public_net"]
         public["firewalls"] = [applied for applied in public["firewalls"] if applied["id"] != firewall["id"]]
 

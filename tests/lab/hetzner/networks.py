@@ -35,7 +35,13 @@ def delete_subnet(project, network, body):
 
 
 def add_route(project, network, body):
+    require(all(route["destination"] != body["destination"] for route in network["routes"]), "routes overlap")
     network["routes"].append({"destination": body["destination"], "gateway": body["gateway"]})
+
+
+def delete_route(project, network, body):
+    require(body in network["routes"], "route not found", "not_found")
+    network["routes"].remove(body)
 
 
 def attach(project, thing, body, *, already):
@@ -65,4 +71,4 @@ def detach_from_network(project, thing, body):
     thing["private_net"] = others
 
 
-ACTIONS = [add_subnet, delete_subnet, add_route]
+ACTIONS = [add_subnet, delete_subnet, add_route, delete_route]

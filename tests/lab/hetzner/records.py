@@ -6,12 +6,14 @@ import itertools
 import re
 import secrets
 import threading
+import time
 from datetime import UTC, datetime
 
 from ..faults import Faults
 from .catalogue import CATALOGUE
 
-KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "ssh_keys", "volumes")
+KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "primary_ips", "ssh_keys", "volumes")
+SERVER_BLOCK = "203.0.113.0/24"
 STATUS = {"unauthorized": 401, "not_found": 404, "uniqueness_error": 409, "resource_unavailable": 412}
 _LABEL = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 
@@ -28,6 +30,10 @@ def require(condition, message, code="invalid_input"):
 
 def now():
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def public_ip(thing):
+    return (thing["public_net"]["ipv4"] or {}).get("ip")
 
 
 def selects(selector, thing):
@@ -50,6 +56,7 @@ class Cloud:
         self.faults, self.requests = Faults(), collections.Counter()
         self.ids = itertools.count(2**31 + 1)
         self.actions = {}
+        self.delays = {}  # Seconds, by what takes them. Without any, all is as fast as it can be.
         self.private = {}  # By server id: what the API takes and does not show again.
         # An action ends when the world has caught up with the version of the records in which it began.
         self.version, self.reached = 0, (0 if simulated else float("inf"))
@@ -64,23 +71,24 @@ class Cloud:
 
     def name_at(self, address):
         with self.lock:
-            return next((s["name"] for s in self.everything("servers") if s["public_net"]["ipv4"]["ip"] == address), "")
+            return next((s["name"] for s in self.everything("servers") if public_ip(s) == address), "")
 
     def public_address(self, kind, block):
         """The lowest that is free, so a new machine often gets the address of an old one."""
-        taken = {thing["public_net"]["ipv4"]["ip"] for thing in self.everything(kind)}
+        taken = {*map(public_ip, self.everything(kind)), *(address["ip"] for address in self.everything("primary_ips"))}
         return next(str(ip) for ip in ipaddress.ip_network(block).hosts() if str(ip) not in taken)
 
     def start(self, command, thing, kind, error=None):
         self.version += 1
+        due = time.monotonic() + self.delays.get(command, self.delays.get("other_action", 0))
         action = {"id": next(self.ids), "command": command, "resources": [{"id": thing["id"], "type": kind[:-1]}]}
-        self.actions[action["id"]] = (action | {"started": now()}, self.version, error)
+        self.actions[action["id"]] = (action | {"started": now()}, self.version, due, error)
         return self.action(action["id"])
 
     def action(self, number):
         require(number in self.actions, "action not found", "not_found")
-        action, version, error = self.actions[number]
-        if self.reached < version:
+        action, version, due, error = self.actions[number]
+        if self.reached < version or time.monotonic() < due:
             return action | {"status": "running", "progress": 0, "finished": None, "error": None}
         return action | {"status": "error" if error else "success", "progress": 100, "finished": now(), "error": error}
 
@@ -131,7 +139,11 @@ class Project:
         for group in self.all("placement_groups"):
             group["servers"] = [server["id"] for server in servers if server["placement_group"] is group]
         for firewall in self.all("firewalls"):
-            firewall["applied_to"] = [{"type": "server", "server": {"id": s["id"]}} for s in self.firewalled(firewall)]
+            selectors = [target for target in firewall.get("applied_to", []) if target["type"] == "label_selector"]
+            singles = [{"type": "server", "server": {"id": s["id"]}} for s in self.firewalled(firewall)]
+            firewall["applied_to"] = selectors + singles
+        for address in self.all("primary_ips"):
+            address["assignee_id"] = next((s["id"] for s in servers if public_ip(s) == address["ip"]), None)
         for balancer in self.all("load_balancers"):
             balancer["targets"] = [
                 target

@@ -5,7 +5,7 @@ import re
 from . import networks
 from .catalogue import RETIRED
 from .networks import detach_from_network
-from .records import offer, require
+from .records import SERVER_BLOCK, offer, require
 
 MAX_USER_DATA = 32 * 1024
 MAX_GROUP = 10
@@ -21,6 +21,24 @@ def _sold(name, location):
     sold = any(place["name"] == location["name"] for place in server_type["locations"])
     require(sold and server_type["name"] not in RETIRED, "unsupported location for server type")
     return server_type
+
+
+def _addresses(project, wanted, location):
+    if not wanted.get("enable_ipv4", True):
+        require(not wanted.get("enable_ipv6", True), "the lab has no server with IPv6 alone")
+        return {"ipv4": None, "ipv6": None}
+    ipv4 = {"id": next(project.cloud.ids), "ip": project.cloud.public_address("servers", SERVER_BLOCK)}
+    if wanted.get("ipv4"):
+        primary = project.get("primary_ips", wanted["ipv4"])
+        require(not primary["assignee_id"], "the primary IP is assigned", "primary_ip_assigned")
+        require(primary["location"] == location, "the primary IP is elsewhere", "primary_ip_datacenter_mismatch")
+        ipv4 = {"id": primary["id"], "ip": primary["ip"]}
+    block = f"2001:db8:{ipv4['ip'].split('.')[3]}::/64"
+    ipv6 = {"id": next(project.cloud.ids), "ip": block, "blocked": False, "dns_ptr": []}
+    return {
+        "ipv4": ipv4 | {"blocked": False, "dns_ptr": "lab.invalid"},
+        "ipv6": ipv6 if wanted.get("enable_ipv6", True) else None,
+    }
 
 
 def create(project, body):
@@ -39,26 +57,19 @@ def create(project, body):
     require(not group or len(group["servers"]) < MAX_GROUP, "the placement group is full", "placement_error")
     require(not cloud.faults.strikes("no-stock", name), "error during placement", "resource_unavailable")
 
-    ipv4 = cloud.public_address("servers", "203.0.113.0/24")
+    addresses, starts = _addresses(project, body.get("public_net", {}), location), body.get("start_after_create", True)
+    require(addresses["ipv4"] or body.get("networks") or not starts, "a server cannot start with no interface")
+    require(addresses["ipv4"] or not firewalls, "a firewall needs a public interface")
     server = project.add(
         "servers",
         body,
-        status="running" if body.get("start_after_create", True) else "off",
+        status="running" if starts else "off",
         server_type=server_type,
         image=image,
         location=location,
         placement_group=group,
-        public_net={
-            "ipv4": {"id": next(cloud.ids), "ip": ipv4, "blocked": False, "dns_ptr": "lab.invalid"},
-            "ipv6": {
-                "id": next(cloud.ids),
-                "ip": f"2001:db8:{ipv4.split('.')[3]}::/64",
-                "blocked": False,
-                "dns_ptr": [],
-            },
-            "floating_ips": [],
-            "firewalls": [{"id": firewall["id"], "status": "applied"} for firewall in firewalls],
-        },
+        public_net=addresses
+        | {"floating_ips": [], "firewalls": [{"id": f["id"], "status": "applied"} for f in firewalls]},
         private_net=[],
         volumes=[],
         primary_disk_size=server_type["disk"],

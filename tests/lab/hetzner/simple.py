@@ -1,10 +1,10 @@
-"""The kinds that have no actions: SSH keys, placement groups and volumes."""
+"""The kinds that have no actions: SSH keys, placement groups, primary IPs and volumes."""
 
 import base64
 import hashlib
 from types import SimpleNamespace
 
-from .records import offer, require
+from .records import SERVER_BLOCK, offer, require
 
 
 def _create_ssh_key(project, body):
@@ -23,6 +23,23 @@ def _delete_group(project, group):
     require(not group["servers"], "the placement group is still in use", "resource_in_use")
 
 
+def _create_primary_ip(project, body):
+    require(body["type"] == "ipv4" and body.get("location"), "the lab has only IPv4 ones, with a location")
+    fields = {
+        "type": "ipv4",
+        "assignee_id": None,
+        "assignee_type": "server",
+        "auto_delete": body.get("auto_delete", False),
+    }
+    fields |= {"blocked": False, "dns_ptr": [], "protection": {"delete": False}}
+    ip, location = project.cloud.public_address("servers", SERVER_BLOCK), offer("locations", body["location"])
+    return project.add("primary_ips", body, ip=ip, location=location, **fields)
+
+
+def _delete_primary_ip(project, address):
+    require(not address["assignee_id"], "the primary IP is assigned", "must_be_unassigned")
+
+
 def _create_volume(project, body):
     fields = {"server": None, "format": None, "status": "available", "protection": {"delete": False}}
     location = offer("locations", body["location"])
@@ -31,4 +48,5 @@ def _create_volume(project, body):
 
 ssh_keys = SimpleNamespace(create=_create_ssh_key)
 placement_groups = SimpleNamespace(create=_create_group, delete=_delete_group)
+primary_ips = SimpleNamespace(create=_create_primary_ip, delete=_delete_primary_ip)
 volumes = SimpleNamespace(create=_create_volume)

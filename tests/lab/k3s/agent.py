@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from .base import AGENT, every, fatal, notify_systemd, retry, write
+from .base import AGENT, every, fatal, notify_systemd, retry, take_as_long_as, write
 from .joining import ask
 from .kube import UNINITIALIZED, Kube
 from .kubelet import Kubelet
@@ -23,6 +23,7 @@ def run(config, version, arch):
     if "server" not in config:
         fatal("--server is required")
     _balance(config)
+    take_as_long_as("agent_start")
     kubelet = start_kubelet(config | {"server": BALANCER}, version, arch, api=BALANCER, user="node")
     while any(taint["key"] == UNINITIALIZED for taint in retry("the node", kubelet.taints)):
         time.sleep(1)

@@ -1,5 +1,6 @@
 """Paths, logging and child processes."""
 
+import json
 import os
 import socket
 import subprocess
@@ -14,6 +15,16 @@ CONFIG = Path("/etc/rancher/k3s")
 SERVER = Path("/var/lib/rancher/k3s/server")
 AGENT = Path("/var/lib/rancher/k3s/agent")
 LOGS = Path("/var/log/k3s-lab")
+STARTED = time.monotonic()
+
+
+def delay(what):
+    """The least time that the benchmark gives it."""
+    return json.loads(Path("/etc/lab-delays.json").read_text()).get(what, 0)
+
+
+def take_as_long_as(what):
+    time.sleep(max(STARTED + delay(what) - time.monotonic(), 0))
 
 
 def log(message, level="info"):

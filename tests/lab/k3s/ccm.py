@@ -51,7 +51,8 @@ class CloudController:
         if not (new and server):
             return
         private = [net["ip"] for net in server["private_net"] if net["network"] == self._network]
-        addresses = {"InternalIP": private, "ExternalIP": [server["public_net"]["ipv4"]["ip"]], "Hostname": [name]}
+        public = [ipv4["ip"]] if (ipv4 := server["public_net"]["ipv4"]) else []
+        addresses = {"InternalIP": private, "ExternalIP": public, "Hostname": [name]}
         if not any(node["status"]["addresses"][0]["address"] in each for each in addresses.values()):
             raise OSError(f"failed to get node address from cloud provider that matches the node IP of {name}")
         if self._network and self._env.get("HCLOUD_NETWORK_ROUTES_ENABLED") != "false":

@@ -3,9 +3,10 @@
 import base64
 import ipaddress
 import itertools
+import time
 from datetime import UTC, datetime
 
-from .base import every, retry
+from .base import delay, every, retry
 from .ccm import CloudController
 from .kube import UNINITIALIZED
 from .traefik import Traefik
@@ -35,6 +36,7 @@ class Kubelet:
         self._kube, self._config, self._version, self._arch = kube, config, version, arch
         self._name, self._has_network = config["node-name"], has_network
         self._path, self._running, self._numbers = f"/api/v1/nodes/{self._name}", {}, itertools.count()
+        self._due = {}
         retry("registration", self._register)
         every(5, self.heartbeat)
         every(0.1, self.run_pods)
@@ -89,11 +91,18 @@ class Kubelet:
         path = f"{namespace}/pods/{meta['name']}"
         if "deletionTimestamp" in meta:
             return self._kube.call("DELETE", f"{path}?gracePeriodSeconds=0", allow=[404])
+        if not (self._has_network or pod["spec"].get("hostNetwork")):
+            return False
+        if time.monotonic() < self._due.setdefault(meta["uid"], time.monotonic() + delay("pod_start")):
+            return False
         if meta["uid"] not in self._running:
             env = self._environment(pod, namespace)
             if env is None:
                 return False
             image = pod["spec"]["containers"][0]["image"].rpartition("/")[2].partition(":")[0]
+            if image == "cilium":  # Its agent writes the CNI's configuration.
+                self._has_network = True
+                self.heartbeat()
             program = PROGRAMS.get(image, Idle)
             self._running[meta["uid"]] = program(pod, env, self._kube, lambda: self._token(pod, namespace))
         ready = self._running[meta["uid"]].is_ready()

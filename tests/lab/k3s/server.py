@@ -7,7 +7,7 @@ import json
 import secrets
 
 from . import agent, etcd, manifests, pki, snapshots
-from .base import CONFIG, SERVER, embed, every, fatal, log, notify_systemd, retry, write
+from .base import CONFIG, SERVER, embed, every, fatal, log, notify_systemd, retry, take_as_long_as, write
 from .joining import ask
 from .kube import Kube
 from .pki import TLS
@@ -36,8 +36,9 @@ def run(config, version, arch):
     store.start(members)
     _start_api_server(config, store, serving, service_range)
     retry("the API server", lambda: admin.call("GET", "/readyz"), pause=0.25)
-    supervisor.api_is_ready = True
     _start_controllers(config)
+    take_as_long_as("server_start")
+    supervisor.api_is_ready = True
     retry("the bundled manifests", lambda: manifests.deploy(admin, config))
     log("k3s is up and running")
     notify_systemd()

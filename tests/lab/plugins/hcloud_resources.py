@@ -42,6 +42,7 @@ class Record(Resource):
         thing = reply[self.kind[:-1]]
         try:
             self.api.wait(reply)
+            self.finish(thing["id"], inputs)
         except Failure as failure:
             raise Failure(str(failure), thing["id"], inputs | self.outputs(thing)) from None
         self.protect(thing["id"], {}, inputs)
@@ -56,6 +57,9 @@ class Record(Resource):
         self.change(id, olds, news)
         self.protect(id, olds, news)
         return self.read(id, news)
+
+    def finish(self, id, inputs):
+        pass
 
     def change(self, id, olds, news):
         pass
@@ -80,12 +84,32 @@ class PlacementGroup(Record):
     kind, fields = "placement_groups", ["type"]
 
 
+class PrimaryIp(Record):
+    kind, fields, replaces = "primary_ips", ["type", "location", "autoDelete"], ["type", "location"]
+
+    @staticmethod
+    def outputs(address):
+        return {"ipAddress": address["ip"]}
+
+
 class Firewall(Record):
     kind, fields = "firewalls", ["rules"]
 
+    def body(self, inputs):
+        return super().body(inputs) | {"apply_to": self._targets(inputs)}
+
+    def _targets(self, inputs):
+        selectors = (target["labelSelector"] for target in inputs.get("applyTos", []))
+        return [{"type": "label_selector", "label_selector": {"selector": selector}} for selector in selectors]
+
     def change(self, id, olds, news):
         if olds.get("rules") != news.get("rules"):
-            self.api.act(self.kind, id, "set_rules", self.body(news))
+            self.api.act(self.kind, id, "set_rules", super().body(news))
+        had, wanted = self._targets(olds), self._targets(news)
+        if gone := [target for target in had if target not in wanted]:
+            self.api.act(self.kind, id, "remove_from_resources", {"remove_from": gone})
+        if new := [target for target in wanted if target not in had]:
+            self.api.act(self.kind, id, "apply_to_resources", {"apply_to": new})
 
     def delete(self, id, state):
         if applied := (self.api.get(self.kind, id) or {}).get("applied_to"):
@@ -104,8 +128,8 @@ class Server(Record):
             "serverType": server["server_type"]["name"],
             "location": server["location"]["name"],
             "status": server["status"],
-            "ipv4Address": public["ipv4"]["ip"],
-            "ipv6Address": public["ipv6"]["ip"].replace("/64", "1"),
+            "ipv4Address": (public["ipv4"] or {}).get("ip", ""),
+            "ipv6Address": (public["ipv6"] or {}).get("ip", "").replace("/64", "1"),
             "firewallIds": [firewall["id"] for firewall in public["firewalls"]],
         }
 
@@ -113,11 +137,28 @@ class Server(Record):
         seen = super().read(id, state)
         if seen and set(seen["firewallIds"]) == set(state.get("firewallIds", [])):  # A set, to the real plugin.
             seen["firewallIds"] = state.get("firewallIds", [])
+        if seen and "networks" in state:
+            attached = self.api.get(self.kind, id)["private_net"]
+            pairs = zip(state["networks"], attached, strict=False)
+            seen["networks"] = [asked | {"ip": net["ip"], "macAddress": net["mac_address"]} for asked, net in pairs]
         return seen
 
+    def preview_update(self, olds, news):
+        return olds | news | {field: olds[field] for field in ["networks"] if field in olds}
+
+    def finish(self, id, inputs):
+        for network in inputs.get("networks", []):
+            number, _, ip_range = network["subnetId"].partition("-")
+            self.api.act(self.kind, id, "attach_to_network", {"network": int(number), "ip_range": ip_range})
+        if self._is_private(inputs):
+            self.api.act(self.kind, id, "poweron")
+
+    def _is_private(self, inputs):
+        return any(not net["ipv4Enabled"] and not net["ipv6Enabled"] for net in inputs.get("publicNets", []))
+
     def body(self, inputs):
-        if lacking := {"networks", "publicNets"} & inputs.keys():
-            raise Failure(f"the stand-in has no {', '.join(lacking)}")
+        [net] = inputs.get("publicNets", [{}])
+        public = {"enable_ipv4": net.get("ipv4Enabled", True), "enable_ipv6": net.get("ipv6Enabled", True)}
         types = self.api.all("server_types", f"name={inputs['serverType']}")
         if not types:
             raise Failure(f"server type {inputs['serverType']} not found")
@@ -127,6 +168,8 @@ class Server(Record):
         group = inputs.get("placementGroupId")
         return super().body(inputs) | {
             "image": images[0]["id"],
+            "public_net": public | {"ipv4": net.get("ipv4")},
+            "start_after_create": not self._is_private(inputs),
             "ssh_keys": [self.api.get("ssh_keys", key)["id"] for key in inputs.get("sshKeys", [])],
             "firewalls": [{"firewall": firewall} for firewall in inputs.get("firewallIds", [])],
             "placement_group": group and self.api.get("placement_groups", group)["id"],
@@ -203,6 +246,17 @@ class NetworkSubnet(Part):
         return super().delete(id, state)
 
 
+class NetworkRoute(Part):
+    kind, owner, field, add, remove = "networks", "networkId", "routes", "add_route", "delete_route"
+    replaces = ("networkId", "destination", "gateway")
+
+    def id(self, inputs):
+        return f"{inputs['networkId']}-{inputs['destination']}"
+
+    def key(self, inputs):
+        return self.body(inputs)
+
+
 class ServerNetwork(Part):
     kind, owner, field, add, remove = "servers", "serverId", "private_net", "attach_to_network", "detach_from_network"
     replaces, exists = ("serverId", "subnetId"), ("server_already_attached",)
@@ -226,6 +280,15 @@ class ServerNetwork(Part):
 class LoadBalancerNetwork(ServerNetwork):
     kind, owner = "load_balancers", "loadBalancerId"
     replaces, exists = ("loadBalancerId", "subnetId", "ip"), ("load_balancer_already_attached",)
+
+    def create(self, inputs):
+        id, state = super().create(inputs)
+        return id, self.update(id, {}, state)
+
+    def update(self, id, olds, news):
+        if (public := news.get("enablePublicInterface", True)) != olds.get("enablePublicInterface", True):
+            self.api.act(self.kind, news[self.owner], f"{'enable' if public else 'disable'}_public_interface")
+        return self.read(id, news)
 
 
 class LoadBalancerService(Part):

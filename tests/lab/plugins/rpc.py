@@ -109,7 +109,8 @@ class Provider(proto.ResourceProviderServicer):
         state = _attempt(context, self._resource(request).read, request.id, plain(request.properties))
         if state is None:
             return pb.ReadResponse()
-        seen = {key: state.get(key, value) for key, value in inputs.items()}
+        # The real plugin leaves out what it has filled in itself, such as the address in a server's `networks`.
+        seen = {key: value if key == "networks" else state.get(key, value) for key, value in inputs.items()}
         return pb.ReadResponse(id=request.id, properties=struct(state), inputs=struct(seen))
 
     def Update(self, request, context):

@@ -19,6 +19,7 @@ HOST_PACKAGES = {
 }
 IMAGE_PACKAGES = (
     "systemd systemd-sysv dbus openssh-server cloud-init curl ca-certificates iproute2 procps sudo apparmor"
+    " unattended-upgrades"
     " haproxy nftables python3-cryptography"  # These three are for the stand-ins.
 )
 
@@ -40,7 +41,9 @@ IMAGE_FILES = {
 IMAGE_REMOVALS = [
     "etc/ssh/ssh_host_*",
     "etc/systemd/system/*.wants/haproxy.service",
+    "etc/systemd/system/*.wants/unattended-upgrades.service",
     "etc/systemd/system/*.wants/*.timer",
+    "etc/apt/sources.list",  # It names a host outside the lab.
 ]
 
 

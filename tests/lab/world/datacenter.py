@@ -12,6 +12,11 @@ from .shell import sh
 from .wiring import Router
 
 
+def is_light(server):
+    """A server of a pool named `light` gets no container. The benchmark answers for it."""
+    return server["labels"].get("kube-hetzner/pool") == "light"
+
+
 class Datacenter:
     def __init__(self, cloud, tools):
         self._cloud, self._tools = cloud, tools
@@ -35,19 +40,25 @@ class Datacenter:
                 {thing["id"]: thing for thing in copy.deepcopy(cloud.everything(kind))}
                 for kind in ("servers", "load_balancers", "networks", "firewalls")
             )
-        if (rules := ruleset(servers, firewalls)) != self._rules:
+        servers = {number: server for number, server in servers.items() if not is_light(server)}
+        if (rules := ruleset(servers, balancers, firewalls)) != self._rules:
             sh("nft -f -", rules)
             self._rules = rules
 
         _remove_others(self._machines, servers)
         _remove_others(self._balancers, balancers)
         _add_missing(self._routers, networks, Router)
-        _add_missing(self._machines, servers, lambda server: Machine(server, private[server["id"]], tools))
+        _add_missing(
+            self._machines, servers, lambda server: Machine(server, private[server["id"]], tools, cloud.delays)
+        )
         _add_missing(self._balancers, balancers, lambda balancer: Balancer(balancer, tools))
         for number, machine in self._machines.items():
             machine.follow(servers[number], private[number], networks, cloud.faults)
         for number, balancer in self._balancers.items():
             balancer.follow(balancers[number], networks, servers)
+        for number, router in self._routers.items():
+            if number in networks:
+                router.follow(networks[number])
         _remove_others(self._routers, networks)
         cloud.reached = version
 

@@ -16,7 +16,7 @@ X86_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/aarch64/x86_64/g\n'
 
 
 class Machine:
-    def __init__(self, server, private, tools):
+    def __init__(self, server, private, tools, delays):
         self._tools, self._name = tools, f"server-{server['id']}"
         self._folder = folder = STATE / self._name
         self._process, self._resets, self._boots = None, 0, 0
@@ -30,6 +30,9 @@ class Machine:
         meta = {"instance-id": server["id"], "local-hostname": server["name"], "public-keys": private["keys"]}
         (seed / "meta-data").write_text(json.dumps(meta))
         (seed / "user-data").write_text(private["user_data"])
+        (folder / "root/etc/lab-delays.json").write_text(json.dumps(delays))
+        if "ssh_connection" in delays:
+            (folder / "root/etc/ssh/sshrc").write_text(f"sleep {delays['ssh_connection']}\n")
         uname = folder / "root/usr/local/bin/uname"
         uname.write_text(ARM_UNAME if server["server_type"]["architecture"] == "arm" else X86_UNAME)
         uname.chmod(0o755)
@@ -66,6 +69,7 @@ class Machine:
         self._socket, self._booted, self._boots = Socket(self._name, server), time.monotonic(), self._boots + 1
         (CGROUP / self._name).mkdir()
         nspawn = [
+            *["env", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network"],  # The sysctls of its own network namespace.
             *["systemd-nspawn", "--boot", "--register=no", "--keep-unit", "--console=pipe"],
             *["--resolv-conf=off", "--timezone=off", "--link-journal=no", "--capability=CAP_NET_ADMIN"],
             f"--directory={self._folder}/root",

@@ -10,6 +10,7 @@ def sh(command, text=None):
     result = subprocess.run(command.split(), input=text, text=True, capture_output=True)
     if result.returncode:
         raise RuntimeError(f"{command}: {result.stderr}")
+    return result.stdout
 
 
 def ip(namespace, *commands):

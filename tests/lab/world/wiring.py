@@ -1,5 +1,8 @@
 """The cables. As at Hetzner, every address is a /32 behind a gateway, and private traffic is routed."""
 
+import json
+
+from ..hetzner.records import public_ip
 from ..places import OPERATOR
 from .shell import ip, sh
 
@@ -18,9 +21,32 @@ class Router:
         self.namespace = f"network-{network['id']}"
         sh(f"ip netns add {self.namespace}")
         sh(f"ip netns exec {self.namespace} tee /proc/sys/net/ipv4/ip_forward", "1")
+        self._routes = {}
+
+    def follow(self, network):
+        """A route works while its gateway is plugged in."""
+        if not (network["routes"] or self._routes):
+            return
+        ports = {route["dst"]: route["dev"] for route in json.loads(sh(f"ip -n {self.namespace} -j route"))}
+        routes = {
+            r["destination"]: (r["gateway"], ports[r["gateway"]]) for r in network["routes"] if r["gateway"] in ports
+        }
+        for destination in self._routes.keys() - routes.keys():
+            sh(f"ip -n {self.namespace} route flush exact {destination}")
+        for destination, (gateway, port) in routes.items():
+            ip(self.namespace, f"route replace {destination} via {gateway} dev {port} onlink")
+        self._routes = routes
 
     def remove(self):
         sh(f"ip netns delete {self.namespace}")
+
+
+def connect_operator(network, address):
+    """As a VPN would, gives the place where Pulumi runs an address in the network."""
+    port, router, gateway = f"vpn{network['id']:x}", f"network-{network['id']}", network["subnets"][0]["gateway"]
+    ip(None, f"link add {port} mtu 1450 up type veth peer name vpn mtu 1450 netns {router}")
+    ip(router, "link set vpn up", f"address add {gateway}/32 dev vpn", f"route add {address}/32 dev vpn")
+    ip(None, f"address add {address}/32 dev {port}", f"route add {network['ip_range']} via {gateway} dev {port} onlink")
 
 
 class Socket:
@@ -28,11 +54,14 @@ class Socket:
 
     def __init__(self, namespace, thing):
         self.namespace, self._id, self._private = namespace, thing["id"], {}
-        self._port, address = public_port(thing), thing["public_net"]["ipv4"]["ip"]
+        address = public_ip(thing)
+        self._port = address and public_port(thing)
         sh(f"ip netns add {namespace}")
-        self._lay(None, self._port, "eth0", PUBLIC_GATEWAY, address, mtu=1500)
+        sh(f"ip netns exec {namespace} tee /proc/sys/net/ipv4/ip_forward", "0")  # It would inherit the lab's own.
         ip(namespace, "link set lo up")
-        self._configure("eth0", address, PUBLIC_GATEWAY, "default", mtu=1500)
+        if address:
+            self._lay(None, self._port, "eth0", PUBLIC_GATEWAY, address, mtu=1500)
+            self._configure("eth0", address, PUBLIC_GATEWAY, "default", mtu=1500)
 
     def plug(self, attachments, networks, *, name=lambda index: f"enp{7 + index}s0", dhcp=True):
         wanted = {attachment["network"]: attachment for attachment in attachments}
@@ -50,7 +79,7 @@ class Socket:
         # A namespace goes in its own time, and its addresses may be given out again at once.
         for number in list(self._private):
             self._unplug(number)
-        ip(None, f"link delete {self._port}", f"netns delete {self.namespace}")
+        ip(None, *([f"link delete {self._port}"] if self._port else []), f"netns delete {self.namespace}")
 
     def _unplug(self, number):
         ip(f"network-{number}", f"link delete to{self._id:x}")

@@ -1,26 +1,51 @@
 """Every value that we set, against the real charts' own values and schemas."""
 
+import functools
+
 import jsonschema
 import pytest
 import yaml
 
+from kube_hetzner.addons.autoscaler import AUTOSCALER
 from kube_hetzner.addons.ccm import CCM
+from kube_hetzner.addons.cert_manager import CERT_MANAGER
 from kube_hetzner.addons.chart import merge
+from kube_hetzner.addons.cilium import CILIUM
 from kube_hetzner.addons.csi import CSI
+from kube_hetzner.addons.kured import KURED
 from kube_hetzner.addons.traefik import TRAEFIK
 from tests import references
 from tests.lab.places import LAB
 from tests.unit.graph import build
 
-CHARTS = {"ccm": CCM, "csi": CSI, "traefik": TRAEFIK}
+CHARTS = {
+    "ccm": CCM,
+    "csi": CSI,
+    "traefik": TRAEFIK,
+    "cilium": CILIUM,
+    "autoscaler": AUTOSCALER,
+    "cert-manager": CERT_MANAGER,
+    "kured": KURED,
+}
 EVERYTHING_ON = {
     "control_plane": {"taints": "own:NoSchedule"},
-    "ingress": {"load_balancer": True, "proxy_protocol": True},
+    "ingress": {
+        "load_balancer": True,
+        "proxy_protocol": True,
+        "extra_ports": {"git": {"port": 2222, "proxy_protocol": True}},
+    },
+    "node_pools": {"a": {"autoscale": {"min": 0, "max": 2}}},
+    "network": {"cni": "cilium", "encrypt": True},
+    "addons": {
+        "traefik": {"redirect_to_https": True},
+        "cert_manager": {"enabled": True},
+        "kured": {"enabled": True, "days": "sat"},
+    },
 }
 # Maps whose keys the chart leaves to its user, though it has some by default.
-OPEN_MAPS = {"env"}
-# Traefik's values leave this one out for `web`. Its schema, which is strict, has it.
-ONLY_IN_THE_SCHEMA = {"ports.web.hostPort"}
+OPEN_MAPS = {"env", "extraArgs"}
+# The values leave these out. The schemas have them, or Kubernetes does.
+ONLY_IN_THE_SCHEMA = {"ports.web.hostPort", "ports.git", "podAnnotations", "operator.tolerations[].effect"}
 
 
 def unknown_paths(values, defaults, prefix=""):
@@ -33,6 +58,11 @@ def unknown_paths(values, defaults, prefix=""):
             yield from (path for item in value for path in unknown_paths(item, defaults[key][0], f"{prefix}{key}[]."))
 
 
+@functools.cache
+def everything_on():
+    return build(EVERYTHING_ON)
+
+
 def without_nulls(value):
     """Helm drops them before it validates."""
     return {k: without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
@@ -41,7 +71,7 @@ def without_nulls(value):
 @pytest.mark.parametrize("addon", CHARTS)
 def test_our_values_are_the_charts(addon):
     defaults, schema = references.chart(CHARTS[addon])
-    ours = build(EVERYTHING_ON)["Release", f"c-{addon}"].inputs["values"]
+    ours = everything_on()["Release", f"c-{addon}"].inputs["values"]
     assert set(unknown_paths(ours, defaults)) <= (ONLY_IN_THE_SCHEMA if schema else set())
     if schema:
         jsonschema.validate(without_nulls(merge(defaults, ours)), schema)
@@ -58,6 +88,11 @@ def test_the_labs_charts_have_the_real_ones_defaults(addon):
 def test_a_key_that_the_chart_has_dropped_is_noticed():
     defaults, _ = references.chart(TRAEFIK)
     assert list(unknown_paths({"service": {"type": "ClusterIP"}}, defaults)) == ["service.type"]
+
+
+def test_cert_managers_older_switch_for_its_crds_is_not_doubled():
+    graph = build({"addons": {"cert_manager": {"enabled": True, "values": {"installCRDs": True}}}})
+    assert graph["Release", "c-cert-manager"].inputs["values"]["crds"] == {"enabled": False}
 
 
 def test_users_values_merge_deeply_and_lists_whole():

@@ -25,3 +25,8 @@ def test_only_a_lone_control_plane_is_resized_in_place():
 
 def test_a_retired_type_that_the_cluster_runs_blocks_nothing():
     assert change("cx22", server_type="cx22").name == "c-control-plane-0"
+
+
+def test_but_no_node_of_it_can_be_added():
+    with pytest.raises(SettingsError, match="sells no cx22"):
+        change("cx22", server_type="cx22", count=3)

@@ -4,24 +4,18 @@ import inspect
 import json
 import subprocess
 import sys
-import threading
 
 import pytest
-from werkzeug.serving import make_server
 
 from kube_hetzner.hetzner.sweep import Api, sweep
-from tests.lab.hetzner.api import create_app
-from tests.lab.hetzner.records import KINDS, Cloud
+from tests.lab.hetzner.records import KINDS
 
 OURS, CCMS = {"owner": "us"}, {"hcloud-ccm/service-uid": "1"}
 
 
 @pytest.fixture
-def api():
-    cloud = Cloud()
-    server = make_server("127.0.0.1", 0, create_app(cloud))
-    threading.Thread(target=server.serve_forever, args=[0.01]).start()
-    api = Api(cloud.new_token(), f"http://127.0.0.1:{server.port}/v1")
+def api(hetzner):
+    api = Api(hetzner.token, hetzner.endpoint)
     api.network = api.call("POST", "networks", {"name": "net", "ip_range": "10.0.0.0/16", "labels": OURS})["network"][
         "id"
     ]
@@ -29,8 +23,7 @@ def api():
         f"networks/{api.network}/actions/add_subnet",
         {"type": "cloud", "ip_range": "10.0.0.0/24", "network_zone": "eu-central"},
     )
-    yield api
-    server.shutdown()
+    return api
 
 
 def balancer(api, name, labels, *, attached=True):
@@ -65,9 +58,17 @@ def test_it_stops_by_name_and_deletes_nothing(api, obstacle):
     assert names(api) == {"net", "ccms", obstacle}
 
 
+def test_on_a_shared_network_a_balancer_in_our_subnet_is_named_and_spared(api):
+    balancer(api, "unproven", CCMS)
+    with pytest.raises(SystemExit, match="subnet stays, because these use it: unproven"):
+        sweep(api, "owner=us", api.network, "10.0.0.0/24")
+    sweep(api, "owner=us", api.network, "10.0.1.0/24")
+    assert names(api) == {"net", "unproven"}
+
+
 def test_a_refusal_by_hetzner_ends_the_script_with_its_message(api):
     job = {"token": "revoked", "endpoint": api._endpoint, "owner": "owner=us", "network": api.network}
-    script = [sys.executable, "-I", inspect.getfile(sweep)]
+    script = [sys.executable, "-I", inspect.getfile(sweep), "sweep"]
     result = subprocess.run(script, input=json.dumps(job), text=True, capture_output=True)
     assert result.returncode == 1
     assert result.stderr.startswith("Hetzner answered GET servers")

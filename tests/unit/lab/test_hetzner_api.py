@@ -105,3 +105,14 @@ def test_it_gives_out_freed_addresses_again(api):
     second = api("POST", "servers", name="b", networks=[net], **SERVER)["server"]
     assert second["public_net"]["ipv4"]["ip"] == first["public_net"]["ipv4"]["ip"]
     assert second["private_net"][0]["ip"] == first["private_net"][0]["ip"] == "10.0.0.2"
+
+
+def test_prices_primary_ips_and_private_servers(api):
+    assert api("GET", "pricing")["pricing"]["currency"] == "EUR"
+    address = api("POST", "primary_ips", name="a", type="ipv4", location="nbg1")["primary_ip"]
+    server = api("POST", "servers", name="a", **SERVER, public_net={"ipv4": address["id"]})["server"]
+    assert server["public_net"]["ipv4"]["ip"] == address["ip"]
+    assert api("POST", "servers", name="b", **SERVER, public_net={"ipv4": address["id"]}) == "primary_ip_assigned"
+    private = {"public_net": {"enable_ipv4": False, "enable_ipv6": False}, **SERVER}
+    assert api("POST", "servers", name="c", **private) == "invalid_input"
+    assert api("POST", "servers", name="c", networks=[network(api)], **private)["server"]["public_net"]["ipv4"] is None

@@ -1,34 +1,56 @@
-import re
-import typing
+import json
 
+import jsonschema
 import pytest
+import yaml
 
-from kube_hetzner import HetznerAddonsArgs, K3sBootstrapArgs, K3sClusterArgs
-from kube_hetzner.settings.model import AddonsSettings, BootstrapSettings, Settings
+from kube_hetzner import SettingsError, keys
+from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.pools import plan_pools
-from kube_hetzner.settings.section import Section
 from tests.lab.places import CHECKOUT
+from tools.settings import generated
+
+BUCKET = {"bucket": "b", "access_key": "a", "secret_key": "s"}
+SPELLINGS = [
+    (
+        {"controlPlane": {"serverType": "CX33", "count": "3"}},
+        {"control_plane": {"server_type": "cx33", "count": 3}},
+    ),
+    ({"k3sVersion": "1.36.4+k3s1\n"}, {"k3s_version": "v1.36.4+k3s1"}),
+    ({"location": " NBG1 ", "api": None}, {}),
+    (
+        {"api": {"loadBalancer": "true", "tlsSans": "A.example."}},
+        {"api": {"load_balancer": True, "tls_sans": ["a.example"]}},
+    ),
+    ({"firewall": {"sshSources": "198.51.100.4"}}, {"firewall": {"ssh_sources": ["198.51.100.4/32"]}}),
+    ({"drainTimeout": "1h 30m"}, {"drain_timeout": "5400s"}),
+    ({"nodePools": {"a": None}}, {"node_pools": {"a": {"count": 1}}}),
+    ({"controlPlane": {"labels": {"n": 1, "b": True}}}, {"control_plane": {"labels": {"n": "1", "b": "true"}}}),
+    ({"protect": " True\n", "generation": " 2\n"}, {"protect": True, "generation": 2}),
+    ({"network": {"cni": "Cilium", "existingId": 42}}, {"network": {"cni": "cilium", "existing_id": "42"}}),
+    ({"addons": {"csi": {"reclaimPolicy": "retain"}}}, {"addons": {"csi": {"reclaim_policy": "Retain"}}}),
+    (
+        {"addons": {"kured": {"days": "Saturday", "timeZone": "europe/berlin"}}},
+        {"addons": {"kured": {"days": ["sa"], "time_zone": "Europe/Berlin"}}},
+    ),
+    (
+        {"firewall": {"extraRules": {"protocol": "UDP", "port": "80 - 90", "sources": "::/0"}}},
+        {"firewall": {"extra_rules": [{"protocol": "udp", "port": "80-90", "sources": ["::/0"]}]}},
+    ),
+    ({"nodeSetup": {"commands": "a\r\nb\r\n"}}, {"node_setup": {"commands": ["a\nb"]}}),
+    ({"k3sConfig": {"--kubelet-arg": "v=2\n"}}, {"k3s_config": {"kubelet-arg": "v=2"}}),
+    (
+        {"backups": {"s3": BUCKET | {"endpoint": "https://S3.example.com/", "secret_key": "s\n"}}},
+        {"backups": {"s3": BUCKET | {"endpoint": "s3.example.com"}}},
+    ),
+    (
+        {"restore": {"snapshot": "a", "k3sToken": f"K10{'a' * 64}::server:{'b' * 64}\n"}},
+        {"restore": {"snapshot": "a", "k3s_token": "b" * 64}},
+    ),
+]
 
 
-@pytest.mark.parametrize(
-    ("written", "clean"),
-    [
-        (
-            {"controlPlane": {"serverType": "CX33", "count": "3"}},
-            {"control_plane": {"server_type": "cx33", "count": 3}},
-        ),
-        ({"k3sVersion": "1.36.4+k3s1\n"}, {"k3s_version": "v1.36.4+k3s1"}),
-        ({"location": " NBG1 ", "api": None}, {}),
-        (
-            {"api": {"loadBalancer": "true", "tlsSans": "A.example."}},
-            {"api": {"load_balancer": True, "tls_sans": ["a.example"]}},
-        ),
-        ({"firewall": {"sshSources": "198.51.100.4"}}, {"firewall": {"ssh_sources": ["198.51.100.4/32"]}}),
-        ({"drainTimeout": "1h 30m"}, {"drain_timeout": "5400s"}),
-        ({"nodePools": {"a": None}}, {"node_pools": {"a": {"count": 1}}}),
-        ({"controlPlane": {"labels": {"n": 1, "b": True}}}, {"control_plane": {"labels": {"n": "1", "b": "true"}}}),
-    ],
-)
+@pytest.mark.parametrize(("written", "clean"), SPELLINGS)
 def test_spellings_of_the_same_settings(written, clean):
     assert Settings.parse(written).model_dump(warnings=False) == Settings.parse(clean).model_dump(warnings=False)
 
@@ -54,26 +76,42 @@ def test_the_control_plane_runs_workloads_unless_another_node_can(pools, schedul
     assert [pool.name for pool in plan if pool.ingress] == ingress
 
 
-def paths(kind):
-    """The dotted names of all settings under a section, or under its TypedDict."""
-    if isinstance(kind, type) and issubclass(kind, Section):
-        fields = {name: field.annotation for name, field in kind.model_fields.items()}
-    elif typing.is_typeddict(kind):
-        fields = typing.get_type_hints(kind)
-    else:
-        return set().union(*map(paths, typing.get_args(kind)))
-    return {*fields, *(f"{name}.{path}" for name, field in fields.items() for path in paths(field))}
+def test_the_types_the_schema_and_the_manual_follow_the_model():
+    assert [path.name for path, content in generated().items() if path.read_text("utf-8") != content] == []
+
+
+def schema_errors(config):
+    schema = json.loads((CHECKOUT / "stacks/schema.json").read_text())
+    stack = {"config": {key if ":" in key else f"kube-hetzner:{key}": value for key, value in config.items()}}
+    return list(jsonschema.Draft7Validator(schema).iter_errors(stack))
+
+
+def test_the_schema_takes_our_stack_files_and_every_spelling():
+    for file in CHECKOUT.glob("stacks/Pulumi.*.yaml"):
+        assert schema_errors(yaml.safe_load(file.read_text())["config"] | {"hcloud:token": {"secure": "x"}}) == []
+    assert [error for written, _ in SPELLINGS for error in schema_errors(written)] == []
+
+
+@pytest.mark.parametrize("config", [{"locaton": "a"}, {"api": {"hostnam": "a"}}, {"nodePools": {"a": {"count": []}}}])
+def test_the_schema_marks_a_mistake(config):
+    assert schema_errors(config)
+
+
+@pytest.mark.parametrize("saved", ["{}\n", "{}\r\n", "\ufeff{} me@laptop\r\n\r\n"])
+def test_a_public_key_by_its_path(tmp_path, monkeypatch, saved):
+    key = keys.ssh_public_key(keys.new_ssh_key())
+    (tmp_path / "id.pub").write_bytes(saved.format(key).encode())
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    for given in ("~/id.pub", "id.pub", f" {tmp_path}/id.pub\n", saved.format(key)):
+        [read] = Settings.parse({"ssh": {"authorized_keys": given}}).ssh.authorized_keys
+        assert read.removesuffix(" me@laptop") == key
 
 
 @pytest.mark.parametrize(
-    ("arguments", "settings"),
-    [(K3sClusterArgs, Settings), (K3sBootstrapArgs, BootstrapSettings), (HetznerAddonsArgs, AddonsSettings)],
+    ("content", "cause"), [("key".encode("utf-16"), "not in UTF-8"), (keys.new_ssh_key().encode(), "private key")]
 )
-def test_the_argument_types_have_the_same_settings(arguments, settings):
-    assert paths(arguments) == paths(settings)
-
-
-def test_the_manual_has_every_setting():
-    manual = (CHECKOUT / "docs/settings.md").read_text()
-    names = {path.rpartition(".")[2] for path in paths(Settings)}
-    assert [name for name in names if not re.search(rf"[`.]{name}[`.]", manual)] == []
+def test_a_file_that_is_no_public_key(tmp_path, content, cause):
+    (tmp_path / "id").write_bytes(content)
+    with pytest.raises(SettingsError, match=cause):
+        Settings.parse({"ssh": {"authorized_keys": str(tmp_path / "id")}})

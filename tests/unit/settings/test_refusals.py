@@ -1,3 +1,6 @@
+import functools
+import random
+
 import pulumi
 import pytest
 
@@ -7,6 +10,24 @@ from tests.unit.graph import build, run
 PRIVATE_KEY = keys.new_ssh_key()
 PUBLIC_KEY = keys.ssh_public_key(PRIVATE_KEY)
 BALANCED = {"ingress": {"load_balancer": True}}
+
+BUCKET = {"endpoint": "s3.test", "bucket": "b", "access_key": "a", "secret_key": "s"}
+RESTORE = {"snapshot": "a", "k3s_token": "0" * 64}
+RULE = {"port": 80, "sources": "0.0.0.0/0"}
+CHART = {"chart": "oci://charts.test/a", "version": "1.0.0"}
+
+
+def autoscaled(**pool):
+    return {"node_pools": {"a": {"autoscale": {"min": 0, "max": 1}, **pool}}}
+
+
+def ports(**ingress):
+    return {"ingress": {"load_balancer": True, **ingress}}
+
+
+def nested(depth, wrap):
+    return functools.reduce(lambda inner, _: wrap(inner), range(depth), {})
+
 
 REFUSALS = [
     ({"locaton": "nbg1"}, "locaton", "Did you mean location?"),
@@ -75,6 +96,57 @@ REFUSALS = [
     ({"ssh": {"authorized_keys": ["ssh-ed25519 nonsense"]}}, "ssh.authorized_keys[0]", "not an SSH public key"),
     ({"addons": {"csi": {"reclaim_policy": "Keep"}}}, "addons.csi.reclaim_policy", "'Delete' or 'Retain'"),
     ({"addons": {"ccm": {"version": "^1"}}}, "addons.ccm.version", "exact"),
+    ({"ssh": {"authorized_keys": "~/no-such-key.pub"}}, "ssh.authorized_keys[0]", "no file"),
+    ({"control_plane": {"annotations": {"a": "\0"}}}, "control_plane.annotations.a", "not text"),
+    ({"backups": {"schedule": "daily"}}, "backups.schedule", "five cron fields"),
+    ({"backups": {"s3": BUCKET | {"endpoint": "s3.test/bucket"}}}, "backups.s3.endpoint", "no bucket or path"),
+    ({"backups": {"s3": BUCKET | {"secret_key": " "}}}, "backups.s3.secret_key", "is empty"),
+    ({"backups": {"s3": BUCKET | {"bucket": None}}}, "backups.s3.bucket", "is required"),
+    ({"restore": RESTORE}, "restore.s3", "unless backups.s3"),
+    ({"restore": RESTORE | {"s3": BUCKET, "k3s_token": "[secret]"}}, "restore.k3s_token", "output k3s_token"),
+    ({"restore": RESTORE | {"s3": BUCKET, "snapshot": "prod/a"}}, "restore.snapshot", "without its folder"),
+    ({"network": {"cni": "calico"}}, "network.cni", "'flannel' or 'cilium'"),
+    ({"network": {"existing_id": "office"}}, "network.existing_id", "the id of"),
+    (
+        {"network": {"encrypt": True}, "k3s_config": {"flannel-backend": "vxlan"}},
+        "k3s_config.flannel-backend",
+        "Remove",
+    ),
+    ({"network": {"private_nodes": True}, "node_pools": {"a": {"count": 99}}}, "node_pools", "makes 101"),
+    (autoscaled(count=1), "node_pools.a", "both count and autoscale"),
+    (autoscaled(autoscale={"min": 3, "max": 1}), "node_pools.a.autoscale", "Swap"),
+    (autoscaled(autoscale={"min": 0}), "node_pools.a.autoscale.max", "is required"),
+    (autoscaled(autoscale={"min": 0, "max": 10**6}), "node_pools", "holds 100"),
+    (autoscaled(autoscale={"min": 0, "max": 25}) | BALANCED, "ingress.load_balancer_type", "takes 25"),
+    (autoscaled(labels={"node-role.kubernetes.io/a": ""}), "node_pools.a.labels.node-role.kubernetes.io/a", "prefix"),
+    (autoscaled() | {"addons": {"ccm": {"enabled": False}}}, "node_pools.a.autoscale", "needs the CCM"),
+    (autoscaled() | {"ingress": {"pools": "a"}}, "ingress.pools", "static nodes"),
+    ({"node_pools": {"a" * 34: autoscaled()["node_pools"]["a"]}}, f"node_pools.{'a' * 34}", "by 1"),
+    ({"ingress": {"target_ports": {"http": 30080}}}, "ingress.target_ports", "needs a load balancer"),
+    (ports(target_ports={"http": 443}), "ingress.target_ports.https", "the port of http"),
+    (ports(extra_ports={"git": {"port": 22}}), "ingress.extra_ports.git.port", "the port of SSH"),
+    (ports(extra_ports={"web": {"port": 81}}), "ingress.extra_ports.web", "reserved"),
+    (ports(extra_ports={"a_b": {"port": 81}}), "ingress.extra_ports.a_b", "up to 15"),
+    (ports(extra_ports={f"p{n}": {"port": n} for n in range(1, 5)}), "ingress.load_balancer_type", "5 ports, not 6"),
+    ({"firewall": {"extra_rules": RULE | {"port": "90-80"}}}, "firewall.extra_rules[0].port", "8000-8100"),
+    ({"firewall": {"extra_rules": RULE | {"port": None}}}, "firewall.extra_rules[0].port", "required for tcp"),
+    ({"firewall": {"extra_rules": RULE | {"protocol": "icmp"}}}, "firewall.extra_rules[0].port", "means nothing"),
+    ({"firewall": {"extra_rules": [RULE] * 49}}, "firewall.extra_rules", "room for 48"),
+    ({"firewall": {"extra_rules": RULE}, "network": {"private_nodes": True}}, "firewall.extra_rules", "opens nothing"),
+    ({"node_setup": {"packages": "vim; reboot"}}, "node_setup.packages[0]", "one package"),
+    ({"node_setup": {"files": {"etc/a": {"content": ""}}}}, "node_setup.files.etc/a", "absolute"),
+    ({"node_setup": {"files": {"/a": {"content": "", "mode": 420}}}}, "node_setup.files./a.mode", "quotes"),
+    ({"registries": {"mirrors": {"https://a.test": {}}}}, "registries.mirrors.https://a.test", "no scheme"),
+    ({"addons": {"cert_manager": {"acme_email": "a@b.test"}}}, "addons.cert_manager.acme_email", "enabled to true"),
+    ({"addons": {"cert_manager": {"enabled": True, "acme_email": "a"}}}, "addons.cert_manager.acme_email", "e-mail"),
+    ({"addons": {"kured": {"days": "s"}}}, "addons.kured.days[0]", "like sat"),
+    ({"addons": {"kured": {"start_time": 1320}}}, "addons.kured.start_time", "quotes"),
+    ({"addons": {"kured": {"time_zone": "Berlin"}}}, "addons.kured.time_zone", "Europe/Berlin"),
+    ({"charts": {"a": CHART | {"chart": "a"}}}, "charts.a.repository", "is required"),
+    ({"charts": {"a": CHART | {"depends_on": "b"}}}, "charts.a.depends_on", "no chart 'b'"),
+    ({"charts": {"a": CHART | {"depends_on": "b"}, "b": CHART | {"depends_on": "a"}}}, "charts", "wait for each other"),
+    ({"addons": {"ccm": {"values": nested(100_000, lambda inner: {"a": inner})}}}, "addons.ccm.values", "nested"),
+    ({"addons": {"ccm": {"values": {"a": nested(20, lambda inner: [inner] * 9)}}}}, "settings", "more than 100000"),
 ]
 
 
@@ -109,6 +181,39 @@ def test_problems_come_together_and_show_no_secret():
     assert len(error.problems) == 4
     assert "hunter2" not in str(error)
     assert PRIVATE_KEY.splitlines()[1] not in str(error)
+
+
+def test_bad_values_and_bad_combinations_come_in_one_round():
+    settings = {
+        "nodePools": {"Web": {"taints": "a", "location": "ash"}},
+        "network": {"podCidr": "10.0.0.0/16"},
+        "ingress": {"proxyProtocol": True},
+        "k3sVersion": "stable",
+    }
+    paths = {"node_pools.Web", "node_pools.Web.taints[0]", "node_pools.Web.location", "network.pod_cidr"}
+    assert {problem.path for problem in refusal(lambda: K3sCluster("c", settings)).problems} == paths | {
+        "ingress.proxy_protocol",
+        "k3s_version",
+    }
+
+
+def test_a_bad_value_brings_no_complaint_about_its_default():
+    settings = {"location": "ashburn", "control_plane": {"location": "ash"}}
+    assert [problem.path for problem in refusal(lambda: K3sCluster("c", settings)).problems] == ["location"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "path"),
+    [
+        (lambda secret: autoscaled(node_setup={"commands": secret}), "node_pools.a.node_setup: holds a secret"),
+        (lambda secret: autoscaled() | {"k3s_config": {"kubelet-arg": secret}}, "k3s_config: holds a secret"),
+        (lambda _: autoscaled() | {"registries": {"configs": {"a": {"auth": {"auth": "b"}}}}}, "imagePullSecrets"),
+        (lambda _: autoscaled(node_setup={"commands": random.Random(0).randbytes(9000).hex()}), "has room for"),
+    ],
+)
+def test_what_may_not_be_in_user_data(settings, path):
+    with pytest.raises(SettingsError, match=path):
+        run(lambda: K3sCluster("c", settings(pulumi.Output.secret("v=1"))))
 
 
 def test_a_name_that_cannot_start_a_host_name():
@@ -153,6 +258,12 @@ def test_a_server_type_that_is_not_sold_there(server_type, location):
         ({"network": {"cluster_domain": "other.local"}}, "network.cluster_domain"),
         ({"k3s_config": {"flannel-backend": "host-gw"}}, "k3s_config.flannel-backend"),
         ({"addons": {"ccm": {"enabled": False}}}, "addons.ccm.enabled"),
+        ({"network": {"private_nodes": True}}, "network.private_nodes"),
+        ({"network": {"existing_id": 1}}, "network.existing_id"),
+        ({"network": {"cni": "cilium"}}, "network.cni"),
+        ({"network": {"encrypt": True}}, "network.encrypt"),
+        ({"registries": {"embedded_mirror": True}}, "registries.embedded_mirror"),
+        ({"network": {"cidr": "10.1.0.0/16"}, "generation": 1}, "network.cidr"),
     ],
 )
 def test_what_is_fixed_at_founding(change, path):

@@ -3,9 +3,10 @@
 # flannel. Its name may differ after a reboot. While this fails, k3s does not start.
 set -euo pipefail
 
-read -r address mac gateway cidr </etc/kube-hetzner/private-network
+read -r address mac gateway cidr way_out </etc/kube-hetzner/private-network
 INTERFACE_LIMIT=120
 DHCP_GRACE=8
+NAME_SERVERS=(185.12.64.1 185.12.64.2)
 
 with_address() { ip -o -4 address show to "$address/32" | awk 'NR == 1 { print $2 }'; }
 with_mac() { ip -br link | awk -v mac="${mac,,}" '$3 == mac { sub(/@.*/, "", $1); print $1; exit }'; }
@@ -32,4 +33,18 @@ if [[ $mac ]]; then
   fi
 fi
 
-echo "flannel-iface: \"$interface\"" >/etc/rancher/k3s/config.yaml.d/30-interface.yaml
+# Hetzner gives a server with no public address neither a default route nor name servers.
+if [[ $way_out ]]; then
+  ip route replace default via "$gateway" dev "$interface" onlink
+  if systemctl is-active --quiet systemd-resolved; then
+    resolvectl dns "$interface" "${NAME_SERVERS[@]}"
+  elif ! grep -qs '^nameserver' /etc/resolv.conf; then
+    printf 'nameserver %s\n' "${NAME_SERVERS[@]}" >>/etc/resolv.conf
+  fi
+fi
+
+options=/etc/rancher/k3s/config.yaml.d
+if [[ -d $options ]]; then
+  echo "flannel-iface: \"$interface\"" >$options/interface.$$
+  mv $options/interface.$$ $options/30-interface.yaml
+fi

@@ -32,7 +32,7 @@ restart() {
   local started
   started=$(date +%s%N)
   await_node
-  wait_for $START_LIMIT "the kubelet" heartbeat_since "$started"
+  wait_for "$START_LIMIT" "the kubelet" heartbeat_since "$started"
 }
 
 await_quorum() {

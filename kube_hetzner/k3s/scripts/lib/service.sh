@@ -1,14 +1,12 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # node is set by common.sh
 # Installs, starts and watches the k3s service.
+source lib/machine.sh
 
 CONFIG=/etc/rancher/k3s
-STATE=/etc/kube-hetzner
 START_LIMIT=300
 MAX_CRASHES=4
 
-user=${SUDO_USER:-root}
-authorized_keys=$(getent passwd "$user" | cut -d : -f 6)/.ssh/authorized_keys
 role=$(cat data/role 2>/dev/null || true)
 unit=k3s
 [[ $role == server ]] || unit=k3s-agent
@@ -22,27 +20,6 @@ show_log() {
 give_up_early() {
   [[ -e started ]] || return 0
   (($(systemctl show --property NRestarts --value "$unit") < MAX_CRASHES)) || fail "k3s keeps exiting"
-}
-
-# Our keys go in a block of their own, which leaves all other lines alone.
-write_authorized_keys() {
-  install -d -m 700 -o "$user" "${authorized_keys%/*}"
-  touch "$authorized_keys"
-  {
-    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$authorized_keys"
-    echo '# kube-hetzner begin'
-    cat data/authorized-keys
-    echo '# kube-hetzner end'
-  } >all-keys
-  install -m 600 -o "$user" all-keys "$authorized_keys.new"
-  mv "$authorized_keys.new" "$authorized_keys"
-}
-
-# The key from user data, which pods can read, has served its one connection.
-retire_exposed_host_key() {
-  [[ -e data/exposed-host-key && -e /etc/ssh/ssh_host_ecdsa_key ]] || return 0
-  mv /etc/ssh/ssh_host_ecdsa_key* $STATE
-  systemctl try-reload-or-restart ssh.service
 }
 
 write_unit() {
@@ -76,15 +53,21 @@ UNIT
 
 # At a random time of day, so that nodes whose certificates are of one age do not restart together.
 install_renewal() {
-  local home=/usr/local/lib/kube-hetzner
-  install -D -m 644 -t $home renew.sh
-  install -D -m 644 -t $home/lib lib/{common,restart,service}.sh
-  install -D -m 644 -t $home/data data/role $STATE/name
-  printf '%s\n' '[Unit]' 'Description=Restart k3s if its certificates are due' '[Service]' Type=oneshot \
-    "WorkingDirectory=$home" 'ExecStart=/bin/bash renew.sh' >/etc/systemd/system/kube-hetzner-renew.service
-  printf '%s\n' '[Timer]' OnCalendar=daily RandomizedDelaySec=23h Persistent=true '[Install]' WantedBy=timers.target \
-    >/etc/systemd/system/kube-hetzner-renew.timer
-  systemctl enable --quiet --now kube-hetzner-renew.timer # Which also has systemd read the units again.
+  install -D -m 644 -t $HOME_OF_SCRIPTS renew.sh
+  install -D -m 644 -t $HOME_OF_SCRIPTS/lib lib/{common,machine,restart,service}.sh
+  install -D -m 644 -t $HOME_OF_SCRIPTS/data data/role $STATE/name
+  install_timer kube-hetzner-renew '/bin/bash renew.sh' OnCalendar=daily RandomizedDelaySec=23h Persistent=true
+}
+
+# install_config FOLDER: the files that k3s reads only when it starts. A registries.yaml that is not ours stays.
+install_config() {
+  install -m 600 "$1/config.yaml" $CONFIG
+  if [[ -e $1/registries.yaml ]]; then
+    install -m 600 "$1/registries.yaml" $CONFIG
+    ln -sf $CONFIG/registries.yaml $STATE
+  elif [[ -e $STATE/registries.yaml ]]; then
+    rm {$STATE,$CONFIG}/registries.yaml
+  fi
 }
 
 install_node() {
@@ -92,16 +75,17 @@ install_node() {
   retire_exposed_host_key
   write_authorized_keys
   install_k3s
-  install -m 600 data/config.yaml data/token $CONFIG
+  install_config data
+  install -m 600 data/token $CONFIG
   [[ $role == agent ]] || install -m 600 data/agent-token $CONFIG
   install -m 600 data/node.yaml $CONFIG/config.yaml.d/10-node.yaml
-  install -m 644 data/name data/private-network $STATE
-  install -D lib/private-network.sh /usr/local/lib/kube-hetzner/private-network
+  install -m 644 data/name $STATE
   for tool in kubectl crictl; do
     [[ -e /usr/local/bin/$tool ]] || ln -s k3s "/usr/local/bin/$tool"
   done
-  say "looking for the private interface"
-  /usr/local/lib/kube-hetzner/private-network 2>last-try || fail "k3s was not started, as it has no private network"
+  install_private_network || fail "k3s was not started, as it has no private network"
+  apply_os_updates
+  apply_setup
   write_unit
   install_renewal
 }
@@ -147,6 +131,7 @@ must_have_joined() {
 
 # The annotation lets `membership` reach the node when Pulumi has already forgotten it.
 mark_joined() {
+  finish_setup
   wait_for 60 "the API" as_node annotate node "$node" --overwrite "kube-hetzner/ssh=$(<data/ssh)"
   touch $STATE/joined
 }

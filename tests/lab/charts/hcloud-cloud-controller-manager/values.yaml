@@ -6,3 +6,4 @@ dnsPolicy: Default
 strategy: {}
 additionalTolerations: []
 podAnnotations: {}
+nodeSelector: {}

@@ -23,6 +23,7 @@ spec:
       serviceAccountName: {{ .Chart.Name }}
       hostNetwork: {{ .Values.networking.enabled }}
       dnsPolicy: {{ .Values.dnsPolicy }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations:
         - {key: node.cloudprovider.kubernetes.io/uninitialized, value: "true", effect: NoSchedule}
         - {key: CriticalAddonsOnly, operator: Exists}

@@ -58,7 +58,12 @@ spec:
             - --entryPoints.websecure.http.tls=true
             {{- range $name, $port := .Values.ports }}
             - --entryPoints.{{ $name }}.address=:{{ $port.port }}
-            {{- with $port.proxyProtocol.trustedIPs }}
+            {{- with (($port.http).redirections).entryPoint }}
+            - --entryPoints.{{ $name }}.http.redirections.entryPoint.to=:{{ (get $.Values.ports .to).exposedPort }}
+            - --entryPoints.{{ $name }}.http.redirections.entryPoint.scheme={{ .scheme }}
+            - --entryPoints.{{ $name }}.http.redirections.entryPoint.permanent={{ .permanent }}
+            {{- end }}
+            {{- with ($port.proxyProtocol).trustedIPs }}
             - --entryPoints.{{ $name }}.proxyProtocol.trustedIPs={{ join "," . }}
             {{- end }}
             {{- end }}

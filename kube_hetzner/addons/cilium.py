@@ -1,0 +1,29 @@
+"""Cilium, in the place of flannel and kube-proxy."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..settings.kubernetes import NOT_READY_TAINT, UNINITIALIZED_TAINT, Taint
+from .chart import MARK, Upstream
+
+CILIUM = Upstream("cilium", "1.20.0", "https://helm.cilium.io", "kube-system")
+PRIVATE_MTU = 1450  # It would find the public interface's 1500. It takes its own headers off this.
+
+
+def cilium_values(*, encrypt: bool, taints: Sequence[Taint]) -> dict[str, Any]:
+    return {
+        "MTU": PRIVATE_MTU,
+        "ipam": {"mode": "kubernetes"},  # Its own pool, 10.0.0.0/8, would overlap the Hetzner network.
+        "kubeProxyReplacement": "true",
+        # Every k3s node has the API here: a server its own, and an agent its balancer over all servers.
+        "k8sServiceHost": "127.0.0.1",
+        "k8sServicePort": "6444",
+        "encryption": {"enabled": encrypt, "type": "wireguard"},
+        "podAnnotations": MARK,
+        "rollOutCiliumPods": True,
+        "operator": {
+            "replicas": 1,
+            "rollOutPods": True,
+            "tolerations": [taint.toleration for taint in (*taints, NOT_READY_TAINT, UNINITIALIZED_TAINT)],
+        },
+    }

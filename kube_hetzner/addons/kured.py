@@ -1,0 +1,24 @@
+"""kured: reboots the nodes whose updates need it."""
+
+from typing import Any
+
+from ..settings.model import Kured
+from .chart import MARK, Upstream
+
+KURED = Upstream("kured", "6.1.0", "https://kubereboot.github.io/charts", "kube-system")
+
+
+def kured_values(settings: Kured, *, drain_timeout: int, drain_force: bool) -> dict[str, Any]:
+    return {
+        "podAnnotations": MARK,
+        "tolerations": [{"operator": "Exists"}],
+        "configuration": {
+            "concurrency": 1,
+            "drainTimeout": f"{drain_timeout}s",
+            "forceReboot": drain_force,
+            "rebootDays": settings.days,
+            "startTime": settings.start_time or "",
+            "endTime": settings.end_time or "",
+            "timeZone": settings.time_zone,
+        },
+    }

@@ -1,0 +1,54 @@
+"""Nodes that an autoscaler makes: how they join by themselves, and how a change reaches those that run."""
+
+from collections.abc import Sequence
+
+from pulumi import Input, Output, Resource
+
+from ..scope import Scope
+from ..yaml_text import to_yaml
+from . import steps
+from .blueprint import Login, NodeTemplate
+from .config import template_config
+from .group import GroupConfig
+
+# In a unit of its own, so that cloud-init can end, and systemd tries again after a failure.
+BOOT_SCRIPT = """#!/bin/sh -e
+umask 077
+mkdir /var/lib/kube-hetzner-join && cd /var/lib/kube-hetzner-join
+echo {} | base64 -d | tar -xzm
+systemd-run --unit kube-hetzner-join --same-dir --property Restart=on-failure --property RestartSec=10 bash enlist.sh
+"""
+
+
+class AutoscaledPool:
+    def __init__(
+        self, scope: Scope, group: GroupConfig, template: NodeTemplate, token: Input[str], peers: Input[str]
+    ) -> None:
+        self._scope, self._group = scope, group
+        metadata = {"labels": dict(template.labels), "annotations": dict(template.annotations)}
+        self._own: steps.Data = {
+            "autoscaled": template.edition,
+            "fields.yaml": to_yaml({"apiVersion": "v1", "kind": "Node", "metadata": metadata}),
+            "pool-taints": " ".join(sorted(map(str, template.taints))),
+        }
+        joining = {
+            **self._own,
+            "template.yaml": to_yaml(
+                template_config(pool=group.name, edition=template.edition, taints=template.taints)
+            ),
+            "link": template.link.line(""),
+            "token": token,
+            "peers": peers,
+        }
+        script = steps.pack("enlist", {**group.files, **joining}).apply(BOOT_SCRIPT.format)
+        # Kept, or a newer release's scripts would show as a change.
+        kept = scope.stash(f"{group.name}-boot", script, replacement_trigger=Output.all(group.edition, joining))
+        self.boot_script: Output[str] = kept.output
+
+    def follow(self, login: Login, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:
+        """From a control plane, since Pulumi knows none of these nodes."""
+        data = {**self._own, **peer_access, **{f"pool/{name}": text for name, text in self._group.files.items()}}
+        again_for = Output.all(self._group.edition, self._own)
+        return steps.run(
+            self._scope, f"{self._group.name}-follow", "follow", login, data, again_for=again_for, after=after
+        )

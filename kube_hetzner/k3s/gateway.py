@@ -1,0 +1,35 @@
+"""The steps on the gateway, which make it NAT router, SSH bastion and the API's forwarder."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from pulumi import Input, Output, Resource
+
+from ..scope import Scope, after
+from . import steps
+from .blueprint import Blueprint, GatewayHost
+from .group import sorted_keys
+from .node import reported
+
+
+class Gateway:
+    def __init__(self, scope: Scope, host: GatewayHost, blueprint: Blueprint) -> None:
+        self._scope, self._host, self._blueprint = scope, host, blueprint
+        self._data: steps.Data = {
+            "name": "gateway",
+            "private-network": host.link.line(host.private_ip),
+            "os-updates": str(int(bool(blueprint.os_updates))),
+            "exposed-host-key": "",
+        }
+        prepare = steps.run(scope, "gateway-prepare", "gateway", host.login, self._data, again_for=host.machine_id)
+        self.login = dataclasses.replace(host.login, host_key=after(reported(prepare, "host key"), host.route))
+
+    def forward(self, control_plane: Input[str], after: Sequence[Resource]) -> Resource:
+        """Also brings the settings that can change: people's keys, and updates."""
+        data = {
+            **self._data,
+            "api": control_plane if self._host.forwards_api else "",
+            "authorized-keys": steps.lines(sorted_keys(self._blueprint.settings.ssh.authorized_keys)),
+        }
+        again_for = Output.all(data, self._host.machine_id)
+        return steps.run(self._scope, "gateway-forward", "forward", self.login, data, again_for=again_for, after=after)

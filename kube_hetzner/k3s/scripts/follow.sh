@@ -1,0 +1,33 @@
+#!/bin/bash
+# Brings an autoscaled pool's settings to those of its nodes that run, one at a time.
+# needs roll.sh
+source lib/common.sh
+source lib/nodes.sh
+source lib/peers.sh
+source lib/taints.sh
+
+is_gone() { [[ ! $(kubectl get node "$1" --ignore-not-found --output name) ]]; }
+
+# Applying fields to a Node that has gone would make a new one.
+dress() {
+  is_gone "$1" && return
+  echo "$1 $(<data/pool-taints)" >data/taints
+  apply_taints && echo "  name: \"$1\"" | cat data/fields.yaml - |
+    kubectl apply --server-side --force-conflicts --field-manager kube-hetzner --filename -
+}
+
+wait_for 120 "the API" nodes_with "$READY {.metadata.annotations.kube-hetzner/ssh}" \
+  --selector "kube-hetzner/autoscaled=$(<data/autoscaled)"
+mv nodes pool
+while read -r -u 3 name ready ssh; do
+  if [[ $ready != True || ! $ssh ]]; then
+    say "$name is down or still joining, and keeps its settings. Delete its server to have it replaced"
+    continue
+  fi
+  wait_for 120 "the API" dress "$name"
+  mkdir -p data/nodes
+  cp -r data/pool "data/nodes/$name"
+  echo "$name" >"data/nodes/$name/name"
+  echo "$ssh" >"data/nodes/$name/ssh"
+  on_node "$name" roll || is_gone "$name" || exit 1 # The autoscaler may take it away at any time.
+done 3<pool

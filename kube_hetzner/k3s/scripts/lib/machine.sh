@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# What any machine of ours needs, be it a node or the gateway.
+
+STATE=/etc/kube-hetzner
+HOME_OF_SCRIPTS=/usr/local/lib/kube-hetzner
+BOOT_LIMIT=300
+
+user=${SUDO_USER:-root}
+authorized_keys=$(getent passwd "$user" | cut -d : -f 6)/.ssh/authorized_keys
+
+await_first_boot() {
+  command -v cloud-init >/dev/null || return 0
+  say "waiting for the first boot to end"
+  # Any status will do but the time-out's: cloud-init exits 2 on mere warnings.
+  timeout $BOOT_LIMIT cloud-init status --wait >/dev/null 2>&1 || (($? != 124)) || {
+    cp /var/log/cloud-init-output.log last-try || true
+    fail "cloud-init has not ended after $BOOT_LIMIT s"
+  }
+}
+
+# A configuration file that is already there stays. The lists' lock has no time-out of its own.
+apt_install() {
+  say "installing $*"
+  wait_for 300 "the package lists" timeout 300 apt-get -q update
+  DEBIAN_FRONTEND=noninteractive timeout 900 apt-get -qy -o DPkg::Lock::Timeout=300 \
+    -o Dpkg::Options::=--force-confold install -- "$@" >last-try 2>&1 </dev/null
+}
+
+apply_os_updates() {
+  [[ -e data/os-updates ]] || return 0
+  if [[ $(<data/os-updates) == 1 ]] && ! command -v unattended-upgrade >/dev/null; then
+    apt_install unattended-upgrades || fail "could not install unattended-upgrades. Try again, or turn os_updates off"
+  fi
+  printf 'APT::Periodic::%s "%s";\n' Update-Package-Lists "$(<data/os-updates)" Unattended-Upgrade "$(<data/os-updates)" \
+    >/etc/apt/apt.conf.d/90kube-hetzner
+  # Ubuntu restarts services after an update, and would do so on all control planes within the hour.
+  # shellcheck disable=SC2016 # It is Perl.
+  echo '$nrconf{override_rc}{qr(^k3s)} = 0;' | install -D -m 644 /dev/stdin /etc/needrestart/conf.d/kube-hetzner.conf
+}
+
+# install_timer NAME COMMAND TIMER-SETTING...
+install_timer() {
+  printf '%s\n' '[Service]' Type=oneshot "WorkingDirectory=$HOME_OF_SCRIPTS" "ExecStart=$2" >"/etc/systemd/system/$1.service"
+  printf '%s\n' '[Timer]' "${@:3}" '[Install]' WantedBy=timers.target >"/etc/systemd/system/$1.timer"
+  systemctl enable --quiet --now "$1.timer" # Which also has systemd read the units again.
+}
+
+install_private_network() {
+  install -D -m 644 -t $STATE data/private-network
+  install -D lib/private-network.sh $HOME_OF_SCRIPTS/private-network
+  say "looking for the private interface"
+  $HOME_OF_SCRIPTS/private-network 2>last-try
+}
+
+# For a machine that needs it without k3s. A DHCP client that restarts takes routes that it does not know away.
+keep_private_network() {
+  install_private_network || fail "there is no private network"
+  install_timer kube-hetzner-network $HOME_OF_SCRIPTS/private-network OnBootSec=0 OnUnitActiveSec=1min AccuracySec=1s
+}
+
+# Prints the public half.
+make_host_key() {
+  local key=/etc/ssh/ssh_host_ed25519_key
+  [[ -e $key ]] || ssh-keygen -q -t ed25519 -N '' -C '' -f $key
+  systemctl try-reload-or-restart ssh.service
+  cut -d ' ' -f 1,2 $key.pub
+}
+
+# Our keys go in a block of their own, which leaves all other lines alone.
+write_authorized_keys() {
+  install -d -m 700 -o "$user" "${authorized_keys%/*}"
+  touch "$authorized_keys"
+  {
+    awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$authorized_keys"
+    echo '# kube-hetzner begin'
+    cat data/authorized-keys
+    echo '# kube-hetzner end'
+  } >all-keys
+  install -m 600 -o "$user" all-keys "$authorized_keys.new"
+  mv "$authorized_keys.new" "$authorized_keys"
+}
+
+# The key from user data, which pods can read, has served its one connection.
+retire_exposed_host_key() {
+  [[ -e data/exposed-host-key && -e /etc/ssh/ssh_host_ecdsa_key ]] || return 0
+  mv /etc/ssh/ssh_host_ecdsa_key* $STATE
+  systemctl try-reload-or-restart ssh.service
+}

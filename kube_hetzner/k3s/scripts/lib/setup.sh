@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2153 # STATE is set by the machine library.
+# The user's node_setup: the cluster's in data/setup/0, and then the pool's.
+
+SETUP_LOG=/var/log/kube-hetzner-setup.log
+COMMAND_LIMIT=900
+
+setup_digest() { find data/setup -type f -print0 2>/dev/null | sort -z | xargs -0 sha256sum /dev/null | sha256sum; }
+
+# once_for_each_change NAME FUNCTION: calls the function with each layer, unless it has done so for this set-up.
+once_for_each_change() {
+  local layer digest mark=$STATE/$1
+  digest=$(setup_digest || true)
+  [[ $(cat "$mark" 2>/dev/null) != "$digest" ]] || return 0
+  rm -f "$mark"
+  for layer in data/setup/*; do
+    [[ ! -d $layer ]] || "$2" "$layer"
+  done
+  echo "$digest" | install -m 600 /dev/stdin "$mark"
+}
+
+# run_commands LAYER KIND. What a command prints may hold a secret that went into it.
+run_commands() {
+  local command whose=("the cluster's" "the pool's") name
+  [[ -e $SETUP_LOG ]] || install -m 600 /dev/null $SETUP_LOG
+  for command in "$1/$2"/*; do
+    [[ -e $command ]] || continue
+    name="${whose[${1##*/}]} node_setup.$2[$((10#${command##*/}))]"
+    say "running $name"
+    # A daemon that it starts must keep neither our lock nor our output open.
+    env --chdir / --default-signal timeout $COMMAND_LIMIT bash -e "$PWD/$command" </dev/null >>$SETUP_LOG 2>&1 9>&- && continue
+    if [[ -s data/quiet ]]; then : >last-try; else tail -n 15 $SETUP_LOG >last-try; fi
+    say "$name failed, or took more than $COMMAND_LIMIT s. Its output is in $SETUP_LOG on the node"
+    cat last-try >&2 || true
+    exit 1
+  done
+}
+
+apply_layer() {
+  local file packages
+  for file in "$1"/files/*; do
+    [[ -d $file ]] || continue
+    install -D -T -m "$(<"$file/mode")" "$file/content" "$(<"$file/path")" 2>last-try || fail "could not write $(<"$file/path")"
+  done
+  if [[ -e $1/packages ]]; then
+    mapfile -t packages <"$1/packages"
+    apt_install "${packages[@]}" || fail "could not install node_setup.packages"
+  fi
+  run_commands "$1" commands
+}
+
+run_post_commands() { run_commands "$1" post_commands; }
+
+apply_setup() { once_for_each_change setup-applied apply_layer; }
+finish_setup() { once_for_each_change setup-finished run_post_commands; }

@@ -1,0 +1,38 @@
+"""Checks that look at several settings together."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ...errors import Problem
+from ..model import Settings
+from ..pools import Pool
+from ..section import Reading
+from . import features, network, nodes, traffic
+
+Check = Callable[[Settings, Sequence[Pool]], Iterator[Problem]]
+
+# With the settings that each relies on. Where one of them was bad, its default would only mislead.
+CHECKS: dict[Check, str] = {
+    nodes.pool_names: "",
+    nodes.zones: "location locations",
+    nodes.options: "",
+    nodes.autoscaling: "autoscale min max enabled",
+    network.ranges: "network cidr pod_cidr service_cidr existing_id",
+    network.members: "",
+    network.pod_network: "cni encrypt",
+    traffic.api: "private",
+    traffic.ingress_nodes: "node_pools pools count autoscale taints schedulable enabled traefik addons",
+    traffic.balancer_size: "load_balancer_type pools taints",
+    traffic.ingress_ports: "load_balancer enabled http https",
+    traffic.firewall_rules: "port protocol",
+    features.restore: "s3 backups",
+    features.charts: "charts repository",
+    features.issuer: "enabled",
+}
+
+
+def check_cluster(name: str, reading: Reading[Settings], pools: Sequence[Pool]) -> Iterator[Problem]:
+    yield from reading.problems
+    yield from nodes.host_names(name, reading.settings, pools)
+    for check, relies_on in CHECKS.items():
+        if reading.dropped.isdisjoint(relies_on.split()):
+            yield from check(reading.settings, pools)

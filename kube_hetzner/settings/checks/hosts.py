@@ -1,0 +1,30 @@
+"""The hosts of a `K3sBootstrap`."""
+
+import os
+from collections.abc import Iterator
+from ipaddress import IPv4Address, IPv4Network
+
+from ...errors import Problem
+from ..model import BootstrapSettings
+from .network import check_ranges
+
+
+def check_hosts(settings: BootstrapSettings) -> Iterator[Problem]:
+    if (count := len(settings.control_planes)) % 2 == 0:
+        yield Problem("control_planes", f"has {count} hosts, but etcd needs an odd number. Use 1 or 3.")
+    for name in settings.workers.keys() & settings.control_planes.keys():
+        yield Problem(f"workers.{name}", "is also a control plane. Keep one, or rename one.")
+    hosts = {f"control_planes.{name}": host for name, host in settings.control_planes.items()}
+    hosts |= {f"workers.{name}": host for name, host in settings.workers.items()}
+    yield from check_ranges(settings.network, len(hosts), {})
+    owners: dict[str, str] = {}
+    for path, host in hosts.items():
+        for field, login in {path: host, f"{path}.bastion": host.bastion}.items():
+            if login and login.private_key is None and not os.environ.get("SSH_AUTH_SOCK"):
+                yield Problem(f"{field}.private_key", "is not set, and SSH_AUTH_SOCK names no agent. Give one of them.")
+        if isinstance(address := host.private_address, str):
+            if owners.setdefault(address, path) != path:
+                yield Problem(f"{path}.private_address", f"is also that of {owners[address]}. Give each its own.")
+            for field, cidr in settings.network:
+                if isinstance(cidr, IPv4Network) and IPv4Address(address) in cidr:
+                    yield Problem(f"network.{field}", f"holds {address}, the address of {path}. Use another range.")

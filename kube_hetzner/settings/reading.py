@@ -1,0 +1,71 @@
+"""Ways to read a value as people write it. A check returns the clean value, or raises a ValueError with the fix."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pulumi import Output
+from pydantic import PlainValidator, ValidationInfo
+
+from ..errors import Problem, SettingsError
+
+DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
+
+
+def verbatim(value: object) -> str:
+    """YAML reads `tier: 1` and `spot: true` as a number and a boolean, where the user meant text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        raise ValueError("was read as a number, which may have lost digits. Put it in quotes.")
+    if not isinstance(value, str | int):
+        raise ValueError("must be text.")
+    if re.search("[\0\ud800-\udfff]", str(value)):
+        raise ValueError("has bytes that are not text. Type it again, or save its file as UTF-8.")
+    return str(value)
+
+
+def exact(value: object) -> str:
+    """For what must be right to the letter: YAML reads 0123 as 83, and on as true."""
+    if isinstance(value, int):
+        raise ValueError("must be text. Put it in quotes.")
+    return verbatim(value)
+
+
+def text(value: object) -> str:
+    return verbatim(value).removeprefix("\ufeff").strip()
+
+
+def plain(check: Callable[[str], Any]) -> PlainValidator:
+    return PlainValidator(lambda value: check(text(value)))
+
+
+def deferrable(check: Callable[[str], str], read: Callable[[object], str] = text) -> PlainValidator:
+    """Also takes a Pulumi output, and checks it once it is known."""
+
+    def validate(value: object, info: ValidationInfo) -> str | Output[str]:
+        def later(known: object) -> str:
+            try:
+                return check(read(known))
+            except ValueError as error:
+                raise SettingsError([Problem(setting, str(error))]) from None
+
+        setting = str(info.field_name)
+        return value.apply(later) if isinstance(value, Output) else check(read(value))
+
+    return PlainValidator(validate)
+
+
+def matching(pattern: str, expected: str, *, lower: bool = True) -> Callable[[str], str]:
+    def check(value: str) -> str:
+        clean = value.lower() if lower else value
+        if not re.fullmatch(pattern, clean):
+            raise ValueError(f"{value!r} is not {expected}.")
+        return clean
+
+    return check
+
+
+def as_list(value: object) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]

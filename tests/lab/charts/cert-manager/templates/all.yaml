@@ -1,0 +1,28 @@
+{{- if and .Values.installCRDs .Values.crds.enabled }}
+{{- fail "installCRDs and crds.enabled exclude each other" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cert-manager}
+spec:
+  selector: {matchLabels: {app: cert-manager}}
+  template:
+    metadata: {labels: {app: cert-manager}}
+    spec:
+      tolerations: {{ toJson .Values.tolerations }}
+      containers: [{name: controller, image: jetstack/cert-manager-controller}]
+{{- if or .Values.installCRDs .Values.crds.enabled }}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: clusterissuers.cert-manager.io}
+spec:
+  group: cert-manager.io
+  scope: Cluster
+  names: {kind: ClusterIssuer, plural: clusterissuers}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+{{- end }}

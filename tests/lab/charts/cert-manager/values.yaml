@@ -1,0 +1,3 @@
+installCRDs: false
+crds: {enabled: false}
+tolerations: []

@@ -1,0 +1,4 @@
+apiVersion: v2
+name: cilium
+version: 1.20.0
+description: A stand-in, with the scheduling of the real chart

@@ -1,0 +1,4 @@
+MTU: 0
+podAnnotations: {}
+tolerations: [{operator: Exists}]
+operator: {replicas: 2}

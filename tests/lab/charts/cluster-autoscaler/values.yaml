@@ -1,0 +1,6 @@
+autoscalingGroups: []
+extraEnv: {}
+extraEnvSecrets: {}
+nodeSelector: {}
+podAnnotations: {}
+tolerations: []

@@ -1,0 +1,2 @@
+podAnnotations: {}
+tolerations: []

@@ -1,0 +1,33 @@
+import base64
+import json
+import random
+
+from kube_hetzner.hetzner.exposure import MAX_PACKED_SETUP
+from tests.lab.hetzner.servers import MAX_USER_DATA
+from tests.unit.graph import build
+
+
+def test_a_pool_is_shared_out_over_its_locations():
+    pool = {"autoscale": {"min": 1, "max": 5}, "locations": ["fsn1", "hel1"]}
+    groups = build({"node_pools": {"a": pool}})["Release", "c-autoscaler"].inputs["values"]["autoscalingGroups"]
+    assert [(group["region"], group["minSize"], group["maxSize"]) for group in groups] == [
+        ("fsn1", 1, 3),
+        ("hel1", 0, 2),
+    ]
+    assert len({group["name"] for group in groups}) == 2
+
+
+def test_the_largest_set_up_fits_in_user_data():
+    noise = base64.b64encode(random.Random(0).randbytes(MAX_PACKED_SETUP - 250)).decode()
+    graph = build({"node_pools": {"a": {"autoscale": {"min": 0, "max": 1}, "node_setup": {"commands": noise}}}})
+    config = json.loads(base64.b64decode(graph["Secret", "c-cluster-autoscaler-nodes"].inputs["stringData"]["config"]))
+    [node] = config["nodeConfigs"].values()
+    assert len(node["cloudInit"]) < MAX_USER_DATA - 2048  # With room for keys, labels and options.
+    assert "runcmd" not in node["cloudInit"]
+
+
+def test_on_destroy_the_groups_are_swept_after_the_control_planes():
+    graph = build({"node_pools": {"a": {"autoscale": {"min": 0, "max": 1}}}})
+    [sweep] = [name for name, step in graph.of("Command").items() if step.inputs.get("delete") == "sweep_groups"]
+    assert sweep in graph.waits_for(graph["Server", "c-control-plane-0"])
+    assert "c-sweep" in graph.waits_for(graph["Command", sweep])

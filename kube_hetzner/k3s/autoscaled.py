@@ -8,7 +8,7 @@ from ..scope import Scope
 from ..yaml_text import to_yaml
 from . import steps
 from .blueprint import Login, NodeTemplate
-from .config import template_config
+from .config import node_fields, template_config
 from .group import GroupConfig
 
 # In a unit of its own, so that cloud-init can end, and systemd tries again after a failure.
@@ -25,10 +25,9 @@ class AutoscaledPool:
         self, scope: Scope, group: GroupConfig, template: NodeTemplate, token: Input[str], peers: Input[str]
     ) -> None:
         self._scope, self._group = scope, group
-        metadata = {"labels": dict(template.labels), "annotations": dict(template.annotations)}
         self._own: steps.Data = {
             "autoscaled": template.edition,
-            "fields.yaml": to_yaml({"apiVersion": "v1", "kind": "Node", "metadata": metadata}),
+            "fields.yaml": node_fields(template.labels, template.annotations),
             "pool-taints": " ".join(sorted(map(str, template.taints))),
         }
         joining = {

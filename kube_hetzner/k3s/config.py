@@ -7,6 +7,7 @@ from ..settings.k3s_options import is_list, is_server_only
 from ..settings.kubernetes import OUR_PREFIX, Taint
 from ..settings.model import ClusterNetwork
 from ..settings.reading import as_list
+from ..yaml_text import to_yaml
 
 # Setting one threshold clears the others, so k3s's own two are restated.
 _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.available<5%"
@@ -67,6 +68,12 @@ def template_config(*, pool: str, edition: str, taints: Sequence[Taint]) -> dict
     """Likewise for an autoscaled node, which adds its name and address."""
     labels = [f"{OUR_PREFIX}autoscaled={edition}", f"{OUR_PREFIX}pool={pool}"]
     return {"node-label": labels, "node-taint": [str(taint) for taint in taints]}
+
+
+def node_fields(labels: Mapping[str, str], annotations: Mapping[str, str]) -> str:
+    """A Node to apply, once a script has added a last line with its name."""
+    metadata = {"labels": dict(labels), "annotations": dict(annotations)}
+    return to_yaml({"apiVersion": "v1", "kind": "Node", "metadata": metadata})
 
 
 def _common(reserved: str, *, external: bool) -> dict[str, Any]:

@@ -82,14 +82,15 @@ class Installation:
         may_join = [rolls[-1], membership.wanted]
         done: list[Resource] = []
         for node in servers:
-            done.append(node.join(self._as_server, after=[*may_join, self.admin.authorized, *done[-1:]]))
+            done.append(node.join(self._as_server, after=[*may_join, *done[-1:]]))
         # The add-ons need only the first control plane, and start while the others join.
-        api_is_up, all_are_up = [done[0]], [done[-1]]
+        api_is_up = [done[0], self.admin.authorized]
+        backup = try_backup(scope, first.login, settings.backups, tokens.salt, after=done[-1:])
         for pool in pools:
-            rolls += _roll(pool, after=all_are_up)
+            rolls += _roll(pool, after=api_is_up)
             done += [node.join(as_agent, after=may_join) for node in pool]
         done.append(record_applied(scope, version, configs, len(servers), after=rolls))
-        self._done = [*done, *try_backup(scope, first.login, settings.backups, tokens.salt, after=all_are_up)]
+        self._done = [*done, self.admin.authorized, *backup]
         if gateway:
             api_is_up = [gateway.forward(first.host.private_ip, after=api_is_up), *api_is_up]
 

@@ -10,10 +10,11 @@ from pulumi_command import remote
 
 from ..errors import KubeHetznerError
 from ..scope import Scope
+from ..settings.kubernetes import OUR_PREFIX
 from ..yaml_text import to_yaml
 from . import steps
 from .blueprint import Host, Login
-from .config import node_config
+from .config import node_config, node_fields
 from .group import GroupConfig
 
 
@@ -89,6 +90,10 @@ class Node:
         return {
             "name": host.name,
             "node.yaml": config,
+            # Ahead of `membership`, so that the pods which select by our labels can start.
+            "fields.yaml": node_fields(
+                {key: value for key, value in host.labels.items() if key.startswith(OUR_PREFIX)}, {}
+            ),
             "ssh": Output.format(
                 "{} {} {} {}\n", host.private_ip, host.login.port, host.login.user, self.login.host_key
             ),

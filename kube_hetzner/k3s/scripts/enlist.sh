@@ -19,7 +19,5 @@ bash prepare.sh
 echo "$link" >data/private-network
 bash join.sh
 
-echo "  name: \"$node\"" | cat data/fields.yaml - >fields.yaml
-wait_for 120 "the API" as_node apply --server-side --force-conflicts --field-manager kube-hetzner --filename fields.yaml
 wait_for 120 "the API" as_node annotate node "$node" --overwrite "kube-hetzner/taints=$(<data/pool-taints)"
 rm -r "$PWD"

@@ -12,8 +12,7 @@ is_gone() { [[ ! $(kubectl get node "$1" --ignore-not-found --output name) ]]; }
 dress() {
   is_gone "$1" && return
   echo "$1 $(<data/pool-taints)" >data/taints
-  apply_taints && echo "  name: \"$1\"" | cat data/fields.yaml - |
-    kubectl apply --server-side --force-conflicts --field-manager kube-hetzner --filename -
+  apply_taints && apply_fields kubectl "$1"
 }
 
 wait_for 120 "the API" nodes_with "$READY {.metadata.annotations.kube-hetzner/ssh}" \

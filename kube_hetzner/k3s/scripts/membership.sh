@@ -104,7 +104,7 @@ bring_back_the_lost
 ask uncordon_all
 wait_for $LIMIT "the new nodes to be Ready" newcomers_are_ready
 ask apply_taints
-ask kubectl apply --server-side --force-conflicts --field-manager kube-hetzner --filename data/nodes.json
+ask kubectl apply --server-side --force-conflicts --validate=false --field-manager kube-hetzner --filename data/nodes.json
 
 find_leaving
 ((${#leaving[@]} == 0)) || drain_the_leaving

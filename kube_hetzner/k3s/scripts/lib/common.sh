@@ -38,6 +38,12 @@ wait_for() {
 
 kubectl() { k3s kubectl --request-timeout=20s "$@"; }
 
-# And it must end before its retry starts.
+# apply_fields KUBECTL NODE: sets our labels and annotations. Applying them again without one removes it.
+apply_fields() {
+  echo "  name: \"$2\"" | cat data/fields.yaml - |
+    "$1" apply --server-side --force-conflicts --validate=false --field-manager kube-hetzner --filename -
+}
+
+# A step must end before its retry starts.
 exec 9>"/run/lock/kube-hetzner-$step"
 flock --timeout 900 9 || fail "an earlier run of this step has not ended after 900 s"

@@ -109,7 +109,7 @@ set_origin() { echo "$1" >$CONFIG/config.yaml.d/20-origin.yaml; }
 
 # An agent counts as started only once a cloud controller has seen it, so never wait for systemd.
 start_k3s() {
-  systemctl enable --quiet "$unit"
+  systemctl enable --quiet --no-reload "$unit"
   systemctl stop "$unit"
   systemctl reset-failed "$unit" 2>/dev/null || true
   systemctl start --no-block "$unit"
@@ -132,6 +132,7 @@ must_have_joined() {
 # The annotation lets `membership` reach the node when Pulumi has already forgotten it.
 mark_joined() {
   finish_setup
+  ! grep -q '^    ' data/fields.yaml || wait_for 60 "the API" apply_fields as_node "$node"
   wait_for 60 "the API" as_node annotate node "$node" --overwrite "kube-hetzner/ssh=$(<data/ssh)"
   touch $STATE/joined
 }

@@ -1,0 +1,1 @@
+"""The benchmark: `up` and `preview` in the lab, with the delays of a real cloud."""

@@ -1,0 +1,99 @@
+"""`make bench`: prints each figure of docs/performance.md."""
+
+import contextlib
+import statistics
+import sys
+from pathlib import Path
+
+from tests.e2e.cluster import Cluster
+from tests.lab import client
+from tests.lab.places import CHECKOUT
+from tests.lab.stack import Stack
+
+from .floor import DELAYS, floor
+from .light import LightWorkers
+from .timing import Run
+
+CONTROL_PLANES = 3
+UP = ["up", "--yes", "--skip-preview", "--parallel=100"]
+ON_A_CONTROL_PLANE = {"nodeSelector": {"node-role.kubernetes.io/control-plane": "true"}}
+
+
+def show(measure, figure):
+    print(f"{measure:<52}{figure}", flush=True)
+
+
+@contextlib.contextmanager
+def built(pool, workers):
+    """With a token of its own for the CCM and another for us, so that Pulumi's requests can be counted."""
+    name = f"bench{workers}"
+    client.fault("ssh-refused", name, seconds=DELAYS["create_server"] + DELAYS["boot"])
+    settings = {"controlPlane": {"count": CONTROL_PLANES}, "nodePools": {pool: {"count": workers}}}
+    cluster = Cluster.named(name, program=CHECKOUT / "__main__.py", api={"loadBalancer": True}, **settings)
+    cluster.edit(addons={"hcloudToken": cluster.project.new_token(), "ccm": {"values": ON_A_CONTROL_PLANE}})
+    cluster.env["HCLOUD_TOKEN"] = cluster.project.new_token()
+    with LightWorkers(cluster.project).running() as cluster.light:
+        print(f"\n{CONTROL_PLANES} control planes and {workers} {pool} workers")
+        cluster.run_up = run = Run(cluster, *UP)
+        show("up", f"{run.seconds:.0f} s, {run.seconds / floor(CONTROL_PLANES):.2f} times the floor")
+        for step, start, end in run.critical_path():
+            show(f"  {step}", f"{start:6.1f} to {end:6.1f}")
+        show("Hetzner API requests", sum(client.request_counts(cluster.env["HCLOUD_TOKEN"]).values()))
+        show("Peak memory of up", memory(run))
+        yield cluster
+    for server in cluster.project.all("servers"):
+        cluster.project.call("DELETE", f"servers/{server['id']}", wait=False)
+
+
+def memory(run):
+    return ", ".join(f"{name} {size} MB" for name, size in run.megabytes.items())
+
+
+def preview(stack, name="preview, no change"):
+    runs = [Run(stack, "preview", "--expect-no-changes", "--parallel=100") for _ in range(3)]
+    seconds = statistics.median(run.seconds for run in runs)
+    show(name, f"{seconds:.1f} s, {memory(runs[-1])}")
+    return seconds
+
+
+def connections(cluster):
+    count = "journalctl --unit ssh | grep -c 'Accepted publickey'"
+    return {name: int(cluster.on(name, count)) for name in sorted(cluster.servers()) if "-full-" in name}
+
+
+def small():
+    with built("full", 3) as cluster:
+        before, running = (
+            connections(cluster),
+            dict(zip(sorted(cluster.servers()), cluster.k3s_processes(), strict=True)),
+        )
+        show("SSH connections to create a worker", max(before.values()))
+
+        env = {"HCLOUD_TOKEN": client.new_project(), "BARE_KUBECONFIG": cluster.outputs()["kubeconfig"]}
+        bare = Stack.of_checkout("bare", like="dev", program=Path(__file__).with_name("bare.py"), **env)
+        bare.up("--skip-preview")
+        show("  ratio", f"{preview(cluster) / preview(bare, 'preview of a bare program'):.2f}")
+
+        cluster.edit(nodePools={"full": {"count": 4}})
+        show("Adding one worker", f"{Run(cluster, *UP).seconds:.0f} s")
+        after = connections(cluster)
+        show("  connections to other workers", sum(after[name] - before[name] for name in before))
+        show("  restarts", sum(cluster.k3s_processes(name) != [was] for name, was in running.items()))
+    return cluster.run_up.seconds
+
+
+def large(workers):
+    with built("light", workers) as cluster:
+        show("SSH connections to create a worker", f"{len(cluster.light.connections) / workers:.0f}")
+        preview(cluster)
+    return cluster.run_up.seconds
+
+
+if __name__ == "__main__":
+    client.slow_down(DELAYS)
+    print(f"Delays in seconds: {DELAYS}")
+    show("The floor", f"{floor(CONTROL_PLANES):.0f} s")
+    parts = {"small": small, "9": lambda: large(9), "90": lambda: large(90)}
+    seconds = {name: parts[name]() for name in sys.argv[1:] or parts}
+    if {"small", "90"} <= seconds.keys():
+        show("\nup with 90 workers against 3", f"{seconds['90'] / seconds['small']:.2f}")

@@ -1,0 +1,168 @@
+"""Light workers: an SSH server that takes as long as each step would, and one kubelet for them all.
+
+Ninety containers would measure the machine. What the steps do on a worker is for the scenarios to show.
+"""
+
+import base64
+import contextlib
+import io
+import logging
+import socket
+import tarfile
+import threading
+import time
+
+import paramiko
+import yaml
+
+from kube_hetzner import keys
+from tests.lab import client
+from tests.lab.k3s.kube import UNINITIALIZED, Kube
+from tests.lab.k3s.kubelet import now
+from tests.lab.places import STATE
+from tests.lab.world.shell import ip
+
+from .floor import DELAYS
+
+LEASE_SECONDS = 20
+logging.getLogger("paramiko").setLevel(logging.CRITICAL)
+
+
+def in_background(work, *arguments):
+    threading.Thread(target=work, args=arguments, daemon=True).start()
+
+
+class Session(paramiko.ServerInterface):
+    def __init__(self):
+        self.command, self.has_command = None, threading.Event()
+
+    def get_allowed_auths(self, username):
+        return "publickey"
+
+    def check_auth_publickey(self, username, key):
+        return paramiko.AUTH_SUCCESSFUL
+
+    def check_channel_request(self, kind, chanid):
+        return paramiko.OPEN_SUCCEEDED
+
+    def check_channel_exec_request(self, channel, command):
+        self.command = command.decode()
+        self.has_command.set()
+        return True
+
+
+class LightWorkers:
+    def __init__(self, project):
+        self._project, self._servers, self._nodes, self._due = project, {}, {}, {}
+        self._own_key, self._stopped = keys.new_ssh_key(), threading.Event()
+        self._connect = threading.Lock()
+        self._api = None
+        self.connections = []
+
+    @contextlib.contextmanager
+    def running(self):
+        in_background(self._follow_the_cloud)
+        in_background(self._be_their_kubelet)
+        try:
+            yield self
+        finally:
+            self._stopped.set()
+            for address, listener in self._servers.values():
+                listener.shutdown(socket.SHUT_RDWR)
+                listener.close()
+                ip(None, f"address delete {address}/32 dev lo")
+
+    def _follow_the_cloud(self):
+        seen = set()
+        while not self._stopped.wait(0.5):
+            for name, server in client.light_servers().items():
+                if name not in seen:
+                    seen.add(name)
+                    in_background(self._boot, name, server)
+
+    def _boot(self, name, server):
+        time.sleep(DELAYS["create_server"] + DELAYS["boot"])
+        first_key = yaml.safe_load(server["user_data"])["ssh_keys"]["ecdsa_private"]
+        host_keys = [
+            paramiko.ECDSAKey.from_private_key(io.StringIO(first_key)),
+            paramiko.Ed25519Key.from_private_key(io.StringIO(self._own_key)),
+        ]
+        ip(None, f"address replace {server['address']}/32 dev lo")
+        listener = socket.create_server((server["address"], 22))
+        self._servers[name] = server["address"], listener
+        with contextlib.suppress(OSError):
+            while True:
+                in_background(self._serve, name, listener.accept()[0], host_keys)
+
+    def _serve(self, name, connection, host_keys):
+        self.connections.append(name)
+        transport, session = paramiko.Transport(connection), Session()
+        for key in host_keys:
+            transport.add_server_key(key)
+        transport.start_server(server=session)
+        channel = transport.accept()
+        session.has_command.wait()
+        archive = base64.b64decode(channel.makefile().read())
+        time.sleep(DELAYS["ssh_connection"])
+        if session.command.endswith("prepare"):
+            time.sleep(DELAYS["download"])
+            channel.sendall(keys.ssh_public_key(self._own_key))
+        elif session.command.endswith("join"):
+            time.sleep(DELAYS["agent_start"])
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                self._register(yaml.safe_load(files.extractfile("data/node.yaml")))
+        channel.send_exit_status(0)
+        channel.close()
+
+    def _kube(self):
+        with self._connect:
+            if not self._api:
+                tls = (
+                    STATE
+                    / f"server-{self._project.server('control-plane-0')['id']}/root/var/lib/rancher/k3s/server/tls"
+                )
+                address = self._project.all("load_balancers")[0]["public_net"]["ipv4"]["ip"]
+                self._api = Kube(f"https://{address}:6443", tls / "server-ca.crt", identity=tls / "client-admin.crt")
+        return self._api
+
+    def _register(self, config):
+        name, resources = config["node-name"], {"cpu": "4", "memory": "8Gi", "pods": "110"}
+        labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
+        node = {
+            "metadata": {"name": name, "labels": labels | dict(label.split("=") for label in config["node-label"])},
+            "spec": {"taints": [{"key": UNINITIALIZED, "value": "true", "effect": "NoSchedule"}]},
+            "status": {"capacity": resources, "addresses": [{"type": "InternalIP", "address": config["node-ip"]}]},
+        }
+        node["status"]["conditions"] = [{"type": "Ready", "status": "True", "lastHeartbeatTime": now()}]
+        while name not in self._nodes:
+            try:
+                self._kube().call("POST", "/api/v1/nodes", node, allow=[409])
+                self._nodes[name] = time.monotonic()
+            except OSError:
+                time.sleep(0.2)
+
+    def _be_their_kubelet(self):
+        while not self._stopped.wait(1):
+            with contextlib.suppress(OSError):
+                if self._nodes:
+                    self._renew_leases()
+                    self._start_pods()
+
+    def _renew_leases(self):
+        for name, last in list(self._nodes.items()):
+            if time.monotonic() - last > LEASE_SECONDS:
+                lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": name}}
+                lease["spec"] = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now()}
+                self._kube().apply("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", lease)
+                self._nodes[name] = time.monotonic()
+
+    def _start_pods(self):
+        for pod in self._kube().items(
+            "/api/v1/pods?fieldSelector=status.phase=Pending,spec.nodeName!=&resourceVersion=0"
+        ):
+            meta = pod["metadata"]
+            due = self._due.setdefault(meta["uid"], time.monotonic() + DELAYS["pod_start"])
+            if pod["spec"]["nodeName"] in self._nodes and due <= time.monotonic():
+                ready = [{"type": "Ready", "status": "True", "lastTransitionTime": now()}]
+                path = f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}/status"
+                self._kube().patch(path, {"status": {"phase": "Running", "conditions": ready}})

@@ -1,0 +1,62 @@
+"""Runs Pulumi with a clock on each line that it prints, and an eye on its memory."""
+
+import contextlib
+import re
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+PROCESSES = {"program": ("pulumi-language-python-exec", "run_program"), "engine": ("pulumi\0--non-interactive",)}
+STEP = re.compile(r"\s*[-+~]+\s+(\S+) (\S+) (?:creat|updat)(ing|ed)")
+
+
+class Run:
+    def __init__(self, stack, *arguments):
+        self._stack, self.megabytes, self.steps, lines = stack, dict.fromkeys(PROCESSES, 0), {}, []
+        start = time.monotonic()
+        process = stack.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        threading.Thread(target=self._watch_memory, args=[process], daemon=True).start()
+        for line in process.stdout:
+            lines.append(line)
+            if step := STEP.match(line):
+                self.steps.setdefault(step.group(1, 2), {}).setdefault(step[3], time.monotonic() - start)
+        assert process.wait() == 0, "".join(lines[-60:])
+        self.seconds, self.output = time.monotonic() - start, "".join(lines)
+
+    def _watch_memory(self, process):
+        while process.poll() is None:
+            for folder in Path("/proc").glob("[0-9]*"):
+                with contextlib.suppress(OSError, TypeError):
+                    line = (folder / "cmdline").read_text()
+                    for name in (name for name, marks in PROCESSES.items() if any(mark in line for mark in marks)):
+                        peak = int(re.search(r"VmHWM:\s*(\d+)", (folder / "status").read_text())[1]) // 1024
+                        self.megabytes[name] = max(self.megabytes[name], peak)
+            time.sleep(0.5)
+
+    def critical_path(self):
+        """Back from the step that ended last, each time to the dependency that ended last."""
+
+        def step_of(urn):
+            kind, name = urn.split("::")[2:4]
+            return kind.rpartition("$")[2], name
+
+        waits = {}
+        for resource in self._stack.json("stack", "export")["deployment"]["resources"]:
+            urns = [*resource.get("dependencies", []), *filter(None, [resource.get("provider")])]
+            if resource.get("custom"):
+                waits[step_of(resource["urn"])] = set(map(step_of, urns))
+        times = {step: self._times(step) for step in waits}
+        path, candidates = [], waits.keys()
+        while candidates := [step for step in candidates if "ed" in times.get(step, {})]:
+            path.append(max(candidates, key=lambda step: times[step]["ed"]))
+            candidates = waits[path[-1]]
+        return [
+            (f"{name} ({kind.rpartition(':')[2]})", times[kind, name].get("ing", 0), times[kind, name]["ed"])
+            for kind, name in reversed(path)
+        ]
+
+    def _times(self, step):
+        """Pulumi prints a type without the part after its slash."""
+        kind, name = step
+        return self.steps.get(step) or self.steps.get((re.sub("/[^:]*", "", kind), name), {})

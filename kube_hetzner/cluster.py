@@ -16,7 +16,7 @@ from .hetzner.labels import INGRESS_LABEL
 from .hetzner.lineage import record_lineage
 from .hetzner.project import given_provider, hetzner_provider
 from .preflight import preflight
-from .scope import Scope, after
+from .scope import Scope, after, resolved, start_registrations
 from .settings.args import K3sClusterArgs
 
 
@@ -69,5 +69,6 @@ class K3sCluster(Cluster):
         self.egress_ip = Output.from_input(cloud.egress_ip)
         self.network_id = cloud.network.id
         self.ssh_private_key = cloud.access.private_key
-        self.nodes = Output.from_input({machine.host.key: machine.description for machine in cloud.machines})
+        self.nodes = resolved({machine.host.key: machine.description for machine in cloud.machines})
         self.register_outputs({})
+        start_registrations()

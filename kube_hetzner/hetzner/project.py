@@ -11,7 +11,7 @@ from pulumi import Input, Output
 from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTypeResult
 
 from ..errors import refuse
-from ..scope import DESTROY, REBUILD, Scope, after
+from ..scope import DESTROY, REBUILD, Scope, after, resolved
 from ..settings.environment import if_set
 from ..settings.fields import NETWORK_ZONES
 from ..settings.model import FOUNDING_DEFAULTS, Settings
@@ -97,7 +97,7 @@ class Project:
         self._waits.append(until)
 
     def when_ready(self, value: Input[T]) -> Output[T]:
-        return after(Output.from_input(value), *self._waits)
+        return after(resolved(value), *self._waits)
 
     def fix(self, scope: Scope, child: str, settings: Mapping[str, Any]) -> None:
         """Refuses a change of these settings, once the checks so far have passed."""

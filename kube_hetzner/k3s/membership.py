@@ -7,7 +7,7 @@ from pulumi import Output, Resource
 from pulumi_command import remote
 
 from .. import keys
-from ..scope import Scope, fingerprint
+from ..scope import Scope, fingerprint, resolved
 from ..settings.kubernetes import OUR_PREFIX
 from . import steps
 from .blueprint import Blueprint, Host, Login
@@ -17,7 +17,7 @@ class Membership:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self._scope, self._blueprint, hosts = scope, blueprint, blueprint.hosts
         self.names = steps.lines([host.name for host in hosts])
-        self._nodes = Output.json_dumps({"apiVersion": "v1", "kind": "List", "items": [_node(host) for host in hosts]})
+        self._nodes = Output.json_dumps(resolved({"apiVersion": "v1", "kind": "List", "items": [*map(_node, hosts)]}))
         self._taints = steps.lines(
             [Output.concat(host.name, " ", " ".join(sorted(map(str, host.taints)))) for host in hosts]
         )
@@ -51,7 +51,7 @@ class Membership:
             "editions": self._editions,
             **self.peer_access,
         }
-        everything = Output.all(data, [(host.name, files) for host, files in joins]).apply(lambda known: _nest(*known))
+        everything = resolved([data, [(host.name, files) for host, files in joins]]).apply(lambda known: _nest(*known))
         return steps.run(
             self._scope, "membership", "membership", login, everything, again_for=self.wanted.id, after=after
         )

@@ -15,7 +15,7 @@ from typing import Any
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
-from ..scope import Scope
+from ..scope import Scope, resolved
 from .blueprint import Login
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -74,7 +74,7 @@ def run_on_change(
 
 
 def pack(step: str, data: Input[Data]) -> Output[str]:
-    return Output.secret(Output.all(data).apply(lambda known: archive(step, known[0])))
+    return Output.secret(resolved(data).apply(lambda known: archive(step, known)))
 
 
 def archive(step: str, data: Mapping[str, Any]) -> str:
@@ -94,11 +94,13 @@ def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
 
 @cache
 def _scripts(script: str) -> dict[str, bytes]:
-    """The script, with those that it sources or needs beside it."""
+    """The script, with those that it sources or needs beside it, all without their comments."""
     text = (SCRIPTS / script).read_text("utf-8")
     lists = re.findall(r"^(?:source|# needs) (.*)", text, re.MULTILINE)
     needed = (_scripts(name) for names in lists for name in names.split())
-    return {script: text.encode()} | {name: content for files in needed for name, content in files.items()}
+    # Each node's steps are in the state twice over, and Pulumi writes all of it anew at every change.
+    bare = re.sub(r"^ *#(?!!).*\n", "", text, flags=re.MULTILINE)
+    return {script: bare.encode()} | {name: content for files in needed for name, content in files.items()}
 
 
 def _launcher(step: str, login: Login) -> str:

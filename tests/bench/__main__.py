@@ -1,6 +1,8 @@
 """`make bench`: prints each figure of docs/performance.md."""
 
 import contextlib
+import itertools
+import re
 import statistics
 import sys
 from pathlib import Path
@@ -24,20 +26,23 @@ def show(measure, figure):
 
 
 @contextlib.contextmanager
-def built(pool, workers):
+def built(pool, workers, **env):
     """With a token of its own for the CCM and another for us, so that Pulumi's requests can be counted."""
-    name = f"bench{workers}"
+    name = f"bench{workers}{'b' * len(env)}"
     client.fault("ssh-refused", name, seconds=DELAYS["create_server"] + DELAYS["boot"])
     settings = {"controlPlane": {"count": CONTROL_PLANES}, "nodePools": {pool: {"count": workers}}}
     cluster = Cluster.named(name, program=CHECKOUT / "__main__.py", api={"loadBalancer": True}, **settings)
     cluster.edit(addons={"hcloudToken": cluster.project.new_token(), "ccm": {"values": ON_A_CONTROL_PLANE}})
-    cluster.env["HCLOUD_TOKEN"] = cluster.project.new_token()
+    cluster.env |= {"HCLOUD_TOKEN": cluster.project.new_token(), **env}
     with LightWorkers(cluster.project).running() as cluster.light:
-        print(f"\n{CONTROL_PLANES} control planes and {workers} {pool} workers")
+        print(f"\n{CONTROL_PLANES} control planes and {workers} {pool} workers", *env)
         cluster.run_up = run = Run(cluster, *UP)
         show("up", f"{run.seconds:.0f} s, {run.seconds / floor(CONTROL_PLANES):.2f} times the floor")
-        for step, start, end in run.critical_path():
-            show(f"  {step}", f"{start:6.1f} to {end:6.1f}")
+        for step, links in itertools.groupby(
+            run.critical_path(), lambda link: re.sub(r"-\d+-roll", "-*-roll", link[0])
+        ):
+            times = [time for _, *span in links for time in span]
+            show(f"  {step}", f"{times[0]:6.1f} to {times[-1]:6.1f}")
         show("Hetzner API requests", sum(client.request_counts(cluster.env["HCLOUD_TOKEN"]).values()))
         show("Peak memory of up", memory(run))
         yield cluster
@@ -89,11 +94,17 @@ def large(workers):
     return cluster.run_up.seconds
 
 
+def unsaved():
+    """Shows what the state's backend costs. Never do this for real: a killed `up` would lose all that it made."""
+    with built("light", 90, PULUMI_SKIP_CHECKPOINTS="true") as cluster:
+        return cluster.run_up.seconds
+
+
 if __name__ == "__main__":
     client.slow_down(DELAYS)
     print(f"Delays in seconds: {DELAYS}")
     show("The floor", f"{floor(CONTROL_PLANES):.0f} s")
-    parts = {"small": small, "9": lambda: large(9), "90": lambda: large(90)}
+    parts = {"small": small, "9": lambda: large(9), "90": lambda: large(90), "unsaved": unsaved}
     seconds = {name: parts[name]() for name in sys.argv[1:] or parts}
     if {"small", "90"} <= seconds.keys():
         show("\nup with 90 workers against 3", f"{seconds['90'] / seconds['small']:.2f}")

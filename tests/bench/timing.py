@@ -52,7 +52,11 @@ class Run:
             path.append(max(candidates, key=lambda step: times[step]["ed"]))
             candidates = waits[path[-1]]
         return [
-            (f"{name} ({kind.rpartition(':')[2]})", times[kind, name].get("ing", 0), times[kind, name]["ed"])
+            (
+                f"{name} ({kind.rpartition(':')[2]})",
+                times[kind, name].get("ing", times[kind, name]["ed"]),
+                times[kind, name]["ed"],
+            )
             for kind, name in reversed(path)
         ]
 

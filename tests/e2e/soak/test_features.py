@@ -10,8 +10,8 @@ import yaml
 from tests.lab import mirror
 from tests.lab.places import OPERATOR
 
-from . import promises
-from .cluster import eventually, open_ports, taints
+from .. import promises
+from ..cluster import eventually, open_ports, taints
 
 NODES = ["control-plane-0", "web-0"]
 TEXT = "a 'b' \"c\" $(d) `e` \\ ü\r\n%s"

@@ -10,8 +10,8 @@ from tests.lab import s3
 from tests.lab.places import OPERATOR
 from tests.lab.stack import Stack
 
-from . import promises
-from .cluster import eventually
+from .. import promises
+from ..cluster import eventually
 
 BUCKET = {"endpoint": f"http://{OPERATOR}:{s3.PORT}", "bucket": "backups", "folder": "prod", **s3.KEYS}
 SHARED_STATE = {

@@ -25,9 +25,14 @@ class Admin:
     def __init__(self, scope: Scope, login: Login, generation: int, after: Sequence[Resource]) -> None:
         self._scope = scope
         suffix = f"-{generation}" if generation else ""
-        self.key = scope.remember(f"admin-key{suffix}", keys.new_client_key(), secret=True)
+        # Both give way to their successors, in a protected component too.
+        self.key: Output[str] = scope.stash(
+            f"admin-key{suffix}", Output.secret(keys.new_client_key()), protect=False
+        ).output
         data: steps.Data = {"request.pem": self.key.apply(_request)}
-        step = steps.run(scope, f"kubeconfig{suffix}", "kubeconfig", login, data, again_for=None, after=after)
+        step = steps.run(
+            scope, f"kubeconfig{suffix}", "kubeconfig", login, data, again_for=None, after=after, protect=False
+        )
         pems = reported(step, "credentials").apply(lambda line: [base64.b64decode(p).decode() for p in line.split()])
         self.ca_certificate: Output[str] = pems[0]
         self.certificate: Output[str] = pems[1]

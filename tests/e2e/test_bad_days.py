@@ -77,7 +77,7 @@ def test_c5_a_download_that_fails_or_is_forged_installs_nothing(broken, failures
 
 
 def test_c2_c5_c13_one_up_outlasts_a_slow_start_with_more_workers_than_parallel(slow, slow_up):
-    slow_up.result()
+    assert "It is much faster with: pulumi up --parallel 100" in slow_up.result()
     promises.is_complete(slow, ["control-plane-0", "arm-0", "web-0", "web-1"])
 
 

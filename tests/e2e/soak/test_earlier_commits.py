@@ -29,7 +29,8 @@ def test_nothing_is_replaced_or_restarted(new_cluster, commit):
     shutil.rmtree(cluster.folder / "kube_hetzner")
     changes = cluster.changes()
     assert changes  # Or the earlier commit did not run.
-    assert {op for op, name in changes} <= {"create", "update"}
+    # That step only waits, and does so again for each new revision of a chart.
+    assert {name for op, name in changes if op not in ("create", "update")} <= {f"{cluster.name}-settle"}
     cluster.up()
     assert state() == before
 

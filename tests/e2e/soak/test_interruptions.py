@@ -15,8 +15,8 @@ STEPS = [
     (r"prepare creating", 1),
     (r"found creating", 4),
     (r"web-0-join creating", 1),
+    (r"Release killed-traefik creating", 0.7),
     (r"Release killed-ccm creating", 1.2),
-    (r"Release killed-traefik creating", 1.2),
     (r"settle creating", 0.2),
 ]
 
@@ -39,7 +39,7 @@ def test_the_next_up_finishes_the_work_and_names_the_strays(cluster):
 def test_a_killed_balancer_service_and_a_killed_chart_upgrade(cluster):
     cluster.edit(ingress={"loadBalancer": True, "proxyProtocol": True})
     assert cluster.kill_up(at=r"LoadBalancerService .* creating", delay=0.4)
-    assert cluster.kill_up(at=r"Release killed-traefik updating", delay=1.2)
+    assert cluster.kill_up(at=r"Release killed-traefik updating", delay=0.7)
     cluster.change()
     promises.is_complete(cluster, keys_of(control_plane=1, web=1))
     promises.serves_an_ingress(cluster)

@@ -1,5 +1,9 @@
+import pytest
+import yaml
+
 from kube_hetzner.k3s.config import agent_config, server_config
 from kube_hetzner.settings.model import ClusterNetwork
+from tests.unit.graph import build
 
 
 def server(*users):
@@ -27,3 +31,21 @@ def test_server_options_given_for_all_nodes_reach_no_agent():
     config = agent_config(external=False, users=[{"etcd-expose-metrics": True, "disable": ["x"], "debug": True}])
     assert set(config) == {"token-file", "kubelet-arg", "debug"}
     assert "cloud-provider=external" not in config["kubelet-arg"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({"network": {"encrypt": True}}, {"flannel-backend": "wireguard-native"}),
+        ({"network": {"encrypt": True, "cni": "cilium"}}, {"flannel-backend": "none", "disable-kube-proxy": True}),
+        ({"registries": {"embedded_mirror": True}}, {"embedded-registry": True}),
+        (
+            {"backups": {"enabled": False, "retention": 9}},
+            {"etcd-disable-snapshots": True, "etcd-snapshot-retention": 9},
+        ),
+    ],
+)
+def test_settings_that_are_options_of_the_control_planes(settings, options):
+    files = build(settings)["Command", "c-found"].files
+    assert options.items() <= yaml.safe_load(files["config.yaml"]).items()
+    assert files.get("registries.yaml") == ("mirrors:\n  '*': {}\n" if "registries" in settings else None)

@@ -12,7 +12,8 @@ from .project import Project, number
 
 
 class Firewalls:
-    def __init__(self, project: Project, settings: Settings) -> None:
+    def __init__(self, project: Project, settings: Settings, autoscaled_ingress: Sequence[Output[str]]) -> None:
+        """`autoscaled_ingress` are the selectors of the autoscaler's servers that take ingress traffic."""
         self._project, self._is_private, firewall = project, settings.network.private_nodes, settings.firewall
         extra = [_rule(rule.description, rule.port, rule.sources, rule.protocol) for rule in firewall.extra_rules]
         rules = [_rule("SSH", 22, firewall.ssh_sources), _rule("Ping", None, EVERYONE, "icmp"), *extra]
@@ -22,8 +23,11 @@ class Firewalls:
             self._api = [self._firewall("api", [_rule("Kubernetes API", 6443, firewall.api_sources)])]
         ports = {"HTTP": 80, "HTTPS": 443} | {name: extra.port for name, extra in settings.ingress.extra_ports.items()}
         is_open = settings.addons.traefik.enabled and not (settings.ingress.load_balancer or self._is_private)
-        self._ingress_rules = [_rule(name, port, EVERYONE) for name, port in ports.items() if is_open]
-        self._ingress = [self._firewall("ingress", self._ingress_rules)] if is_open else []
+        rules = [_rule(name, port, EVERYONE) for name, port in ports.items()]
+        self._ingress = [self._firewall("ingress", rules)] if is_open else []
+        if is_open and autoscaled_ingress:  # The provider cannot mix selectors and single servers on one firewall.
+            targets = [hcloud.FirewallApplyToArgs(label_selector=selector) for selector in autoscaled_ingress]
+            self._firewall("autoscaled-ingress", rules, apply_tos=targets)
 
     def of(self, pool: Pool) -> list[Output[int]]:
         if self._is_private:  # A firewall needs a public interface.
@@ -33,12 +37,6 @@ class Firewalls:
     @property
     def of_gateway(self) -> list[Output[int]]:
         return [self.nodes, *self._api]
-
-    def open_ingress(self, selectors: Sequence[Output[str]]) -> None:
-        """For servers that Pulumi does not make. The provider cannot mix these and single servers on one firewall."""
-        if selectors and self._ingress_rules:
-            targets = [hcloud.FirewallApplyToArgs(label_selector=selector) for selector in selectors]
-            self._firewall("autoscaled-ingress", self._ingress_rules, apply_tos=targets)
 
     def _firewall(self, name: str, rules: Sequence[hcloud.FirewallRuleArgs], **more: Any) -> Output[int]:
         scope, labels = self._project.scope, self._project.labels()

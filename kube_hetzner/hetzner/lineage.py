@@ -16,7 +16,8 @@ from .project import Project
 def record_lineage(project: Project, token: Output[str]) -> None:
     """The token is certain only after the servers are made, so an empty group, which is free, carries the label."""
     labels = Output.all(project.labels(), _lineage(token)).apply(lambda known: {**known[0], LINEAGE_LABEL: known[1]})
-    hcloud.PlacementGroup(project.rebuilt.name("lineage"), type="spread", labels=labels, opts=project.scope.options())
+    options = project.scope.options(protect=project.protection)
+    hcloud.PlacementGroup(project.rebuilt.name("lineage"), type="spread", labels=labels, opts=options)
 
 
 def refuse_a_twin(project: Project, restore: Restore) -> Output[None]:

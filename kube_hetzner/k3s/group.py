@@ -35,7 +35,6 @@ class GroupConfig:
             settings.k3s_config,
             group.k3s_config,
         ]
-        api_names = blueprint.api_names if self.is_server else []
         setup, registries = setup_data([settings.node_setup, group.node_setup]), registries_data(settings.registries)
         updates = {} if blueprint.os_updates is None else {"os-updates": str(int(blueprint.os_updates))}
         # A setting at its default is not among the choices, so a release that adds one changes no node.
@@ -43,21 +42,20 @@ class GroupConfig:
         choices = Output.all(
             version=version,
             options=options,
-            api_names=api_names,
+            api_names=blueprint.api_names if self.is_server else [],
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
             **({"extras": extras} if extras else {}),
         )
 
-        def config(chosen: Mapping[str, Any]) -> dict[str, Any]:
+        def render(chosen: Mapping[str, Any]) -> dict[str, str]:
             external, users = blueprint.external_cloud_provider, chosen["options"]
             if self.is_server:
-                return server_config(settings.network, api_names=chosen["api_names"], external=external, users=users)
-            return agent_config(external=external, users=users)
-
-        def render(chosen: Mapping[str, Any]) -> dict[str, str]:
+                config = server_config(settings.network, api_names=chosen["api_names"], external=external, users=users)
+            else:
+                config = agent_config(external=external, users=users)
             return {
                 "role": "server" if self.is_server else "agent",
-                "config.yaml": to_yaml(config(chosen)),
+                "config.yaml": to_yaml(config),
                 "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
             }
 
@@ -84,8 +82,7 @@ class GroupConfig:
         def digest(value: Any) -> Output[str]:
             return Output.unsecret(Output.all(value, salt).apply(fingerprint))
 
-        running = Output.all(options=options, api_names=api_names).apply(config)
-        self.digests = {"restart": digest([version, running, registries]), "setup": digest(setup)}
+        self.digests = {"restart": digest([version, kept["config.yaml"], registries]), "setup": digest(setup)}
 
 
 def sorted_keys(keys: list[str | Output[str]]) -> Output[list[str]]:

@@ -100,7 +100,9 @@ def test_d21_d22_new_values_a_new_token_and_new_credentials_in_one_up(cluster):
 def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
     uids = cluster.uids()
     cluster.edit(api={"loadBalancer": True})
-    cluster.up()
+    preview = cluster.up().partition("Updating")[0]
+    assert "This restarts k3s on the nodes of control-plane, in turn" in preview
+    assert "The address api_ip" in preview
     address = cluster.project.all("load_balancers")[0]["public_net"]["ipv4"]["ip"]
     assert cluster.outputs()["api_endpoint"] == f"https://{address}:6443"
     client.point("k8s.lasting.test", address)

@@ -21,6 +21,8 @@ def forget_on_rebuild(providers: str, *, current: str) -> None:
     def mark(state: dict[str, Any]) -> dict[str, Any]:
         provider = state.get("provider", "").rpartition("::")[0]
         name = provider.rpartition("::")[2]
+        if state.get("deletedWith"):  # And Pulumi refuses any migration while a killed `up` has operations pending.
+            return state
         return state | {"deletedWith": provider} if name != current and re.fullmatch(providers, name) else state
 
     def migrate(args: pulumi.StateMigrationArgs) -> pulumi.StateMigrationResult | None:

@@ -21,9 +21,9 @@ class Wanted(NamedTuple):
 
 
 def server_risks(existing: Sequence[Existing], wanted: Mapping[str, Wanted]) -> Iterator[str]:
-    if former := [server for server in existing if server.key is None]:
+    if any(server.key is None for server in existing):
         yield (
-            f"This rebuilds the cluster from nothing: its {len(former)} servers are deleted, with all that is in "
+            "This rebuilds the cluster from nothing: its servers are deleted, with all that is in "
             "Kubernetes, and the new ones run beside them for a while. Its volumes and the load balancers of its "
             "Services stay, and bill."
         )

@@ -114,9 +114,7 @@ def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
 
 def test_d13_a_rebuild_that_is_interrupted_ends_with_everything_made_again(cluster):
     before, servers = cluster.outputs(), cluster.servers()
-    cluster.env["BARE_PROVIDER"] = "1"
-    cluster.change(nodePools=None)
-    cluster.edit(generation=1, k3sVersion=OLD, network={"podCidr": "10.52.0.0/16"})
+    cluster.edit(generation=1, nodePools=None, k3sVersion=OLD, network={"podCidr": "10.52.0.0/16"})
     assert cluster.kill_up(at="lasting-g1-csi creating")
     cluster.up()
     promises.is_complete(cluster, NODES[:1])
@@ -125,5 +123,13 @@ def test_d13_a_rebuild_that_is_interrupted_ends_with_everything_made_again(clust
     assert after["api_ip"] == before["api_ip"]
     assert all(after[output] != before[output] for output in ("cluster_id", "k3s_token", "ssh_private_key"))
     assert cluster.changes() == set()
+
+
+def test_d13_a_resource_with_the_bare_provider_is_made_again_too(cluster):
+    cluster.env["BARE_PROVIDER"] = "1"
+    cluster.pulumi("refresh", "--yes", "--skip-preview", "--clear-pending-creates")
+    cluster.change()
+    cluster.change(generation=2)
+    promises.is_complete(cluster, NODES[:1])
     cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {}

@@ -87,7 +87,7 @@ def test_our_add_ons_go_on_top(own):
     addons = {"hcloud_token": own.project.token, "network_id": own.project.all("networks")[0]["id"]}
     own.edit(addons={name: mirror_settings()["addons"][name] for name in ("ccm", "csi", "traefik")} | addons)
     own.up("--skip-preview")
-    assert own.releases() == promises.RELEASES
+    assert own.releases() == dict.fromkeys(promises.RELEASES, "deployed")
     assert own.nodes()["hand"]["spec"]["providerID"] == f"hcloud://{own.project.server('hand')['id']}"
     assert own.changes() == set()
 

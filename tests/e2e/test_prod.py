@@ -26,7 +26,11 @@ def test_c1_preview_and_one_up(prod):
 def test_nodes_are_spread_and_only_workers_run_workloads(prod):
     described, nodes = prod.outputs()["nodes"], prod.nodes()
     assert [described[key]["location"] for key in NODES] == ["nbg1", "fsn1", "hel1"] * 2
-    assert [len(group["servers"]) for group in prod.project.all("placement_groups")] == [3, 3]
+    assert [len(group["servers"]) for group in prod.project.all("placement_groups")] == [
+        3,
+        3,
+        0,
+    ]  # The last is the lineage marker.
     assert [bool(taints(nodes[key])) for key in NODES] == [True] * 3 + [False] * 3
     hosts = {pod["spec"]["nodeName"] for pod in prod.get("pods", "--namespace=traefik")}
     assert hosts == {described[key]["name"] for key in NODES[3:]}

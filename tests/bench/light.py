@@ -25,7 +25,8 @@ from tests.lab.world.shell import ip
 from .floor import DELAYS
 
 LEASE_SECONDS = 20
-logging.getLogger("paramiko").setLevel(logging.CRITICAL)
+for chatty in ("paramiko", "urllib3"):
+    logging.getLogger(chatty).setLevel(logging.CRITICAL)
 
 
 def in_background(work, *arguments):

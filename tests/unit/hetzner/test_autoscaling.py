@@ -2,6 +2,8 @@ import base64
 import json
 import random
 
+import pytest
+
 from kube_hetzner.hetzner.exposure import MAX_PACKED_SETUP
 from tests.lab.hetzner.servers import MAX_USER_DATA
 from tests.unit.graph import build
@@ -31,3 +33,13 @@ def test_on_destroy_the_groups_are_swept_after_the_control_planes():
     [sweep] = [name for name, step in graph.of("Command").items() if step.inputs.get("delete") == "sweep_groups"]
     assert sweep in graph.waits_for(graph["Server", "c-control-plane-0"])
     assert "c-sweep" in graph.waits_for(graph["Command", sweep])
+
+
+@pytest.mark.parametrize(("balancer", "way_in"), [(False, "Firewall"), (True, "LoadBalancerTarget")])
+def test_ingress_reaches_a_group_by_its_label(balancer, way_in):
+    graph = build({"node_pools": {"a": {"autoscale": {"min": 0, "max": 1}}}, "ingress": {"load_balancer": balancer}})
+    [group] = graph["Release", "c-autoscaler"].inputs["values"]["autoscalingGroups"]
+    selecting = [
+        each.request.type for each in graph.resources.values() if f"node-group={group['name']}'" in str(each.inputs)
+    ]
+    assert [kind.rpartition(":")[2] for kind in selecting] == [way_in]

@@ -14,7 +14,8 @@ from .access.rebuilds import forget_on_rebuild
 from .k3s.blueprint import Blueprint
 from .k3s.installation import Installation
 from .k3s.steps import lines
-from .scope import Scope, after
+from .outputs import after
+from .scope import Scope
 
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
 EXPORTS = (

@@ -15,8 +15,9 @@ from .hetzner.infrastructure import Infrastructure
 from .hetzner.labels import INGRESS_LABEL
 from .hetzner.lineage import record_lineage
 from .hetzner.project import given_provider, hetzner_provider
+from .outputs import after, resolved, start_registrations
 from .preflight import preflight
-from .scope import Scope, after, resolved, start_registrations
+from .scope import Scope
 from .settings.args import K3sClusterArgs
 
 

@@ -11,7 +11,8 @@ from .bootstrap import BOOTSTRAP_TYPE, Bootstrap, Cluster
 from .errors import Problem, refuse
 from .hetzner.labels import CLUSTER_LABEL
 from .k3s.blueprint import Blueprint, Host, HostGroup, Login
-from .scope import Scope, after
+from .outputs import after
+from .scope import Scope
 from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
 from .settings.checks.features import check_issuer
 from .settings.checks.hosts import check_hosts

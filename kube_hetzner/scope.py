@@ -1,23 +1,18 @@
 """How a component names its children, and keeps values in the stack's state."""
 
-import asyncio
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pulumi
 import pulumi_command
 from pulumi import Input, Output, Resource, ResourceOptions
-from pulumi.runtime.sync_await import _sync_await
 
 from .errors import Problem, refuse
+from .outputs import after, fingerprint
 from .settings.environment import has_engine
 
-T = TypeVar("T")
-
-UNKNOWN = "?"
 # The ways to change a setting that is fixed.
 DESTROY = "destroy the cluster and build a new one"
 REBUILD = "raise generation as well, which rebuilds the cluster from nothing"
@@ -80,12 +75,7 @@ class Scope:
         return pulumi.Stash(self.name(child), input=Output.json_dumps(value, sort_keys=True), opts=options)
 
     def freeze(
-        self,
-        child: str,
-        settings: Mapping[str, Any],
-        *,
-        once: Resource | Output[None],
-        way_out: str,
+        self, child: str, settings: Mapping[str, Any], *, once: Resource | Output[None], way_out: str
     ) -> Output[None]:
         """Refuses a change of these settings, given by path, from the run in which `once` is done onward."""
 
@@ -106,48 +96,3 @@ class Scope:
 
 def _describe(value: object) -> str:
     return "it was not set" if value is None else f"it was {json.dumps(value)}"
-
-
-def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
-    """The value, held back until the others are done. A resource's URN is known in every preview, unlike its id."""
-    waits = [other if isinstance(other, Output) else other.urn for other in others]
-    done = Output.unsecret(Output.all(*waits))
-    return done.apply(lambda _: value)
-
-
-def resolved(value: Any) -> Output[Any]:
-    """Like `Output.from_input`, which makes several outputs of each plain key and value. A large cluster has many."""
-    outputs: dict[int, Output[Any]] = {}
-
-    def walk(item: Any, at_output: Callable[[Output[Any]], Any]) -> Any:
-        if isinstance(item, Output):
-            return at_output(item)
-        if isinstance(item, Mapping):
-            return {key: walk(each, at_output) for key, each in item.items()}
-        return [walk(each, at_output) for each in item] if isinstance(item, list | tuple) else item
-
-    def fill_in(known: Sequence[Any]) -> Any:
-        values = dict(zip(outputs, known[1:], strict=True))
-        return walk(value, lambda output: values[id(output)])
-
-    walk(value, lambda output: outputs.setdefault(id(output), output))
-    return Output.all(None, *outputs.values()).apply(fill_in)
-
-
-def start_registrations() -> None:
-    """With no registration under way when a program ends, the SDK waits in a way that is quadratic in its outputs."""
-    _sync_await(asyncio.sleep(0))
-
-
-def known_or_unknown(value: Input[Any]) -> Output[Any]:
-    """The value, or `UNKNOWN` in a preview that does not know it. It must be no secret."""
-
-    async def peek() -> Any:
-        output = Output.from_input(value)
-        return await output.future() if await output.is_known() else UNKNOWN
-
-    return Output.from_input(peek())
-
-
-def fingerprint(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -9,7 +9,7 @@ import pulumi_kubernetes as k8s
 from pulumi import Input, Output, ResourceOptions
 
 from ..errors import Problem, SettingsError
-from ..scope import after
+from ..outputs import after
 from .base import Access
 from .kubeconfig import Kubeconfig
 

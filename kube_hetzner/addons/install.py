@@ -116,10 +116,8 @@ class Installer:
         """An issuer is refused until its webhook answers."""
         if not (settings := self._settings.cert_manager).enabled:
             return []
-        values, after = (
-            cert_manager_values(settings, taints=self._taints),
-            [self._bootstrap.k3s.api_still_answers, *self._ccm],
-        )
+        values = cert_manager_values(settings, taints=self._taints)
+        after = [self._bootstrap.k3s.api_still_answers, *self._ccm]
         release = self._install("cert-manager", CERT_MANAGER, settings, values, after, wait=self._pods_can_run)
         if not settings.acme_email:
             return []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pulumi import Input, Output
 
-from ..scope import fingerprint
+from ..outputs import fingerprint
 from ..settings.pools import Pool
 from .access import ServerAccess
 from .project import Project
@@ -40,24 +40,22 @@ class Autoscaling:
 
 def edition(pool: Pool, generation: int) -> str:
     """Changes with what a server cannot change, so that the pool's nodes are replaced."""
-    return fingerprint([pool.name, pool.server_type, pool.image, sorted(pool.locations), pool.generation, generation])[
-        :10
-    ]
+    lasting = [pool.name, pool.server_type, pool.image, sorted(pool.locations), pool.generation, generation]
+    return fingerprint(lasting)[:10]
 
 
-def node_groups(project: Project, pools: Sequence[Pool]) -> Iterator[NodeGroup]:
-    """Static servers are made after each group's sweep, so on destroy it runs when no autoscaler is left."""
-    for pool in pools:
-        if not pool.autoscale:
-            continue
-        own, least = edition(pool, project.rebuilt.generation), pool.spread(pool.autoscale.min)
+def node_groups(project: Project, pool: Pool) -> Iterator[NodeGroup]:
+    if not pool.autoscale:
+        return
+    own, least = edition(pool, project.rebuilt.generation), pool.spread(pool.autoscale.min)
 
-        def name(location: str, pool: Pool = pool, own: str = own) -> Output[str]:
-            unique = project.owner.apply(lambda owner: fingerprint([owner, own, location])[:10])
-            return Output.concat(f"{project.scope.cluster}-{pool.name}-", unique)
+    def name(location: str) -> Output[str]:
+        unique = project.owner.apply(lambda owner: fingerprint([owner, own, location])[:10])
+        return Output.concat(f"{project.scope.cluster}-{pool.name}-", unique)
 
-        everywhere = [Output.concat(GROUP_LABEL, "=", name(location)) for location in sorted(set(pool.locations))]
-        project.hold_back(project.leftovers.sweep_groups(f"{pool.name}-{own}", project.when_ready(everywhere)))
-        server_type, image = pool.server_type or project.default_server_type, pool.image or project.default_image
-        for location, most in pool.spread(pool.most).items():
-            yield NodeGroup(pool, name(location), location, server_type, image, least[location], most)
+    # Static servers are made after this step, so on destroy it runs when no autoscaler is left.
+    everywhere = [Output.concat(GROUP_LABEL, "=", name(location)) for location in sorted(set(pool.locations))]
+    project.hold_back(project.leftovers.sweep_groups(f"{pool.name}-{own}", project.when_ready(everywhere)))
+    server_type, image = pool.server_type or project.default_server_type, pool.image or project.default_image
+    for location, most in pool.spread(pool.most).items():
+        yield NodeGroup(pool, name(location), location, server_type, image, least[location], most)

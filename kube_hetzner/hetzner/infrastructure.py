@@ -7,7 +7,8 @@ from pulumi import Input, Output
 from pulumi_hcloud.outputs import GetServersServerResult
 
 from ..k3s.blueprint import Blueprint, HostGroup, Link, NodeTemplate
-from ..scope import REBUILD, Scope, after
+from ..outputs import after
+from ..scope import REBUILD, Scope
 from ..settings.model import CONTROL_PLANE, Settings
 from ..settings.pools import Pool
 from .access import ServerAccess
@@ -41,7 +42,7 @@ class Infrastructure:
             project.hold_back(refuse_a_twin(project, settings.restore))
 
         self.network = network = Network(project, settings.network)
-        groups = list(node_groups(project, pools))
+        groups = [group for pool in pools for group in node_groups(project, pool)]
         ingress_groups = {
             f"{group.pool.name}-{group.location}": group.selector for group in groups if group.pool.ingress
         }

@@ -6,7 +6,7 @@ import pulumi
 from pulumi import Input, Output
 from pulumi.runtime.settings import SETTINGS
 
-from ..scope import known_or_unknown
+from ..outputs import known_or_unknown
 from ..settings.model import Settings
 from ..settings.pools import Pool
 from .labels import POOL_LABEL
@@ -54,7 +54,6 @@ class Outlook:
             self._warn(volume_risks(await project.direct.ask(lambda api: api.all("volumes", selector)) or [], left))
 
     async def _existing(self) -> list[Existing] | None:
-
         if (found := await self._project.existing_servers.future()) is None:
             return None
         existing = []

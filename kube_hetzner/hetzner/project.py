@@ -11,7 +11,8 @@ from pulumi import Input, Output
 from pulumi_hcloud.outputs import GetServersServerResult, GetServerTypesServerTypeResult
 
 from ..errors import refuse
-from ..scope import DESTROY, REBUILD, Scope, after, resolved
+from ..outputs import after, resolved
+from ..scope import DESTROY, REBUILD, Scope
 from ..settings.environment import if_set
 from ..settings.fields import NETWORK_ZONES
 from ..settings.model import FOUNDING_DEFAULTS, Settings

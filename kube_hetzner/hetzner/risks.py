@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..scope import UNKNOWN
+from ..outputs import UNKNOWN
 
 MAX_NAMED = 6
 

@@ -10,7 +10,8 @@ from pulumi import Input, Output, Resource
 from pulumi_command import local
 
 from .. import keys
-from ..scope import Scope, fingerprint
+from ..outputs import fingerprint
+from ..scope import Scope
 from . import steps
 from .blueprint import Login
 from .node import reported

@@ -6,7 +6,8 @@ from typing import Any
 from pulumi import Input, Resource, log
 
 from ..errors import refuse
-from ..scope import Scope, known_or_unknown
+from ..outputs import known_or_unknown
+from ..scope import Scope
 from ..settings.model import CONTROL_PLANE
 from .group import GroupConfig
 from .versions import check_step

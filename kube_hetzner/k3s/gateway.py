@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from pulumi import Input, Output, Resource
 
-from ..scope import Scope, after
+from ..outputs import after
+from ..scope import Scope
 from . import steps
 from .blueprint import Blueprint, GatewayHost
 from .group import sorted_keys

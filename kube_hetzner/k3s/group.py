@@ -6,7 +6,8 @@ from typing import Any
 
 from pulumi import Input, Output
 
-from ..scope import Scope, fingerprint
+from ..outputs import fingerprint
+from ..scope import Scope
 from ..yaml_text import to_yaml
 from . import steps
 from .backups import backup_options

@@ -7,7 +7,8 @@ from pulumi import Output, Resource
 from pulumi_command import remote
 
 from .. import keys
-from ..scope import Scope, fingerprint, resolved
+from ..outputs import fingerprint, resolved
+from ..scope import Scope
 from ..settings.kubernetes import OUR_PREFIX
 from . import steps
 from .blueprint import Blueprint, Host, Login

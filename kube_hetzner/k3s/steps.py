@@ -15,7 +15,8 @@ from typing import Any
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
-from ..scope import Scope, resolved
+from ..outputs import resolved
+from ..scope import Scope
 from .blueprint import Login
 
 SCRIPTS = Path(__file__).parent / "scripts"

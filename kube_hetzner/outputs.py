@@ -1,0 +1,59 @@
+"""Ways to work with Pulumi's outputs."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pulumi import Input, Output, Resource
+from pulumi.runtime.sync_await import _sync_await
+
+T = TypeVar("T")
+
+UNKNOWN = "?"
+
+
+def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
+    """The value, held back until the others are done. A resource's URN is known in every preview, unlike its id."""
+    waits = [other if isinstance(other, Output) else other.urn for other in others]
+    done = Output.unsecret(Output.all(*waits))
+    return done.apply(lambda _: value)
+
+
+def resolved(value: Any) -> Output[Any]:
+    """Like `Output.from_input`, which makes several outputs of each plain key and value. A large cluster has many."""
+    outputs: dict[int, Output[Any]] = {}
+
+    def walk(item: Any, at_output: Callable[[Output[Any]], Any]) -> Any:
+        if isinstance(item, Output):
+            return at_output(item)
+        if isinstance(item, Mapping):
+            return {key: walk(each, at_output) for key, each in item.items()}
+        return [walk(each, at_output) for each in item] if isinstance(item, list | tuple) else item
+
+    def fill_in(known: Sequence[Any]) -> Any:
+        values = dict(zip(outputs, known[1:], strict=True))
+        return walk(value, lambda output: values[id(output)])
+
+    walk(value, lambda output: outputs.setdefault(id(output), output))
+    return Output.all(None, *outputs.values()).apply(fill_in)
+
+
+def start_registrations() -> None:
+    """With no registration under way when a program ends, the SDK waits in a way that is quadratic in its outputs."""
+    _sync_await(asyncio.sleep(0))
+
+
+def known_or_unknown(value: Input[Any]) -> Output[Any]:
+    """The value, or `UNKNOWN` in a preview that does not know it. It must be no secret."""
+
+    async def peek() -> Any:
+        output = Output.from_input(value)
+        return await output.future() if await output.is_known() else UNKNOWN
+
+    return Output.from_input(peek())
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

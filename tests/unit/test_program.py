@@ -39,3 +39,8 @@ def test_a_renamed_stack_must_keep_its_clusters_name():
     assert run(main, stashed={"name": "old"}, config={"kube-hetzner:name": "old"}).of("Server").keys() == {
         "old-control-plane-0"
     }
+
+
+def test_a_stack_file_nested_beyond_what_python_can_read():
+    with pytest.raises(SettingsError, match="nested more than"):
+        run(main, config={"kube-hetzner:addons": '{"a": ' * 5000 + "1" + "}" * 5000})

@@ -14,6 +14,7 @@ from pathlib import Path
 import requests
 
 CLONE_NEWNET = 0x40000000
+WHY_K3S_ENDED = "journalctl --unit k3s | grep -E -A 12 'level=fatal|systemd.*(Stopping|exited)' | tail -n 60 | cut -c -600"
 
 
 class Witness:
@@ -109,6 +110,6 @@ def stays_up(cluster, folder, *, lone_restart=False):
     if witness.lost_quorum:
         logging.info("no quorum: %s", [sorted(views) for views in witness.lost_quorum])
         for server in witness.control_planes():
-            logging.info(cluster.on(server["name"], "journalctl --unit k3s --lines 25 | cut -c -400"))
+            logging.info(cluster.on(server["name"], WHY_K3S_ENDED))
     assert lone_restart or witness.lost_quorum == []
     cluster.kubectl("delete", "--raw", "/api/v1/namespaces/default/configmaps?labelSelector=written")

@@ -74,6 +74,7 @@ class Etcd:
             "initial-cluster-state": "existing" if cluster else "new",
             "heartbeat-interval": 500,
             "election-timeout": 5000,
+            "pre-vote": "true",  # The default from etcd 3.5 on, which every supported k3s has.
             "enable-grpc-gateway": "false",
             "logger": "zap",
         }
@@ -103,7 +104,7 @@ class Etcd:
     def manage_learners(self):
         """Only the leader does."""
         status = etcdctl([self.url], "endpoint", "status", "--write-out=json")[0]["Status"]
-        if status["header"]["member_id"] != status["leader"]:
+        if status["header"]["member_id"] != status.get("leader"):  # There is none during an election.
             return
         now = time.monotonic()
         self._learners = {m["ID"]: self._learners.get(m["ID"], now) for m in self.members() if m.get("isLearner")}

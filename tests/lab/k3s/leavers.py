@@ -45,5 +45,6 @@ class Leavers:
                 done = dict.fromkeys([f"{ANNOTATION}node-name", f"{ANNOTATION}node-address"])
                 self._kube.patch(path, {"metadata": {"annotations": done | {f"{ANNOTATION}removed-node-name": name}}})
             if is_deleted:
-                self._kube.patch(path, {"metadata": {"finalizers": [f for f in meta["finalizers"] if f != FINALIZER]}})
+                others = [each for each in meta.get("finalizers", []) if each != FINALIZER]
+                self._kube.patch(path, {"metadata": {"finalizers": others}})
         self._kube.await_change(MEMBERS_NODES, listed, 15)

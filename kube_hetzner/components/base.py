@@ -11,10 +11,9 @@ from ..access.base import Access
 from ..access.connection import admin_kubeconfig, in_cluster
 from ..engine.outputs import after
 from ..k3s.installation import StartedCluster
-from ..k3s.steps import lines
+from ..k3s.steps import distinct_lines
 
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
-
 
 EXPORTS = (
     "kubeconfig",
@@ -85,5 +84,4 @@ class Cluster(Access):
         self.cluster_id = k3s.cluster_id
         self.k3s_token = k3s.token
         self.control_plane_ips = Output.all(*(host.login.address for host in k3s.blueprint.control_plane.hosts))
-        host_keys = Output.all(*(line for node in k3s.nodes for line in node.login.known_hosts))
-        self.known_hosts = lines(host_keys.apply(lambda known: list(dict.fromkeys(known))))
+        self.known_hosts = distinct_lines(*(node.login.known_hosts for node in k3s.nodes))

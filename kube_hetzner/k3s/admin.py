@@ -32,7 +32,7 @@ class Admin:
             scope, f"admin-key{suffix}", Output.secret(keys.new_client_key()), protect=False
         ).output
         data: steps.Data = {"request.pem": self.key.apply(_request)}
-        step = steps.run(scope, f"kubeconfig{suffix}", "kubeconfig", login, data, rerun_on=None, after=after)
+        step = steps.Step(scope, f"kubeconfig{suffix}", "kubeconfig", login).run_once(data, after=after)
         pems = last_line_of(step, "credentials").apply(
             lambda line: [base64.b64decode(p).decode() for p in line.split()]
         )
@@ -40,7 +40,7 @@ class Admin:
         self.certificate: Output[str] = pems[1]
         # A step of its own, so that undoing an edit whose `up` failed gives the earlier certificate its rights back.
         data = {"admin.crt": self.certificate, "groups": ADMIN_GROUPS}
-        self.authorized = steps.run(scope, "admins", "admins", login, data, rerun_on=self.certificate)
+        self.authorized = steps.Step(scope, "admins", "admins", login).run(data)
 
     @property
     def files(self) -> steps.Data:

@@ -48,8 +48,6 @@ class AutoscaledPool:
 
     def roll_out(self, login: Login, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:
         """Brings the pool's settings to its nodes from a control plane, since Pulumi knows none of them."""
-        data = {**self._own, **peer_access, **{f"pool/{name}": text for name, text in self._group.files.items()}}
-        rerun_on = Output.all(self._group.revision, self._own)
-        return steps.run(
-            self._scope, f"{self._group.name}-follow", "follow", login, data, rerun_on=rerun_on, after=after
-        )
+        step = steps.Step(self._scope, f"{self._group.name}-follow", "follow", login)
+        context = {**peer_access, **steps.in_folder("pool", self._group.files)}
+        return step.run({**self._own, "revision": self._group.revision}, context=context, after=after)

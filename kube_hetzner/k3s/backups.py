@@ -7,6 +7,7 @@ from pulumi import Output, Resource
 
 from ..common import keys
 from ..common.yaml_text import to_yaml
+from ..engine.outputs import fingerprint
 from ..engine.scope import Scope
 from ..settings.model import S3, Backups, Restore
 from . import steps
@@ -37,9 +38,10 @@ def try_backup(
 ) -> list[Resource]:
     if not (backups.enabled and backups.s3):
         return []
-    data = {"snapshot-prefix": snapshot_prefix(salt)}
-    rerun_on = Output.all(_s3_options(backups.s3), data, salt)
-    return [steps.run(scope, "backup", "backup", login, data, rerun_on=rerun_on, after=after)]
+    # The node has the bucket's options already. The salt keeps the hash from giving a short secret away.
+    bucket = Output.all(_s3_options(backups.s3), salt).apply(fingerprint)
+    desired = {"snapshot-prefix": snapshot_prefix(salt), "bucket-hash": bucket}
+    return [steps.Step(scope, "backup", "backup", login).run(desired, after=after)]
 
 
 def restore_data(restore: Restore | None, backups: Backups) -> steps.Data:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pulumi import Input, Output, Resource
+from pulumi import Resource
 
 from . import steps
 from .coordinator import Coordinator
@@ -11,19 +11,17 @@ from .node import Node
 
 
 def distribute_ssh_keys(
-    coordinator: Coordinator, config: GroupConfig, access: steps.Data, after: Sequence[Input[Resource]]
+    coordinator: Coordinator, config: GroupConfig, access: steps.Data, after: steps.Prerequisites
 ) -> Resource:
     """The rollout stops at the first dead node, and a revoked key must not stay on the living ones behind it."""
-    keys = Output.from_input(config.files["authorized-keys"])
-    return coordinator.run("keys", {**access, "authorized-keys": keys}, rerun_on=keys, after=after)
+    return coordinator.run("keys", {"authorized-keys": config.files["authorized-keys"]}, context=access, after=after)
 
 
 def upgrade_leaving_control_planes(
-    coordinator: Coordinator, staying: Sequence[Node], access: steps.Data, after: Sequence[Input[Resource]]
+    coordinator: Coordinator, staying: Sequence[Node], access: steps.Data, after: steps.Prerequisites
 ) -> Resource:
     """A control plane that is being replaced or removed has no `roll`, yet it serves until the end of the `up`."""
-    files, hosts = staying[0].group.files, [node.host for node in staying]
-    data = {name: files[name] for name in ("role", "version", "download-url", "snapshot-prefix")}
-    data |= {**access, "wanted": steps.lines([host.name for host in hosts])}
-    rerun_on = Output.all(files["version"], *(host.machine_id for host in hosts))
-    return coordinator.run("upgrade-leaving", data, rerun_on=rerun_on, after=after)
+    files = staying[0].group.files
+    desired = {"version": files["version"], "wanted": steps.lines([node.host.name for node in staying])}
+    context = {**access, **{name: files[name] for name in ("role", "download-url", "snapshot-prefix")}}
+    return coordinator.run("upgrade-leaving", desired, context=context, after=after, with_controller=True)

@@ -3,12 +3,10 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
-from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import value_of
 from ..engine.stashes import keep
@@ -27,10 +25,16 @@ class Coordinator:
     prepared: Resource
 
     def run(
-        self, step: str, data: Input[steps.Data], *, rerun_on: Input[Any], after: Sequence[Input[Resource]]
+        self,
+        script: str,
+        desired: steps.Data,
+        *,
+        context: steps.Data,
+        after: steps.Prerequisites,
+        with_controller: bool = False,
     ) -> remote.Command:
-        named = Output.all(self.name, resolved(data)).apply(lambda known: {"name": known[0], **known[1]})
-        return steps.run(self.scope, step, step, self.login, named, rerun_on=rerun_on, after=[self.prepared, *after])
+        step = steps.Step(self.scope, script, script, self.login, with_controller)
+        return step.run(desired, context={"name": self.name, **context}, after=[self.prepared, *after])
 
 
 def index_of_coordinator(statuses: Sequence[HostStatus], *, first_creates_the_cluster: bool) -> int:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from pulumi import Input, Output, Resource
+from pulumi import Input, Resource
 
 from ..engine.outputs import after
 from ..engine.scope import Scope
@@ -23,13 +23,15 @@ class Gateway:
             "exposed-host-key": "",
         }
         self._keys = steps.lines(sorted_keys(blueprint.settings.ssh.authorized_keys))
-        prepare = steps.run(scope, "gateway-prepare", "gateway", host.login, self._data, rerun_on=host.machine_id)
+        prepare = steps.Step(scope, "gateway-prepare", "gateway", host.login).run_once(
+            self._data, machine_id=host.machine_id
+        )
         self.login = dataclasses.replace(host.login, host_key=after(last_line_of(prepare, "host key"), host.route))
 
     def authorize(self) -> Resource:
         """Brings people's keys sooner than `forward`, which waits for nodes that may be dead."""
         data: steps.Data = {"name": "gateway", "authorized-keys": self._keys}
-        return steps.run(self._scope, "gateway-keys", "authorize", self.login, data, rerun_on=self._keys)
+        return steps.Step(self._scope, "gateway-keys", "authorize", self.login).run(data)
 
     def forward(self, control_plane: Input[str], after: Sequence[Resource]) -> Resource:
         """Also brings the settings that can change: people's keys, and updates."""
@@ -37,6 +39,6 @@ class Gateway:
             **self._data,
             "api": control_plane if self._host.forwards_api else "",
             "authorized-keys": self._keys,
+            "machine-id": self._host.machine_id,
         }
-        rerun_on = Output.all(data, self._host.machine_id)
-        return steps.run(self._scope, "gateway-forward", "forward", self.login, data, rerun_on=rerun_on, after=after)
+        return steps.Step(self._scope, "gateway-forward", "forward", self.login).run(data, after=after)

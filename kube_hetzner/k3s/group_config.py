@@ -36,6 +36,7 @@ class GroupConfig:
         settings = blueprint.settings
         self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
         self.is_server = group is blueprint.control_plane
+        self.is_behind_coordinator = not self.is_server and blueprint.worker_key is not None
         options = [
             *filter(None, [_implied_options(blueprint, salt) if self.is_server else {}]),
             settings.k3s_config,
@@ -92,23 +93,30 @@ class GroupConfig:
         def pack(files: Mapping[str, str]) -> dict[str, str]:
             # So that undoing an edit is a change too, also for a node whose roll ended after Pulumi was killed.
             revision = secrets.token_hex(8)
-            return {"edition": revision, "archive": steps.archive("roll", {**files, "edition": revision})}
+            if self.is_behind_coordinator:
+                return {"edition": revision}
+            archive = steps.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
+            return {"edition": revision, "archive": archive}
 
         files = resolved(self.files)
-        packed = keep(
+        self._packed = keep(
             scope,
             f"{group.name}-scripts",
             Output.secret(files.apply(pack)),
             replacement_trigger=Output.all(files, steps.SCRIPTS_REVISION, salt),
         ).output
-        self.roll: Output[str] = packed["archive"]
-        self.revision: Output[str] = packed["edition"]  # It changes whenever one of the files does.
+        self.revision: Output[str] = self._packed["edition"]  # It changes whenever one of the files does.
 
         def digest(value: Any) -> Output[str]:
             return Output.unsecret(Output.all(value, salt).apply(fingerprint))
 
         restart = digest([version, kept["config.yaml"], registries])
         self.digests = {"restart": restart, "files": digest(watched), "setup": digest(setup)}
+
+    @property
+    def roll_archive(self) -> Output[str]:
+        """Only for nodes that have a `roll` of their own."""
+        return self._packed["archive"]
 
 
 def sorted_keys(keys: list[str | Output[str]]) -> Output[list[str]]:

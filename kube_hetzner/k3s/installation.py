@@ -19,17 +19,18 @@ from .admin import Admin
 from .autoscaled import AutoscaledPool
 from .backups import restore_data, try_backup
 from .before_rollout import distribute_ssh_keys, upgrade_leaving_control_planes
-from .blueprint import Blueprint, Host
+from .blueprint import Blueprint
 from .coordinator import Coordinator, choose_coordinator
 from .gateway import Gateway
 from .group_config import GroupConfig
 from .immutable import check_immutable_settings
 from .last_rollout import kept_version, record_rollout
 from .membership import Membership
-from .node import Node, last_line_of
+from .node import Node, data_for_peers, last_line_of, roll_in_turn
 from .option_warnings import warn_of_options
 from .ssh_retries import SshRetries
 from .tokens import Tokens, join_tokens
+from .workers import update_directly, update_from_coordinator
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class StartedCluster:
     nodes: Sequence[Node]  # The control planes come first.
     autoscaled: Mapping[str, AutoscaledPool]
     membership: Membership
-    join_data: Sequence[tuple[Host, steps.Data]]
+    joining: steps.Data  # What the coordinator needs to join any of the nodes again.
     init_step: Resource  # It lasts as long as the cluster's data does.
     api_reachable: Resource  # The API answers at `endpoint`, though other nodes may still be joining.
     all_joined: Sequence[Resource]
@@ -74,9 +75,9 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
         [Node(scope, host, config, gateway.login if gateway else None) for host in group.hosts]
         for group, config in zip(groups, configs, strict=True)
     )
-    first, workers = control_planes[0], [node for pool in pools for node in pool]
+    first, nodes = control_planes[0], [node for group in (control_planes, *pools) for node in group]
     wanted_peers = [node.host.private_ip for node in control_planes]
-    peers = Output.all(wanted_peers, blueprint.running_control_planes).apply(_distinct_lines)
+    peers = steps.distinct_lines(wanted_peers, blueprint.running_control_planes)
 
     # The first control plane creates the cluster. From then on, any that runs can act for it.
     data = {**tokens.for_initialization, **restore_data(blueprint.restore, settings.backups), "peers": peers}
@@ -96,19 +97,23 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
         upgrade_leaving_control_planes(coordinator, control_planes, access, after=checked),
         *([gateway.authorize()] if gateway else []),
     ]
-    control_planes_changed = _roll(control_planes, after=before_rollout)[-1]
+    control_planes_changed = roll_in_turn(control_planes, after=before_rollout)[-1]
     balancer = blueprint.open_load_balancer([control_planes_changed]) if blueprint.open_load_balancer else []
 
-    # New control planes join one at a time, as etcd demands, and new workers all at once.
-    may_join = [control_planes_changed, membership.wanted]
-    server_joins = _join_in_turn(control_planes, as_server, after=may_join)
-    agent_joins = [node.join(as_agent, after=may_join) for node in workers]
+    # New control planes join one at a time, as etcd demands.
+    server_joins = _join_in_turn(control_planes, as_server, after=[control_planes_changed, membership.wanted])
     backup = try_backup(scope, coordinator.login, settings.backups, tokens.salt, after=server_joins[-1:])
 
-    # Workers that exist, and the add-ons, need only the first control plane.
+    # The workers and the add-ons need only the first control plane.
     api_is_up = [server_joins[0], admin.authorized]
-    rolls = [roll for pool in pools for roll in _roll(pool, after=api_is_up)]
-    rolled_out = record_rollout(scope, blueprint, version, configs, after=[control_planes_changed, *rolls])
+    if blueprint.worker_key is None:
+        workers_updated = update_directly(pools, as_agent, after=api_is_up)
+    else:
+        worker_access = {**access, "peer-key": blueprint.worker_key}
+        workers_updated = update_from_coordinator(
+            coordinator, pools, as_agent, wanted_nodes=membership.revision, access=worker_access, after=api_is_up
+        )
+    rolled_out = record_rollout(scope, blueprint, version, configs, after=[control_planes_changed, *workers_updated])
     forwarded = [gateway.forward(first.host.private_ip, after=api_is_up)] if gateway else []
     endpoint = Output.from_input(blueprint.api_host).apply(_endpoint)
     machines = [[node.host.machine_id, node.host.size] for node in control_planes]
@@ -126,28 +131,25 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
         endpoint=endpoint,
         admin=admin,
         coordinator=coordinator,
-        nodes=[*control_planes, *workers],
+        nodes=nodes,
         autoscaled={
             config.name: AutoscaledPool(scope, config, config.template, as_agent["token"], steps.lines(wanted_peers))
             for config in configs
             if config.template
         },
         membership=membership,
-        join_data=[
-            (node.host, {**node.installation, **(as_server if node.group.is_server else as_agent)})
-            for node in (*control_planes, *workers)
-        ],
+        joining={"peers": peers, **data_for_peers(nodes, as_server=as_server, as_agent=as_agent)},
         init_step=init_step,
         api_reachable=api_reachable,
-        all_joined=[*server_joins, *agent_joins, rolled_out, admin.authorized, *backup],
+        all_joined=[*server_joins, *workers_updated, rolled_out, admin.authorized, *backup],
     )
 
 
 def reconcile_members(cluster: StartedCluster, after: Sequence[Resource] = ()) -> Members:
     """`after` is what makes nodes Ready, or takes the pods of those that leave."""
     login, membership = cluster.coordinator.login, cluster.membership
-    step = membership.enforce(cluster.coordinator, cluster.join_data, after=[*cluster.all_joined, *after])
-    membership.record(login, cluster.join_data, enforced=step)
+    step = membership.enforce(cluster.coordinator, cluster.joining, after=[*cluster.all_joined, *after])
+    membership.record(login, cluster.nodes, after=[step])
     rollouts = [pool.roll_out(login, membership.peer_access, after=[step]) for pool in cluster.autoscaled.values()]
     api_reachable = cluster.admin.probe(
         "probe-again", cluster.endpoint, ip=cluster.blueprint.api_ip, rerun_on=step.id, after=[step, *rollouts]
@@ -161,14 +163,10 @@ def wait_for_addons(scope: Scope, cluster: StartedCluster, members: Members, rel
     Helm would wait for dead nodes, and count a DaemonSet as ready with one pod missing, which may be its only one.
     """
     names = [Output.format("{} {} {:.0f}", each.namespace, each.name, each.status.revision) for each in releases]
-    return steps.run(
-        dataclasses.replace(scope, providers=cluster.scope.providers, step_hooks=cluster.scope.step_hooks),
-        "settle",
-        "settle",
-        cluster.coordinator.login,
-        {"wanted": cluster.membership.names, "releases": steps.lines(names)},
-        rerun_on=Output.json_dumps([members.step.id, *(release.status.revision for release in releases)]),
-        after=[members.step, *releases],
+    scope = dataclasses.replace(scope, providers=cluster.scope.providers, step_hooks=cluster.scope.step_hooks)
+    desired = {"wanted": cluster.membership.names, "releases": steps.lines(names), **cluster.membership.revision}
+    return steps.Step(scope, "settle", "settle", cluster.coordinator.login).run(
+        desired, after=[members.step, *releases]
     )
 
 
@@ -177,19 +175,6 @@ def _join_in_turn(nodes: Sequence[Node], data: steps.Data, after: Sequence[Resou
     for node in nodes:
         joins.append(node.join(data, after=[*after, *joins[-1:]]))
     return joins
-
-
-def _distinct_lines(lists: Sequence[Sequence[str]]) -> str:
-    return "".join(f"{item}\n" for item in dict.fromkeys(item for each in lists for item in each))
-
-
-def _roll(nodes: Sequence[Node], after: Sequence[Input[Resource]]) -> list[Resource]:
-    """In as many chains as nodes may be unavailable."""
-    rolls: list[Resource] = []
-    for index, node in enumerate(nodes):
-        before = index - node.group.max_unavailable
-        rolls.append(node.roll(after=[rolls[before]] if before >= 0 else after))
-    return rolls
 
 
 def _endpoint(host: str) -> str:

@@ -1,7 +1,7 @@
 """The nodes that the cluster should have, and the step that makes it so."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pulumi import Input, Output, Resource
@@ -15,23 +15,28 @@ from ..settings.kubernetes import OUR_PREFIX, permanent_taints
 from . import steps
 from .blueprint import Blueprint, Host, Login
 from .coordinator import Coordinator
+from .node import Node
 
 
 class Membership:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self._scope, self._blueprint, hosts = scope, blueprint, blueprint.hosts
         self.names = steps.lines([host.name for host in hosts])
-        self._nodes = Output.json_dumps(resolved({"apiVersion": "v1", "kind": "List", "items": [*map(_node, hosts)]}))
-        self._taints = steps.lines([Output.concat(host.name, " ", permanent_taints(host.taints)) for host in hosts])
+        self._nodes: steps.Data = {
+            "wanted": self.names,
+            "machine-ids": steps.lines([host.machine_id for host in hosts]),
+            "nodes.json": resolved({"apiVersion": "v1", "kind": "List", "items": [*map(_node, hosts)]}).apply(
+                json.dumps
+            ),
+            "taints": steps.lines([Output.concat(host.name, " ", permanent_taints(host.taints)) for host in hosts]),
+            "editions": "".join(f"{pool.template.template_hash}\n" for pool in blueprint.workers if pool.template),
+        }
 
         # Replaced at every change, before any join. When a failed edit is undone, the nodes are again what the step
         # last saw, but this id is not, so the step still runs and removes what had joined.
-        self._template_hashes = "".join(
-            f"{pool.template.template_hash}\n" for pool in blueprint.workers if pool.template
-        )
-        ids = [host.machine_id for host in hosts]
-        machines = Output.all(self._nodes, self._taints, ids, *filter(None, [self._template_hashes])).apply(fingerprint)
-        self.wanted = keep(scope, "wanted-nodes", machines, replacement_trigger=machines)
+        digest = resolved(self._nodes).apply(fingerprint)
+        self.wanted = keep(scope, "wanted-nodes", digest, replacement_trigger=digest)
+        self.revision: steps.Data = {"nodes-revision": self.wanted.id}
 
         # With this key a step reaches a node that Pulumi does not know. No node keeps the private half.
         peer_key = remember(scope, "peer-key", keys.new_ssh_key(), secret=True)
@@ -39,38 +44,30 @@ class Membership:
         public = Output.unsecret(peer_key.apply(keys.ssh_public_key))
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 
-    def enforce(
-        self, coordinator: Coordinator, joins: Sequence[tuple[Host, steps.Data]], after: Sequence[Resource]
-    ) -> remote.Command:
-        """Pulumi deletes only after all its creates, so a node has left the cluster before its server goes."""
-        settings, (_, as_server) = self._blueprint.settings, joins[0]
-        data: steps.Data = {
-            **{name: as_server[name] for name in ("peers", "wanted")},
-            "role": "server",
-            "taints": self._taints,
-            "nodes.json": self._nodes,
-            "max-unavailable": "".join(f"{pool.name} {pool.max_unavailable}\n" for pool in self._blueprint.workers),
+    def enforce(self, coordinator: Coordinator, joining: steps.Data, after: Sequence[Resource]) -> remote.Command:
+        """Pulumi deletes only after all its creates, so a node has left the cluster before its server goes.
+
+        `joining` comes along in case an earlier run has removed a node that is wanted again.
+        """
+        settings, pools = self._blueprint.settings, self._blueprint.workers
+        context = {
+            **{f"pools/{pool.name}/max-unavailable": str(pool.max_unavailable) for pool in pools},
+            **self._nodes,
+            **joining,
+            **self.peer_access,
             "drain-timeout": str(settings.drain_timeout),
             **({"drain-force": ""} if settings.drain_force else {}),
-            "editions": self._template_hashes,
-            **self.peer_access,
         }
-        everything = resolved([data, [(host.name, files) for host, files in joins]]).apply(lambda known: _nest(*known))
-        return coordinator.run("membership", everything, rerun_on=self.wanted.id, after=after)
+        return coordinator.run("membership", self.revision, context=context, after=after, with_controller=True)
 
-    def record(self, login: Login, joins: Sequence[tuple[Host, steps.Data]], *, enforced: remote.Command) -> None:
+    def record(self, login: Login, nodes: Sequence[Node], after: Sequence[Resource]) -> None:
         """Leaves in the cluster what each Node should look like, for one that is deleted and registers again."""
-        data: dict[str, Input[str]] = {}
-        for index, (host, files) in enumerate(joins):
-            parts = {"name": host.name, "ssh": files["ssh"], "taints": permanent_taints(host.taints)}
-            parts["node.json"] = resolved(_node(host)).apply(json.dumps)
-            data |= {f"records/{index}/{name}": text for name, text in parts.items()}
-        steps.run(self._scope, "record", "record", login, data, rerun_on=enforced.id, after=[enforced])
-
-
-def _nest(data: Mapping[str, str], joins: Sequence[tuple[str, Mapping[str, str]]]) -> dict[str, str]:
-    """Each node's data for `join` comes along, in case the step has removed a node that is wanted again."""
-    return {**data, **{f"nodes/{node}/{name}": text for node, files in joins for name, text in files.items()}}
+        records: dict[str, Input[str]] = {}
+        for index, node in enumerate(nodes):
+            parts = {"name": node.host.name, "ssh": node.own_files["ssh"], "taints": permanent_taints(node.host.taints)}
+            parts["node.json"] = resolved(_node(node.host)).apply(json.dumps)
+            records |= steps.in_folder(f"records/{index}", parts)
+        steps.Step(self._scope, "record", "record", login).run({**records, **self.revision}, after=after)
 
 
 def _node(host: Host) -> dict[str, Any]:

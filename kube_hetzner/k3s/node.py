@@ -9,6 +9,7 @@ from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
 from ..common.yaml_text import to_yaml
+from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..errors import KubeHetznerError
 from ..settings.kubernetes import OUR_PREFIX
@@ -24,45 +25,29 @@ class Node:
     def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: Login | None = None) -> None:
         self.host, self.group, self._scope = host, group, scope
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
-        network = {"private-network": self._network} if bastion else {}
-        self.prepared = steps.run(
-            scope,
-            f"{host.key}-prepare",
-            "prepare",
-            self.login,
-            {"name": host.name, **group.for_prepare, **self._flags, **network},
-            rerun_on=host.machine_id,
-        )
+        network = {"private-network": self._network} if group.is_behind_coordinator or bastion else {}
+        data = {"name": host.name, **group.for_prepare, **self._flags, **network}
+        step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login)
+        self.prepared = step.run_once(data, machine_id=host.machine_id)
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
 
     def initialize_cluster(self, data: steps.Data, *, protect: bool | None) -> remote.Command:
-        data = {**self.installation, **data}
-        return steps.run(
-            self._scope, "found", "found", self.login, data, rerun_on=None, after=[self.prepared], protect=protect
+        data = {**self.own_files, **self.group.files, **data}
+        return self._step("found", "found").run_once(data, after=[self.prepared], protect=protect)
+
+    def roll(self, after: steps.Prerequisites) -> remote.Command:
+        step = self._step(f"{self.host.key}-roll", "roll")
+        return step.run_on_change(
+            self.group.roll_archive, machine_id=self.host.machine_id, after=[self.prepared, *after]
         )
 
-    def roll(self, after: Sequence[Input[Resource]]) -> remote.Command:
-        return steps.run_on_change(
-            self._scope,
-            f"{self.host.key}-roll",
-            "roll",
-            self.login,
-            self.group.roll,
-            machine_id=self.host.machine_id,
-            after=[self.prepared, *after],
-        )
+    def join(self, data: steps.Data, after: steps.Prerequisites) -> remote.Command:
+        step, data = self._step(f"{self.host.key}-join", "join"), {**self.own_files, **self.group.files, **data}
+        return step.run_once(data, machine_id=self.host.machine_id, after=[self.prepared, *after])
 
-    def join(self, data: steps.Data, after: Sequence[Resource]) -> remote.Command:
-        return steps.run(
-            self._scope,
-            f"{self.host.key}-join",
-            "join",
-            self.login,
-            {**self.installation, **data},
-            rerun_on=self.host.machine_id,
-            after=[self.prepared, *after],
-        )
+    def _step(self, name: str, script: str) -> steps.Step:
+        return steps.Step(self._scope, name, script, self.login, with_controller=self.group.is_server)
 
     @property
     def _flags(self) -> dict[str, str]:
@@ -74,8 +59,8 @@ class Node:
         return host.link.line(host.private_ip) if host.link else Output.concat(host.private_ip, "\n")
 
     @cached_property
-    def installation(self) -> steps.Data:
-        """What a step needs to put k3s on this node, but for the tokens."""
+    def own_files(self) -> steps.Data:
+        """What a step needs to put k3s on this node, beside its group's files and the tokens."""
         host = self.host
 
         def render(known: Mapping[str, Any]) -> str:
@@ -85,7 +70,9 @@ class Node:
                 )
             )
 
-        config = Output.all(name=host.name, address=host.login.address, private_ip=host.private_ip).apply(render)
+        config = resolved({"name": host.name, "address": host.login.address, "private_ip": host.private_ip}).apply(
+            render
+        )
         return {
             "name": host.name,
             "node.yaml": config,
@@ -97,9 +84,28 @@ class Node:
                 "{} {} {} {}\n", host.private_ip, host.login.port, host.login.user, self.login.host_key
             ),
             "private-network": self._network,
-            **self.group.files,
             **self._flags,
         }
+
+
+def roll_in_turn(nodes: Sequence[Node], after: steps.Prerequisites) -> list[Resource]:
+    """In as many chains as nodes may be unavailable."""
+    rolls: list[Resource] = []
+    for index, node in enumerate(nodes):
+        before = index - node.group.max_unavailable
+        rolls.append(node.roll(after=[rolls[before]] if before >= 0 else after))
+    return rolls
+
+
+def data_for_peers(nodes: Sequence[Node], *, as_server: steps.Data, as_agent: steps.Data) -> steps.Data:
+    """What a step on the coordinator needs to run `join` or `roll` on these nodes. A pool's files are there once."""
+    data: dict[str, Input[str]] = {}
+    for group in dict.fromkeys(node.group for node in nodes):
+        shared = {**group.files, **(as_server if group.is_server else as_agent), "revision": group.revision}
+        data |= steps.in_folder(f"pools/{group.name}", shared)
+    for node in nodes:
+        data |= steps.in_folder(f"hosts/{node.host.key}", {**node.own_files, "pool": node.group.name})
+    return data
 
 
 def last_line_of(command: remote.Command, what: str) -> Output[str]:

@@ -9,19 +9,21 @@ import io
 import re
 import tarfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
 from ..engine.outputs import resolved
-from ..engine.scope import Scope
+from ..engine.scope import Options, Scope
 from .blueprint import Login
 
 SCRIPTS = Path(__file__).parent / "scripts"
 Data = Mapping[str, Input[str]]
+Prerequisites = Sequence[Input[Resource]]
 
 # Raise this with a change of the scripts that must reach the nodes that exist. `roll` then runs on each of them, and
 # restarts nothing.
@@ -34,66 +36,69 @@ DIAL_TIMEOUT_SECONDS = 5
 LAUNCHER = """sh -c 'd=$(mktemp -d -p /run) && trap "rm -rf $d" EXIT && cd $d && base64 -d | tar -xzm && bash $0.sh'"""
 
 
-def run(
-    scope: Scope,
-    child: str,
-    step: str,
-    login: Login,
-    data: Input[Data],
-    *,
-    rerun_on: Input[Any] | None,
-    after: Sequence[Input[Resource]] = (),
-    protect: bool | None = False,
-) -> remote.Command:
-    """Runs once, and again only when `rerun_on` changes: not for newer scripts, data or connection settings."""
-    return remote.Command(
-        scope.name(child),
-        create=_launcher(step, login),
-        stdin=pack(step, data),
-        connection=_connection(login),
-        logging=remote.Logging.STDERR,
-        add_previous_output_in_env=False,
-        opts=scope.options(
-            ignore_changes=["*"],
-            replacement_trigger=rerun_on,
-            depends_on=list(after),
-            hooks=scope.step_hooks(scope.name(child), login),
-            protect=protect,
-        ),
-    )
+@dataclass(frozen=True)
+class Step:
+    """A script and the host that it runs on. A newer script, or another way to log in, does not run it again."""
+
+    scope: Scope
+    name: str  # It is stored in users' state.
+    script: str
+    login: Login
+    with_controller: bool = False  # The script makes one of a control plane's decisions.
+
+    def run_once(
+        self,
+        data: Data,
+        *,
+        machine_id: Input[str] | None = None,
+        after: Prerequisites = (),
+        protect: bool | None = False,
+    ) -> remote.Command:
+        """With a `machine_id`, it runs once on each machine that takes the host's place."""
+        return self._run(data, replacement_trigger=machine_id, depends_on=list(after), protect=protect)
+
+    def run(self, desired: Data, *, context: Data | None = None, after: Prerequisites = ()) -> remote.Command:
+        """Runs again whenever `desired` changes. `context` is what else the script needs, such as credentials."""
+        data = {**(context or {}), **desired}
+        return self._run(data, replacement_trigger=resolved(desired), depends_on=list(after))
+
+    def run_on_change(self, archive: Output[str], *, machine_id: Input[str], after: Prerequisites) -> remote.Command:
+        """Runs when `archive` changes. With no `create`, it does not connect to a new machine."""
+        return self._command(archive, update=self._launcher, replacement_trigger=machine_id, depends_on=list(after))
+
+    def _run(self, data: Data, **options: Unpack[Options]) -> remote.Command:
+        options["ignore_changes"] = ["*"]
+        stdin = pack(self.script, data, with_controller=self.with_controller)
+        return self._command(stdin, create=self._launcher, **options)
+
+    def _command(
+        self, stdin: Output[str], *, create: str | None = None, update: str | None = None, **options: Unpack[Options]
+    ) -> remote.Command:
+        name = self.scope.name(self.name)
+        options["hooks"] = self.scope.step_hooks(name, self.login)
+        return remote.Command(
+            name,
+            create=create,
+            update=update,
+            stdin=stdin,
+            connection=_connection(self.login),
+            logging=remote.Logging.STDERR,
+            add_previous_output_in_env=False,
+            opts=self.scope.options(**options),
+        )
+
+    @property
+    def _launcher(self) -> str:
+        return f"{'' if self.login.user == 'root' else 'sudo -n '}{LAUNCHER} {self.script}"
 
 
-def run_on_change(
-    scope: Scope,
-    child: str,
-    step: str,
-    login: Login,
-    archive: Output[str],
-    *,
-    machine_id: Input[str],
-    after: Sequence[Input[Resource]],
-) -> remote.Command:
-    """Runs when `archive` changes. With no `create`, it does not connect to a new machine."""
-    return remote.Command(
-        scope.name(child),
-        update=_launcher(step, login),
-        stdin=archive,
-        connection=_connection(login),
-        logging=remote.Logging.STDERR,
-        add_previous_output_in_env=False,
-        opts=scope.options(
-            replacement_trigger=machine_id, depends_on=list(after), hooks=scope.step_hooks(scope.name(child), login)
-        ),
-    )
+def pack(script: str, data: Data, *, with_controller: bool = False) -> Output[str]:
+    return Output.secret(resolved(data).apply(lambda known: archive(script, known, with_controller=with_controller)))
 
 
-def pack(step: str, data: Input[Data]) -> Output[str]:
-    return Output.secret(resolved(data).apply(lambda known: archive(step, known)))
-
-
-def archive(step: str, data: Mapping[str, Any]) -> str:
-    files = _scripts(f"{step}.sh") | {f"data/{name}": text.encode() for name, text in data.items()}
-    if data.get("role") == "server":
+def archive(script: str, data: Mapping[str, Any], *, with_controller: bool = False) -> str:
+    files = _scripts(f"{script}.sh") | {f"data/{name}": text.encode() for name, text in data.items()}
+    if with_controller:
         files |= _controller()
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
@@ -106,7 +111,15 @@ def archive(step: str, data: Mapping[str, Any]) -> str:
 
 
 def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
-    return Output.from_input(items).apply(lambda known: "".join(f"{item}\n" for item in known))
+    return resolved(items).apply(lambda known: "".join(f"{item}\n" for item in known))
+
+
+def distinct_lines(*lists: Input[Sequence[Input[str]]]) -> Output[str]:
+    return lines(resolved(lists).apply(lambda known: list(dict.fromkeys(item for each in known for item in each))))
+
+
+def in_folder(folder: str, data: Data) -> Data:
+    return {f"{folder}/{name}": text for name, text in data.items()}
 
 
 @cache
@@ -115,7 +128,7 @@ def _scripts(script: str) -> dict[str, bytes]:
     text = (SCRIPTS / script).read_text("utf-8")
     lists = re.findall(r"^(?:source|# needs) (.*)", text, re.MULTILINE)
     needed = (_scripts(name) for names in lists for name in names.split())
-    # Each node's steps are in the state twice over, and Pulumi writes all of it anew at every change.
+    # Each step is in the state twice over, and Pulumi writes all of it anew at every change.
     bare = re.sub(r"^ *#(?!!).*\n", "", text, flags=re.MULTILINE)
     return {script: bare.encode()} | {name: content for files in needed for name, content in files.items()}
 
@@ -123,10 +136,6 @@ def _scripts(script: str) -> dict[str, bytes]:
 @cache
 def _controller() -> dict[str, bytes]:
     return {f"controller/{file.name}": file.read_bytes() for file in SCRIPTS.with_name("controller").glob("*.py")}
-
-
-def _launcher(step: str, login: Login) -> str:
-    return f"{'' if login.user == 'root' else 'sudo -n '}{LAUNCHER} {step}"
 
 
 def _connection(login: Login) -> remote.ConnectionArgs:

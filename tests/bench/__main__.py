@@ -46,7 +46,9 @@ def built(pool, workers, **env):
             show(f"  {step}", f"{times[0]:6.1f} to {times[-1]:6.1f}")
         show("Hetzner API requests", sum(client.request_counts(cluster.env["HCLOUD_TOKEN"]).values()))
         show("Peak memory of up", memory(run))
-        show("State for each worker", f"{state_bytes(cluster, pool) / workers / 1000:.0f} KB")
+        sizes = state_sizes(cluster)
+        own = sum(size for urn, size in sizes.items() if re.search(rf"-{pool}-\d+(-\w+)?$", urn))
+        show("State", f"{sum(sizes.values()) / 1000:.0f} KB, and {own / workers / 1000:.1f} KB for each worker")
         yield cluster
     for server in cluster.project.all("servers"):
         cluster.project.call("DELETE", f"servers/{server['id']}", wait=False)
@@ -56,10 +58,9 @@ def memory(run):
     return ", ".join(f"{name} {size} MB" for name, size in run.megabytes.items())
 
 
-def state_bytes(cluster, pool):
-    """Of the resources that are named after one of the pool's nodes, as the backend stores them."""
-    resources = cluster.json("stack", "export")["deployment"]["resources"]
-    return sum(len(json.dumps(each)) for each in resources if re.search(rf"-{pool}-\d+(-\w+)?$", each["urn"]))
+def state_sizes(cluster):
+    """The bytes of each resource, with its secrets encrypted."""
+    return {each["urn"]: len(json.dumps(each)) for each in cluster.json("stack", "export")["deployment"]["resources"]}
 
 
 def preview(stack, name="preview, no change"):
@@ -102,6 +103,13 @@ def large(workers):
     return cluster.run_up.seconds
 
 
+def pools():
+    many = {f"pool{number}": {"count": 3} for number in range(30)}
+    cluster = Cluster.named("pools", program=CHECKOUT / "__main__.py", controlPlane={"count": 3}, nodePools=many)
+    run = Run(cluster, "preview", "--parallel=100")
+    show("\nfirst preview of 30 pools of 3", f"{run.seconds:.0f} s, {memory(run)}")
+
+
 def unsaved():
     """Shows what the state's backend costs. Never do this for real: a killed `up` would lose all that it made."""
     with built("light", 90, PULUMI_SKIP_CHECKPOINTS="true") as cluster:
@@ -112,7 +120,7 @@ if __name__ == "__main__":
     client.slow_down(DELAYS)
     print(f"Delays in seconds: {DELAYS}")
     show("The floor", f"{floor(CONTROL_PLANES):.0f} s")
-    parts = {"small": small, "9": lambda: large(9), "90": lambda: large(90), "unsaved": unsaved}
+    parts = {"small": small, "9": lambda: large(9), "90": lambda: large(90), "pools": pools, "unsaved": unsaved}
     seconds = {name: parts[name]() for name in sys.argv[1:] or parts}
     if {"small", "90"} <= seconds.keys():
         show("\nup with 90 workers against 3", f"{seconds['90'] / seconds['small']:.2f}")

@@ -3,14 +3,13 @@
 Ninety containers would measure the machine. What the steps do on a worker is for the scenarios to show.
 """
 
-import base64
 import contextlib
 import io
 import logging
 import socket
-import tarfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import paramiko
 import yaml
@@ -20,7 +19,8 @@ from tests.lab import client
 from tests.lab.k3s.base import now
 from tests.lab.k3s.kube import UNINITIALIZED, Kube
 from tests.lab.places import STATE
-from tests.lab.world.shell import ip
+from tests.lab.world.shell import enter_namespace, ip
+from tests.unit.graph import files_in
 
 from .floor import DELAYS
 
@@ -54,7 +54,7 @@ class Session(paramiko.ServerInterface):
 
 class LightWorkers:
     def __init__(self, project):
-        self._project, self._servers, self._nodes, self._due = project, {}, {}, {}
+        self._project, self._listeners, self._nodes, self._due = project, [], {}, {}
         self._own_key, self._stopped = keys.new_ssh_key(), threading.Event()
         self._connect = threading.Lock()
         self._api = None
@@ -68,29 +68,32 @@ class LightWorkers:
             yield self
         finally:
             self._stopped.set()
-            for address, listener in self._servers.values():
+            for namespace, address, listener in self._listeners:
                 listener.shutdown(socket.SHUT_RDWR)
                 listener.close()
-                ip(None, f"address delete {address}/32 dev lo")
+                ip(namespace, f"address delete {address}/32 dev lo")
 
     def _follow_the_cloud(self):
-        seen = set()
+        booted_at, listening = {}, set()
         while not self._stopped.wait(0.5):
             for name, server in client.light_servers().items():
-                if name not in seen:
-                    seen.add(name)
-                    in_background(self._boot, name, server)
+                booted_at.setdefault(name, time.monotonic() + DELAYS["create_server"] + DELAYS["boot"])
+                private = [(f"network-{net['network']}", net["ip"]) for net in server["private_net"]]
+                for place in {(None, server["address"]), *private} - listening:
+                    listening.add(place)
+                    in_background(self._listen, name, server, booted_at[name], *place)
 
-    def _boot(self, name, server):
-        time.sleep(DELAYS["create_server"] + DELAYS["boot"])
+    def _listen(self, name, server, booted_at, namespace, address):
+        time.sleep(max(booted_at - time.monotonic(), 0))
         first_key = yaml.safe_load(server["user_data"])["ssh_keys"]["ecdsa_private"]
         host_keys = [
             paramiko.ECDSAKey.from_private_key(io.StringIO(first_key)),
             paramiko.Ed25519Key.from_private_key(io.StringIO(self._own_key)),
         ]
-        ip(None, f"address replace {server['address']}/32 dev lo")
-        listener = socket.create_server((server["address"], 22))
-        self._servers[name] = server["address"], listener
+        ip(namespace, "link set lo up", f"address replace {address}/32 dev lo")
+        with ThreadPoolExecutor(initializer=namespace and enter_namespace, initargs=[namespace]) as there:
+            listener = there.submit(socket.create_server, (address, 22)).result()
+        self._listeners.append((namespace, address, listener))
         with contextlib.suppress(OSError):
             while True:
                 in_background(self._serve, name, listener.accept()[0], host_keys)
@@ -103,15 +106,15 @@ class LightWorkers:
         transport.start_server(server=session)
         channel = transport.accept()
         session.has_command.wait()
-        archive = base64.b64decode(channel.makefile().read())
+        files = files_in(channel.makefile().read())
         time.sleep(DELAYS["ssh_connection"])
         if session.command.endswith("prepare"):
             time.sleep(DELAYS["download"])
             channel.sendall(keys.ssh_public_key(self._own_key))
         elif session.command.endswith("join"):
             time.sleep(DELAYS["agent_start"])
-            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-                self._register(yaml.safe_load(files.extractfile("data/node.yaml")))
+            annotations = {f"kube-hetzner/{name}": files[name].strip() for name in ("ssh", "revision")}
+            self._register(yaml.safe_load(files["node.yaml"]), annotations)
         channel.send_exit_status(0)
         channel.close()
 
@@ -123,7 +126,7 @@ class LightWorkers:
                 self._api = Kube(f"https://{address}:6443", tls / "server-ca.crt", identity=tls / "client-admin.crt")
         return self._api
 
-    def _register(self, config):
+    def _register(self, config, annotations):
         name, resources = config["node-name"], {"cpu": "4", "memory": "8Gi", "pods": "110"}
         labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
         node = {
@@ -131,6 +134,7 @@ class LightWorkers:
             "spec": {"taints": [{"key": UNINITIALIZED, "value": "true", "effect": "NoSchedule"}]},
             "status": {"capacity": resources, "addresses": [{"type": "InternalIP", "address": config["node-ip"]}]},
         }
+        node["metadata"]["annotations"] = annotations
         node["status"]["conditions"] = [{"type": "Ready", "status": "True", "lastHeartbeatTime": now()}]
         while name not in self._nodes:
             try:

@@ -70,7 +70,8 @@ def test_d9_a_snapshot_then_the_control_planes_one_by_one_and_then_the_agents(cl
     assert set(cluster.versions().values()) == {NEW}
     assert len(s3.objects("three", "before-upgrade")) == 1
     events = list(dict.fromkeys(re.findall(r"ha-(\S+)-roll (updating|updated)", output)))
-    assert events == [(key, event) for key in keys_of(control_plane=3, web=1) for event in ("updating", "updated")]
+    assert events == [(key, event) for key in keys_of(control_plane=3) for event in ("updating", "updated")]
+    assert output.index("control-plane-2-roll updated") < output.index(f"updating {cluster.name_of('web-0')}")
 
 
 def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):

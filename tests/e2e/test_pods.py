@@ -51,7 +51,7 @@ def test_a_scale_down_moves_a_deployment_within_its_budget_and_leaves_no_contain
     assert {"httpd", "traefik"} <= set(cluster.on(leaves, "ps -eo comm=").split())
     cluster.kubectl("create", "poddisruptionbudget", "shop", "--selector=app=shop", "--min-available=1")
 
-    cluster.change("--exclude", "**::pods-web-1-join", nodePools={"web": {"count": 1}})
+    cluster.change("--exclude", "**::pods-web-1-prepare", nodePools={"web": {"count": 1}})
     assert [pod["spec"]["nodeName"] for pod in cluster.ready_pods("shop")] == [stays, stays]
     assert not {"httpd", "traefik", "sleep", "containerd-shim"} & set(cluster.on(leaves, "ps -eo comm=").split())
     assert cluster.on(leaves, "grep -E 'k3s|kubelet|netns/cni' /proc/1/mounts || true") == ""

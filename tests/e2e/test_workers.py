@@ -1,9 +1,7 @@
 """Day two for workers, and a destroy with things in its way."""
 
-import itertools
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -74,7 +72,7 @@ def test_d3_d19_a_budget_stops_a_scale_down_and_undoing_it_leaves_nothing_cordon
 def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone(cluster):
     """Leaving the deletes out stops this `up` where a kill would hurt most."""
     servers, name = cluster.servers(), cluster.name_of("a-2")
-    cluster.change("--exclude", "**::workers-a-2-join", nodePools={"a": {"count": 2}}, drainForce=True)
+    cluster.change("--exclude", "**::workers-a-2-prepare", nodePools={"a": {"count": 2}}, drainForce=True)
     assert "a-2" not in cluster.nodes()
     assert cluster.servers() == servers
     assert cluster.on(name, "ls -d /usr/local/bin/k3s /etc/rancher/k3s /var/lib/rancher/k3s 2>/dev/null || true") == ""
@@ -130,7 +128,7 @@ def test_a_new_generation_replaces_a_pool_with_a_dead_node_in_it(cluster, tmp_pa
     cluster.project.power("a-1", "poweroff")
     with stays_up(cluster, tmp_path):
         output = cluster.change(nodePools={"a": {"generation": 1, "count": 2, "maxUnavailable": 2}})
-    assert output.rindex("-join created") < output.index("draining") < output.index("Server workers-a-0 deleting")
+    assert output.rindex("joining through") < output.index("draining") < output.index("Server workers-a-0 deleting")
     assert not old & cluster.servers()
     promises.is_complete(cluster, keys_of(control_plane=1, a=2, c=1))
 
@@ -170,27 +168,3 @@ def test_x4_something_foreign_on_the_network_is_named_and_spared(cluster):
 def test_x1_x3_the_ccms_balancer_goes_and_volumes_stay_by_name(cluster):
     assert "until you delete them: pvc-data" in cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {"volumes": ["pvc-data", "unrelated"]}
-
-
-@pytest.mark.parametrize("limit", [1, 2])
-def test_nodes_are_drained_max_unavailable_at_a_time(tmp_path, limit):
-    script = f"""
-        source {steps.SCRIPTS}/lib/drain.sh
-        mkdir data && echo "web {limit}" >data/max-unavailable
-        drain() {{ echo 1; sleep 0.5; echo -1; [[ $1 != stuck ]]; }}
-        drain_pool web a b c d e && ! drain_pool web f stuck >/dev/null
-    """
-    events = subprocess.check_output(["bash", "-c", script], cwd=tmp_path).split()
-    assert (len(events), max(itertools.accumulate(map(int, events)))) == (10, limit)
-
-
-@pytest.mark.parametrize(("progress", "end"), [("$tries", "rolled out"), ("$((tries % 2))", "gave up after 300 s")])
-def test_a_roll_out_gets_more_time_for_as_long_as_it_advances(tmp_path, progress, end):
-    """Each try takes 100 s of the script's clock."""
-    script = f"""
-        mkdir -p /run/lock && source {steps.SCRIPTS}/lib/common.sh
-        sleep() {{ SECONDS=$((SECONDS + 100)); }}
-        check() {{ echo >>log; tries=$(wc -l <log); echo {progress} pods; ((tries > 20)); }}
-        wait_while_it_advances 300 pods check && say rolled out
-    """
-    assert end in subprocess.run(["bash", "-c", script], cwd=tmp_path, text=True, capture_output=True).stderr

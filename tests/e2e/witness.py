@@ -1,7 +1,6 @@
 """Watches a cluster from outside while it is being changed."""
 
 import contextlib
-import ctypes
 import itertools
 import json
 import logging
@@ -9,12 +8,14 @@ import secrets
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import requests
 
-CLONE_NEWNET = 0x40000000
-WHY_K3S_ENDED = "journalctl --unit k3s | grep -E -A 12 'level=fatal|systemd.*(Stopping|exited)' | tail -n 60 | cut -c -600"
+from tests.lab.world.shell import enter_namespace
+
+WHY_K3S_ENDED = (
+    "journalctl --unit k3s | grep -E -A 12 'level=fatal|systemd.*(Stopping|exited)' | tail -n 60 | cut -c -600"
+)
 
 
 class Witness:
@@ -31,7 +32,7 @@ class Witness:
         self._session.trust_env = False
         self._run, self._numbers = secrets.token_hex(3), itertools.count()
         # etcd answers only on the private network, so these threads move to its router.
-        self._inside = ThreadPoolExecutor(initializer=_enter, initargs=[outputs["network_id"]])
+        self._inside = ThreadPoolExecutor(initializer=enter_namespace, initargs=[f"network-{outputs['network_id']}"])
         self.acknowledged, self.memberships, self.lost_quorum = set(), [], []
 
     def log_in(self):
@@ -84,11 +85,6 @@ class Witness:
                 done.set()
         for each in running:
             each.result()
-
-
-def _enter(network):
-    with Path(f"/run/netns/network-{network}").open() as namespace:
-        assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
 
 
 def _voters(peer):

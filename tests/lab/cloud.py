@@ -47,7 +47,12 @@ def controls(cloud):
         with cloud.lock:
             servers = filter(is_light, cloud.everything("servers"))
             return {
-                s["name"]: {"address": public_ip(s), "user_data": cloud.private[s["id"]]["user_data"]} for s in servers
+                s["name"]: {
+                    "address": public_ip(s),
+                    "private_net": s["private_net"],
+                    "user_data": cloud.private[s["id"]]["user_data"],
+                }
+                for s in servers
             }
 
     @lab.post("/faults")

@@ -43,17 +43,29 @@ def test_nothing_uses_a_default_provider(prod):
         )
 
 
-def test_control_planes_join_in_a_chain_and_workers_do_not(prod):
-    def joins_before(key):
-        return {name for name in prod.waits_for(prod["Command", f"c-{key}-join"]) if name.endswith("-join")}
+def test_control_planes_join_in_a_chain_and_workers_need_only_the_first(prod):
+    def joins_before(step):
+        return {name for name in prod.waits_for(prod["Command", f"c-{step}"]) if name.endswith("-join")}
 
-    assert joins_before("control-plane-2") == {"c-control-plane-0-join", "c-control-plane-1-join"}
-    assert joins_before("web-5") == set()
+    assert joins_before("control-plane-2-join") == {"c-control-plane-0-join", "c-control-plane-1-join"}
+    assert joins_before("rollout") == {"c-control-plane-0-join"}
+
+
+def test_a_worker_has_one_small_step_and_shares_the_rest(prod):
+    assert [name for name in prod.of("Command") if "web-5" in name] == ["c-web-5-prepare"]
+    assert len(prod["Command", "c-web-5-prepare"].inputs["stdin"]) < 4600  # The state holds it twice, encrypted.
+    files = prod["Command", "c-rollout"].files
+    assert [name for name in files if name.endswith("config.yaml")] == [
+        "pools/gpu/config.yaml",
+        "pools/web/config.yaml",
+    ]
+    assert "::node:" in files["pools/web/token"]
+    assert not any("::server:" in text for text in files.values())
 
 
 def test_the_ccm_waits_for_no_worker_and_users_for_everything(prod):
-    assert not any("web" in name and "join" in name for name in prod.waits_for(prod["Release", "c-ccm"]))
-    assert {"c-probe", "c-membership", "c-ccm", "c-csi", "c-traefik", "c-web-5-join"} <= prod.waits_for(
+    assert "c-rollout" not in prod.waits_for(prod["Release", "c-ccm"])
+    assert {"c-probe", "c-membership", "c-ccm", "c-csi", "c-traefik", "c-rollout"} <= prod.waits_for(
         prod["kubernetes", "c-kubernetes"]
     )
 
@@ -162,8 +174,8 @@ def test_no_replacement_trigger_is_secret():
 
 
 def test_no_node_is_changed_before_the_fixed_settings_are_checked(prod):
-    for key in ("control-plane-0", "web-0"):
-        assert {"c-founding-settings", "c-pod-network"} <= prod.waits_for(prod["Command", f"c-{key}-roll"])
+    for step in ("c-control-plane-0-roll", "c-rollout"):
+        assert {"c-founding-settings", "c-pod-network"} <= prod.waits_for(prod["Command", step])
 
 
 def test_each_cluster_and_generation_names_its_snapshots_differently():

@@ -2,6 +2,7 @@
 # Brings an autoscaled pool's settings to those of its nodes that run, one at a time.
 # needs roll.sh
 source lib/common.sh
+source lib/fields.sh
 source lib/nodes.sh
 source lib/peers.sh
 source lib/taints.sh

@@ -3,6 +3,7 @@
 source lib/common.sh
 source lib/machine.sh
 source lib/router.sh
+source lib/ssh-keys.sh
 
 retire_exposed_host_key
 write_authorized_keys

@@ -9,6 +9,7 @@ source lib/etcd.sh
 source lib/kured.sh
 source lib/machine.sh
 source lib/nodes.sh
+source lib/parallel.sh
 source lib/peers.sh
 source lib/taints.sh
 
@@ -79,7 +80,10 @@ repoint_nodes() {
   done 3<data/wanted
 }
 
+# A rollout whose Pulumi was killed may still be joining a worker that is no longer wanted.
+flock --timeout 900 /run/lock/kube-hetzner-rollout true || fail "an earlier rollout has not ended after 900 s"
 need_python
+unpack_hosts
 join_removed_nodes_again
 ask uncordon_all
 wait_for $LIMIT "the new nodes to be Ready" newcomers_are_ready

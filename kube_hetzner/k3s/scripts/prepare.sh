@@ -6,7 +6,7 @@ source lib/download.sh
 source lib/machine.sh
 
 await_first_boot
-[[ ! -e data/private-network ]] || keep_private_network
+if grep -qs way-out data/private-network; then keep_private_network; fi
 
 # No pod starts where the kernel has AppArmor and the image lacks its parser, as Hetzner's Debian has.
 if grep -qs Y /sys/module/apparmor/parameters/enabled && ! command -v apparmor_parser >/dev/null; then
@@ -14,4 +14,6 @@ if grep -qs Y /sys/module/apparmor/parameters/enabled && ! command -v apparmor_p
 fi
 apply_os_updates
 install_k3s
+# The coordinator reaches a worker over the private network.
+[[ ! -e data/private-network ]] || install_private_network || fail "there is no private network"
 [[ ! -e data/exposed-host-key ]] || make_host_key

@@ -3,6 +3,7 @@
 source lib/common.sh
 source lib/crds.sh
 source lib/nodes.sh
+source lib/progress.sh
 
 LIMIT=300
 

@@ -17,7 +17,7 @@ STEPS = [
     (r"Server killed-.* creating", 0.7),
     (r"prepare creating", 1),
     (r"found creating", 4),
-    (r"web-0-join creating", 1),
+    (r"rollout creating", 1),
     (r"Release killed-traefik creating", 0.7),
     (r"Release killed-ccm creating", 1.2),
     (r"settle creating", 0.2),

@@ -1,9 +1,12 @@
 """Runs the lab's own commands."""
 
+import ctypes
 import os
 import subprocess
 import time
 from pathlib import Path
+
+CLONE_NEWNET = 0x40000000
 
 
 def sh(command, text=None):
@@ -33,3 +36,9 @@ def from_image(image, program):
     """The command that runs a program of the servers' image outside any container."""
     [libraries] = Path(image).glob("usr/lib/*-linux-gnu")
     return [next(libraries.glob("ld-linux*")), "--library-path", libraries, Path(image, program)]
+
+
+def enter_namespace(name):
+    """Moves this thread into a network namespace."""
+    with Path(f"/run/netns/{name}").open() as namespace:
+        assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0

@@ -36,28 +36,7 @@ wait_for() {
   done
 }
 
-# wait_while_it_advances SECONDS WHAT CHECK: the time starts again whenever the check prints something new.
-wait_while_it_advances() {
-  rm -f passed
-  : >states
-  until [[ -e passed ]]; do wait_for "$1" "$2" has_advanced "$3"; done
-}
-
-has_advanced() {
-  local state
-  if state=$("$1"); then touch passed && return; fi
-  echo "$state"
-  state=$(cksum <<<"$state")
-  ! grep -qxF "$state" states && echo "$state" >>states
-}
-
 kubectl() { k3s kubectl --request-timeout=20s "$@"; }
-
-# apply_fields KUBECTL NODE: sets our labels and annotations. Applying them again without one removes it.
-apply_fields() {
-  echo "  name: \"$2\"" | cat data/fields.yaml - |
-    "$1" apply --server-side --force-conflicts --validate=false --field-manager kube-hetzner --filename -
-}
 
 # A step must end before its retry starts.
 exec 9>"/run/lock/kube-hetzner-$step"

@@ -48,19 +48,5 @@ drain() {
   done
 }
 
-# drain_pool POOL NAME...: drains them, max_unavailable at a time. `wait -n` would miss jobs that end together.
-drain_pool() {
-  local at_once name job running=() status=0
-  at_once=$(awk -v pool="$1" '$1 == pool { print $2 }' data/max-unavailable)
-  for name in "${@:2}"; do
-    if ((${#running[@]} >= ${at_once:-1})); then
-      wait "${running[0]}" || status=1
-      running=("${running[@]:1}")
-      ((status == 0)) || break
-    fi
-    drain "$name" &
-    running+=($!)
-  done
-  for job in "${running[@]}"; do wait "$job" || status=1; done
-  return $status
-}
+# drain_pool POOL NAME...: a pool that is no longer in the settings is drained one node at a time.
+drain_pool() { at_a_time "$(cat "data/pools/$1/max-unavailable" 2>/dev/null || echo 1)" drain "${@:2}"; }

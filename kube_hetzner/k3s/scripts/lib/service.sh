@@ -2,8 +2,10 @@
 # shellcheck disable=SC2154 # node is set by common.sh
 # Installs, starts and watches the k3s service.
 source lib/controller.sh
+source lib/fields.sh
 source lib/health-check.sh
 source lib/machine.sh
+source lib/ssh-keys.sh
 
 CONFIG=/etc/rancher/k3s
 ORIGIN=$CONFIG/config.yaml.d/20-origin.yaml
@@ -62,7 +64,7 @@ UNIT
 # At a random time of day, so that nodes whose certificates are of one age do not restart together.
 install_renewal() {
   install -D -m 644 -t $HOME_OF_SCRIPTS renew.sh
-  install -D -m 644 -t $HOME_OF_SCRIPTS/lib lib/{common,controller,health-check,kured,machine,origin,restart,service}.sh
+  install -D -m 644 -t $HOME_OF_SCRIPTS/lib lib/{common,controller,fields,health-check,kured,machine,origin,restart,service,ssh-keys}.sh
   [[ $role == agent ]] || install -D -m 644 -t $HOME_OF_SCRIPTS/controller controller/*.py
   install -D -m 644 -t $HOME_OF_SCRIPTS/data data/role $STATE/name
   install_timer kube-hetzner-renew '/bin/bash renew.sh' OnCalendar=daily RandomizedDelaySec=23h Persistent=true
@@ -151,17 +153,17 @@ must_be_this_machine() {
   [[ ! -e data/name || ! -e $STATE/name || $(<$STATE/name) == "$node" ]] || fail "this machine is $(<$STATE/name)"
 }
 
-has_joined() { [[ -e $STATE/joined ]]; }
-
 must_have_joined() {
   has_joined || fail "no control plane that stays has joined the cluster yet. Replace them first, then make this change"
 }
 
-# The annotation lets `membership` reach the node when Pulumi has already forgotten it.
+# One annotation lets `membership` reach the node when Pulumi has already forgotten it. The other is for `rollout`.
 mark_joined() {
+  local annotations=("kube-hetzner/ssh=$(<data/ssh)")
+  [[ ! -e data/revision ]] || annotations+=("kube-hetzner/revision=$(<data/revision)")
   # The labels come first. While a Ready node lacks them, the autoscaler orders another for the same pod.
   ! grep -q '^    ' data/fields.yaml || wait_for 60 "the API" apply_fields as_node "$node"
   finish_setup
-  wait_for 60 "the API" as_node annotate node "$node" --overwrite "kube-hetzner/ssh=$(<data/ssh)"
+  wait_for 60 "the API" as_node annotate node "$node" --overwrite "${annotations[@]}"
   touch $STATE/joined
 }

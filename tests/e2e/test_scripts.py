@@ -1,0 +1,125 @@
+"""The logic of single scripts, with no cluster. They are in the lab because a step takes its lock under /run."""
+
+import itertools
+import subprocess
+
+import pytest
+
+from kube_hetzner.k3s import steps
+
+POOLS = {"a": ["a-0", "a-1", "a-2", "a-3"], "b": ["b-0"]}
+# In the place of the API and the workers. `state` has a line for each Node, with its revision if it has one.
+FAKES = """
+    mkdir -p /run/lock
+    k3s() {
+      case $* in
+        *' get node --output'*/ssh*) [[ ! $API_FAILS ]] && awk '{ print $1, "address" }' "$HERE/state" ;;
+        *' get node --output'*/revision*) cat "$HERE/state" ;;
+        *annotate*) echo "noted $5" >>"$HERE/events" ;;
+      esac
+    }
+    ssh() {
+      local name command=${*: -1}
+      name=$(base64 -d | tar -xzO ./data/name)
+      echo "start ${command##* } $name" >>"$HERE/events"
+      command sleep 0.4
+      echo "end ${command##* } $name" >>"$HERE/events"
+      [[ $name != "$DEAD" ]] || return 255
+      [[ $name != "$FAILS" ]] || return 1
+      [[ $command != *join ]] || echo "$name 1e3" >>"$HERE/state"
+    }
+    curl() { :; }
+    sleep() { SECONDS=$((SECONDS + 100)); }
+    export -f k3s ssh curl sleep
+"""
+
+
+@pytest.fixture
+def rollout(tmp_path):
+    def run(revisions, *, outage="", **faults):
+        """The revision that is wanted is 1e3. Returns what the step said if it failed, and what it did."""
+        data = {"name": "coordinator", "peers": "192.0.2.1\n", "launcher": "launch"}
+        for pool, names in POOLS.items():
+            data |= {f"order/{pool}": "".join(f"{name}\n" for name in names)}
+            data |= steps.in_folder(f"pools/{pool}", {"revision": "1e3", "max-unavailable": "2"})
+            for name in names:
+                own = {"name": name, "pool": pool, "ssh": "address 22 root key\n", "outage": outage}
+                data |= steps.in_folder(f"hosts/{name}", own)
+        (tmp_path / "state").write_text("".join(f"{name} {revision}\n" for name, revision in revisions.items()))
+        (tmp_path / "events").touch()
+        env = {"HERE": str(tmp_path), "API_FAILS": "", "DEAD": "", "FAILS": "", **faults}
+        command = ["bash", "-c", f"{FAKES}\n{steps.LAUNCHER.replace('sh -c', 'bash -c', 1)} rollout"]
+        result = subprocess.run(command, input=steps.archive("rollout", data), env=env, text=True, capture_output=True)
+        return result.stderr if result.returncode else None, (tmp_path / "events").read_text().splitlines()
+
+    return run
+
+
+def everyone_at(revision):
+    return dict.fromkeys(itertools.chain(*POOLS.values()), revision)
+
+
+def most_at_once(events):
+    return max(itertools.accumulate({"start": 1, "end": -1}.get(event.split()[0], 0) for event in events))
+
+
+def test_new_workers_join_all_at_once_and_no_other_is_dialled(rollout):
+    error, events = rollout({"a-0": "1e3", "b-0": "1e3"})
+    assert error is None
+    assert sorted(events[:3]) == ["start join a-1", "start join a-2", "start join a-3"]
+    assert len(events) == 6
+
+
+@pytest.mark.parametrize("old", ["", "1000"], ids=["from a release", "equal as a number"])
+def test_outdated_workers_are_rolled_max_unavailable_at_a_time(rollout, old):
+    error, events = rollout(everyone_at(old) | {"b-0": "1e3"})
+    assert error is None
+    assert most_at_once(events) == 2
+    assert sorted(event for event in events if "noted" in event) == [f"noted {name}" for name in POOLS["a"]]
+
+
+def test_a_rollout_stops_at_the_first_failure_and_names_the_node(rollout):
+    error, events = rollout(everyone_at("old"), FAILS="a-0")
+    assert "The step roll failed on a-0" in error
+    assert not {"noted a-0", "start roll a-2", "start roll a-3"} & set(events)
+
+
+@pytest.mark.parametrize(
+    ("outage", "dials", "words"), [("b-0 is powered off", 1, "is powered off"), ("", 3, "b-0 has not answered SSH")]
+)
+def test_a_worker_that_does_not_answer_is_waited_for_unless_it_is_known_to_be_down(rollout, outage, dials, words):
+    error, events = rollout(everyone_at("1e3") | {"b-0": "old"}, outage=outage, DEAD="b-0")
+    assert words in error
+    assert events.count("start roll b-0") == dials
+
+
+def test_no_worker_is_dialled_while_the_api_does_not_say_which_have_joined(rollout):
+    error, events = rollout({}, API_FAILS="1")
+    assert "gave up after 120 s of waiting for the API" in error
+    assert events == []
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_nodes_are_drained_max_unavailable_at_a_time(tmp_path, limit):
+    script = f"""
+        source {steps.SCRIPTS}/lib/drain.sh
+        source {steps.SCRIPTS}/lib/parallel.sh
+        mkdir -p data/pools/web && echo {limit} >data/pools/web/max-unavailable
+        drain() {{ echo start; sleep 0.5; echo end; [[ $1 != stuck ]]; }}
+        drain_pool web a b c d e && ! drain_pool web f stuck >/dev/null
+    """
+    events = subprocess.check_output(["bash", "-c", script], cwd=tmp_path, text=True).split()
+    assert (len(events), most_at_once(events)) == (10, limit)
+
+
+@pytest.mark.parametrize(("progress", "end"), [("$tries", "rolled out"), ("$((tries % 2))", "gave up after 300 s")])
+def test_a_wait_for_pods_gets_more_time_for_as_long_as_it_advances(tmp_path, progress, end):
+    """Each try takes 100 s of the script's clock."""
+    script = f"""
+        mkdir -p /run/lock && source {steps.SCRIPTS}/lib/common.sh
+        source {steps.SCRIPTS}/lib/progress.sh
+        sleep() {{ SECONDS=$((SECONDS + 100)); }}
+        check() {{ echo >>log; tries=$(wc -l <log); echo {progress} pods; ((tries > 20)); }}
+        wait_while_it_advances 300 pods check && say rolled out
+    """
+    assert end in subprocess.run(["bash", "-c", script], cwd=tmp_path, text=True, capture_output=True).stderr

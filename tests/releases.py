@@ -5,6 +5,8 @@ import subprocess
 from tests.lab.places import CHECKOUT
 
 RELEASES = ["e4efec1"]
+# In the first `up` under this checkout. None of them restarts anything.
+STEPS_THAT_RUN_AGAIN = ["admins", "wanted-nodes", "membership", "probe-again", "settle"]
 
 
 def unpack(release, folder):

@@ -1,4 +1,4 @@
-"""The scenarios of one file share their clusters, and run in order."""
+"""The scenarios of one file share their clusters, and run in order. No file needs another."""
 
 import contextlib
 
@@ -8,6 +8,10 @@ from tests.lab import client
 from tests.lab.stack import is_in_lab
 
 pytest.register_assert_rewrite("tests.e2e.cluster", "tests.e2e.promises", "tests.e2e.witness")
+
+
+def pytest_configure(config):
+    config.pluginmanager.import_plugin("tests.e2e.shared_clusters")
 
 
 def pytest_sessionstart():

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.lab import s3
-from tests.releases import RELEASES, unpack
+from tests.releases import RELEASES, STEPS_THAT_RUN_AGAIN, unpack
 
 from . import promises
 
@@ -32,8 +32,9 @@ def test_the_scripts_are_brought_up_to_date_and_no_server_is_replaced_or_restart
 
     before, changes = state(), cluster.changes()
     assert changes  # Or the release did not run.
-    # That step only waits, and does so again for each new revision of a chart.
-    assert {name for op, name in changes if op not in ("create", "update")} <= {f"{cluster.name}-settle"}
+    replaced_or_deleted = {name for op, name in changes if op not in ("create", "update")}
+    announced = ["web-0-join", "web-0-roll", *STEPS_THAT_RUN_AGAIN]
+    assert replaced_or_deleted <= {f"{cluster.name}-{name}" for name in announced}
     cluster.up()
     assert state() == before
     assert "EnvironmentFile" in cluster.on("web-0", "systemctl cat k3s-agent")

@@ -36,7 +36,6 @@ def _describe(resource):
         "inputs": resource.inputs,
         "ignored": list(request.ignoreChanges),
         "trigger": request.replacement_trigger.string_value,
-        "dependencies": sorted(request.dependencies),
         "options": {
             "provider": request.provider,
             "protect": request.protect,

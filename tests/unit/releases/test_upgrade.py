@@ -14,7 +14,7 @@ import tempfile
 import pytest
 
 from tests.lab.places import CHECKOUT
-from tests.releases import RELEASES, unpack
+from tests.releases import RELEASES, STEPS_THAT_RUN_AGAIN, unpack
 from tests.unit.graph import files_in
 
 from .programs import PROGRAMS
@@ -23,6 +23,7 @@ from .states import is_replaced, state_of
 # The replacements that docs/operations.md announces. Each is a step that runs again, or a value that is rendered again.
 REPLACED = {
     "autoscaled": {"c-burst-boot", "c-burst-follow"},
+    "private-nodes": {"c-gateway-forward"},
     "restored": {"c-g2-backup", "c-g2-control-plane-config"},
 }
 # A change of any of these files of a step restarts k3s, or runs the user's commands again.
@@ -39,10 +40,13 @@ def states_of(release):
 
 @functools.cache
 def upgrade(release, feature):
-    """Each resource of the release, by its URN, as it was and as it will be. The latter is None if it is deleted."""
+    """Each resource by its URN, as it was and as it will be. It is None where it does not exist."""
     before = states_of(release)[feature]
     after = state_of(PROGRAMS[feature], before)
-    return {urn: (old, after["resources"].get(urn)) for urn, old in before["resources"].items()}
+    return {
+        urn: (before["resources"].get(urn), after["resources"].get(urn))
+        for urn in before["resources"] | after["resources"]
+    }
 
 
 def name_in(urn):
@@ -66,16 +70,23 @@ def feature(request):
 
 @pytest.fixture
 def resources(release, feature):
-    return upgrade(release, feature)
+    """Those that stay."""
+    return {urn: (old, new) for urn, (old, new) in upgrade(release, feature).items() if new and old}
 
 
 def test_every_resource_keeps_its_urn_and_its_options(resources):
-    assert [urn for urn, (old, new) in resources.items() if new is None or new["options"] != old["options"]] == []
+    assert [urn for urn, (old, new) in resources.items() if new["options"] != old["options"]] == []
+
+
+def test_only_the_steps_of_workers_that_rollout_has_taken_over_are_deleted_and_that_runs_nothing(release, feature):
+    deleted = {name_in(urn): old for urn, (old, new) in upgrade(release, feature).items() if new is None}
+    assert [name for name in deleted if not re.fullmatch(r"c-(web|gpu)-\d-(join|roll)", name)] == []
+    assert not any("delete" in old["inputs"] or old["options"]["protect"] for old in deleted.values())
 
 
 def test_only_the_announced_steps_run_again(resources, feature):
     replaced = {name_in(urn) for urn, (old, new) in resources.items() if is_replaced(old["trigger"], new["trigger"])}
-    assert replaced == REPLACED.get(feature, set())
+    assert {name for name in replaced if not name.endswith(tuple(STEPS_THAT_RUN_AGAIN))} == REPLACED.get(feature, set())
 
 
 def test_nothing_changes_at_hetzner_but_a_health_check(resources):
@@ -88,13 +99,21 @@ def test_the_kubeconfig_stays_the_same(resources):
     assert [changed_inputs(*pair) for pair in providers] == [set(), set()]
 
 
-def test_no_node_gets_a_file_that_restarts_k3s_or_runs_its_setup_again(resources, feature):
-    def disruptive(step):
-        files = files_in(step["inputs"]["stdin"])
-        return {name: text for name, text in files.items() if re.fullmatch(DISRUPTIVE_FILES, name)}
+def disruptive(step, folder=""):
+    files = files_in(step["inputs"]["stdin"])
+    own = {name.removeprefix(folder): text for name, text in files.items() if name.startswith(folder)}
+    return {name: text for name, text in own.items() if re.fullmatch(DISRUPTIVE_FILES, name)}
 
-    steps = {name_in(urn): pair for urn, pair in resources.items() if urn.endswith(("-roll", "-follow"))}
+
+def test_no_node_gets_a_file_that_restarts_k3s_or_runs_its_setup_again(release, feature):
+    resources = {name_in(urn): pair for urn, pair in upgrade(release, feature).items() if ":Command::" in urn}
+
+    def files_from_now_on(name, step):
+        pool = name.split("-")[1]
+        return disruptive(step) if step else disruptive(resources["c-rollout"][1], f"pools/{pool}/")
+
+    steps = {name: pair for name, pair in resources.items() if name.endswith(("-roll", "-follow"))}
     assert all(disruptive(old) for old, _ in steps.values())
-    restarted = {name for name, (old, new) in steps.items() if disruptive(old) != disruptive(new)}
+    restarted = {name for name, (old, new) in steps.items() if disruptive(old) != files_from_now_on(name, new)}
     # A control plane with a bucket gets its own name for snapshots.
     assert restarted == ({"c-g2-control-plane-0-roll"} if feature == "restored" else set())

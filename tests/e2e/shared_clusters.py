@@ -1,0 +1,30 @@
+"""Keeps one failure from causing others in the tests that share its cluster.
+
+A test that fails after it has edited a stack, or run Pulumi on it, leaves that stack in a state that nobody chose. The
+later tests on that stack are then not run, and each names the failure. Tests on other stacks go on, as do all tests
+after one that only looked at its cluster.
+"""
+
+import weakref
+
+import pytest
+
+from tests.lab.stack import Stack
+
+_spoiled_by = weakref.WeakKeyDictionary()
+
+
+def _progress(stack):
+    return len(stack.log), stack.file.exists() and stack.file.read_bytes()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    before = {stack: _progress(stack) for stack in pyfuncitem.funcargs.values() if isinstance(stack, Stack)}
+    for stack in before.keys() & _spoiled_by.keys():
+        pytest.xfail(f"not run, as {_spoiled_by[stack]} failed part-way on the stack {stack.name}")
+    try:
+        return (yield)
+    except (Exception, pytest.fail.Exception):
+        _spoiled_by.update({stack: pyfuncitem.name for stack in before if _progress(stack) != before[stack]})
+        raise

@@ -15,7 +15,7 @@ FAKES = """
       case $* in
         *' get node --output'*/ssh*) [[ ! $API_FAILS ]] && awk '{ print $1, "address" }' "$HERE/state" ;;
         *' get node --output'*/revision*) cat "$HERE/state" ;;
-        *annotate*) echo "noted $5" >>"$HERE/events" ;;
+        *annotate*) echo "noted ${*: -3:1}" >>"$HERE/events" ;;
       esac
     }
     ssh() {

@@ -74,7 +74,8 @@ def _outputs(stack: str | None, folder: str | None) -> dict[str, Any]:
 
 def _ssh(login: Mapping[str, Any], known_hosts: Path, options: Sequence[str]) -> list[str]:
     trust = [f'-oUserKnownHostsFile="{known_hosts}"', "-oGlobalKnownHostsFile=none", "-oStrictHostKeyChecking=yes"]
-    if bastion := login.get("bastion"):  # A ProxyJump would not get these options.
+    # This is a ProxyCommand, because ssh does not pass these options on to a ProxyJump.
+    if bastion := login.get("bastion"):
         trust.append(f"-oProxyCommand={shlex.join(_ssh(bastion, known_hosts, [*options, '-W', '[%h]:%p']))}")
     return ["ssh", *trust, *options, "-p", str(login["port"]), "-l", login["user"], "--", login["address"]]
 

@@ -1,4 +1,4 @@
-"""What all ways in to a cluster have in common."""
+"""The base of every component that gives access to a cluster: its kubeconfig, provider and id."""
 
 import pulumi
 import pulumi_kubernetes as k8s

@@ -28,7 +28,7 @@ class ClusterAccess(Access):
     def from_stack(
         cls, stack: str, *, output: str = "kubeconfig", name: str | None = None, opts: ResourceOptions | None = None
     ) -> Self:
-        """The cluster of the stack `org/project/stack`. When that is rebuilt, the next `up` fills it again."""
+        """The cluster of the stack `org/project/stack`. After a rebuild, the next `up` creates your resources again."""
         access = cls(name or "-".join([*stack.split("/")[-2:], output]), opts)
         scope = access._scope
         reference = pulumi.StackReference(scope.name("stack"), stack_name=stack, opts=scope.options())
@@ -38,7 +38,8 @@ class ClusterAccess(Access):
             message = "is missing, empty, or a secret that cannot be read here. Run `pulumi up` there, and export it."
             raise SettingsError([Problem(path, message)])
         kubeconfig = Kubeconfig.read(given, path=path)
-        # Under an unchanged name, the retry of an interrupted `up` would take what is not yet made again for unchanged.
+        # The provider's name changes with the cluster. With the same name, the retry of an interrupted `up` would
+        # report the resources that it had not yet created again as unchanged.
         provider = f"kubernetes-{kubeconfig.cluster_id[:12]}"
         forget_on_rebuild(re.escape(scope.name("kubernetes-")) + r"\w+", current=scope.name(provider))
         return access._open(Output.from_input(str(kubeconfig)), kubeconfig.cluster_id, provider)
@@ -53,7 +54,7 @@ class ClusterAccess(Access):
         cluster_id: Input[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> Self:
-        """From a kubeconfig's content. `cluster_id` says which cluster it is, where its CA should not."""
+        """From a kubeconfig's content. The cluster is identified by its CA, unless you give a `cluster_id`."""
         read = Output.all(kubeconfig).apply(lambda given: Kubeconfig.read(given[0], context=context))
         return cls(name, opts)._open(read.apply(str), cluster_id or read.apply(lambda known: known.cluster_id))
 
@@ -85,7 +86,8 @@ class ClusterAccess(Access):
             token=token,
             exec=exec,
         ).apply(render)
-        # From the CA alone, so that a token that is unknown in a preview does not show everything as replaced.
+        # The id comes from the CA alone. Otherwise a token that is unknown in a preview would show every resource as
+        # replaced.
         cluster_id = cluster_id or Output.all(cluster_ca_certificate).apply(lambda known: authority_id(known[0]))
         return cls(name, opts)._open(kubeconfig, cluster_id)
 

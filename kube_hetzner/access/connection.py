@@ -22,14 +22,14 @@ def admin_kubeconfig(k3s: StartedCluster) -> Output[str]:
 
 
 def early_provider(scope: Scope, k3s: StartedCluster) -> k8s.Provider:
-    """For the add-ons. Nodes stay tainted until the CCM runs, so this provider waits only for the API."""
+    """The provider for the add-ons. It waits only for the API, because nodes stay tainted until the CCM runs."""
     return kubernetes_provider(
         scope, "early-kubernetes", admin_kubeconfig(k3s), k3s.cluster_id, adopt=True, depends_on=[k3s.api_reachable]
     )
 
 
 def workload_provider(scope: Scope, k3s: StartedCluster, after: Sequence[Resource]) -> k8s.Provider:
-    """For the user's resources. `after` is all that a cluster needs to run them."""
+    """The provider for the user's resources. It waits for `after`, which is all that a cluster needs to run them."""
     if scope.generation:
         forget_on_rebuild(rf"{scope.cluster}(-g\d+)?-kubernetes", current=scope.name("kubernetes"))
     return kubernetes_provider(
@@ -39,11 +39,15 @@ def workload_provider(scope: Scope, k3s: StartedCluster, after: Sequence[Resourc
         k3s.cluster_id,
         adopt=k3s.blueprint.restore is not None,
         depends_on=[k3s.api_reachable, *after],
-        # It is the first of our resources to go in a destroy, so protecting it stops even one that skips the preview.
+        # A destroy deletes this provider before our other resources, so protecting it also stops `destroy
+        # --skip-preview`.
         protect=k3s.blueprint.settings.protection,
     )
 
 
 def in_cluster(provider: k8s.Provider, k3s: StartedCluster) -> ResourceOptions:
-    """A resource with these options gets no delete call when the cluster goes too, so a dead one blocks no destroy."""
+    """Options for a resource in the cluster.
+
+    Pulumi does not call the API to delete it when the cluster is deleted too, so a dead cluster blocks no destroy.
+    """
     return ResourceOptions(provider=provider, deleted_with=k3s.init_step)

@@ -1,4 +1,4 @@
-"""Reads and writes kubeconfigs. No message shows a value: any may be a secret."""
+"""Reads and writes kubeconfigs. Error messages never quote a value, because any value may be a secret."""
 
 import base64
 import contextlib

@@ -17,13 +17,13 @@ def kubernetes_provider(
     adopt: bool = False,
     **options: Unpack[Options],
 ) -> k8s.Provider:
-    """With `adopt`, it takes over an object that exists, from a killed `up` or a snapshot, and its fields too."""
+    """With `adopt`, the provider takes over objects that exist already, such as those of a killed `up` or a snapshot."""
     return k8s.Provider(
         scope.name(child),
         kubeconfig=kubeconfig,
         # Without this, a new address would replace the provider and everything that was made with it.
         cluster_identifier=cluster_id,
-        # And never delete_unreachable, with which a refresh during an outage empties the state.
+        # We never set delete_unreachable, because a refresh during an outage would then empty the state.
         skip_update_unreachable=True,
         # A replaced Secret is gone for a moment, and pods that start then fail.
         enable_secret_mutable=True,

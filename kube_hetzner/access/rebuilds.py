@@ -14,7 +14,7 @@ from ..engine.sdk import supports_state_migrations
 
 
 def forget_on_rebuild(providers: str, *, current: str) -> None:
-    """Spares the delete call for what belongs to any provider whose name matches, but the `current` one."""
+    """Makes Pulumi skip the deletion of resources whose provider has a matching name and is not the `current` one."""
     if not supports_state_migrations():
         return
 

@@ -50,7 +50,9 @@ class ToolRun(pulumi.ComponentResource):
         scope = Scope(name, self).with_commands()
         shared: dict[str, Any] = {
             "interpreter": ["python3", "-I", "-c", Path(__file__).with_name("run_with.py").read_text("utf-8")],
-            "dir": os.path.relpath(dir),  # An absolute path would differ on the next runner.
+            # The path stays relative, because an absolute one would differ on a colleague's machine and run the tool
+            # again.
+            "dir": os.path.relpath(dir),
             "add_previous_output_in_env": False,
         }
 

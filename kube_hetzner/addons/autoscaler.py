@@ -18,7 +18,8 @@ AUTOSCALER = HelmChart("cluster-autoscaler", "9.59.0", "https://kubernetes.githu
 SECRET = "cluster-autoscaler-nodes"
 MAX_SECRET_BYTES = 2**20
 CONFIG_FOLDER = "/etc/cluster-autoscaler"
-# By Kubernetes' minor version. From 1.35 on it waits for resource.k8s.io/v1, which came with Kubernetes 1.34.
+# The autoscaler's release for each minor version of Kubernetes. From 1.35 on, it waits for the API resource.k8s.io/v1,
+# which came with Kubernetes 1.34.
 IMAGE_TAGS = {34: "v1.34.5", 35: "v1.35.2", 36: "v1.36.1"}
 # Lets the autoscaler remove the node of a pod that is in kube-system or has an emptyDir.
 SAFE_TO_EVICT = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
@@ -77,7 +78,8 @@ def autoscaler_values(
         ],
         "extraArgs": {"enforce-node-group-min-size": True},
         "extraEnv": {
-            # In a file, since Linux starts no program with a variable of more than 128 KiB.
+            # The configuration is a file, because Linux starts no program with an environment variable of more than 128
+            # KiB.
             "HCLOUD_CLUSTER_CONFIG_FILE": f"{CONFIG_FOLDER}/config",
             "HCLOUD_SSH_KEY": autoscaling.access.project_key,
             "HCLOUD_PUBLIC_IPV4": json.dumps(is_public),
@@ -89,10 +91,11 @@ def autoscaler_values(
             "HCLOUD_NETWORK": {"name": "hcloud", "key": "network"},
         },
         "extraVolumeSecrets": {"nodes": {"name": SECRET, "mountPath": CONFIG_FOLDER}},
-        # The node's own name servers: CoreDNS may itself be waiting for a node.
+        # It uses the node's name servers, because CoreDNS may itself be waiting for a new node.
         "dnsPolicy": "Default",
         "podAnnotations": restart_with(secrets),
-        # On a control plane, where it keeps no node from being removed, and can start with no worker.
+        # It runs on a control plane. There it does not keep a worker from being removed, and can start when there is
+        # none.
         "nodeSelector": {CONTROL_PLANE_TAINT.key: "true"},
         "tolerations": [taint.toleration for taint in taints],
     }

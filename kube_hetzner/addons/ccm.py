@@ -1,4 +1,4 @@
-"""Hetzner's cloud controller manager: initializes nodes, and makes balancers for Services."""
+"""Hetzner's cloud controller manager (CCM), which initializes nodes and creates load balancers for Services."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,14 +10,14 @@ from ..settings.model import Chart
 from .chart import HETZNER_CHARTS, HelmChart, restart_with
 
 CCM = HelmChart("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
-# By default it would stay for five minutes, and the node that replaces the dead one needs it.
+# By default a pod stays on a dead node for five minutes, but that node's replacement cannot start without the CCM.
 LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
 
 
 def ccm_values(
     settings: Chart, *, secret: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]
 ) -> dict[str, Any]:
-    """`secret` is what, of the Secret, it must restart for."""
+    """The chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
     env = {
         "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
         "HCLOUD_LOAD_BALANCERS_LOCATION": location,
@@ -35,7 +35,7 @@ def ccm_values(
 
 
 def _strategy(users_values: Mapping[str, Any]) -> dict[str, Any]:
-    """The old pod goes first, as it holds a host port. `Recreate` would wait for it for ever on a dead node."""
+    """The old pod must stop first, as it holds a host port. `Recreate` would wait for ever for one on a dead node."""
     if (users_values.get("strategy") or {}).get("type") == "Recreate":
-        return {}  # Kubernetes refuses that type beside our numbers.
+        return {}  # Kubernetes refuses the type Recreate together with our settings for a rolling update.
     return {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}

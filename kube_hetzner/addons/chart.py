@@ -17,19 +17,19 @@ TIMEOUT_SECONDS = 600
 SUPPORTED_MINORS = range(33, 37)  # The Kubernetes versions that the pinned CCM and CSI charts support.
 
 
-# Shows that a release is an add-on of ours, where its values have no other key that does.
+# This value marks a Helm release as one of our add-ons, for charts in which none of our other values does.
 MARK = {f"{OUR_PREFIX}addon": "true"}
 
 
 @dataclass(frozen=True)
 class HelmChart:
-    """A chart as we pin it, or as the user does."""
+    """A chart with its version and repository: one of our add-ons, or one from the user's setting `charts`."""
 
     chart: str | Output[str]
     version: str
     repository: str | Output[str]
     namespace: str
-    release: str | None = None  # Else the chart's name.
+    release: str | None = None  # The release is named after the chart if this is not set.
 
     def install(
         self, name: str, settings: Chart, values: Mapping[str, Any], opts: ResourceOptions, *, wait: bool = True
@@ -71,7 +71,7 @@ def merge(ours: Any, theirs: Any) -> Any:
 
 
 def restart_with(token: Output[str]) -> dict[str, Output[str]]:
-    """Pod annotations for what reads the token only when it starts."""
+    """Annotations that restart a pod when a value changes that it reads only at its start, such as the token."""
     # A hash of 64 random characters gives nothing away, and a secret would hide the rest of a chart's diff.
     return {
         f"{OUR_PREFIX}token-checksum": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))

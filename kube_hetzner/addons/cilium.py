@@ -7,15 +7,16 @@ from ..settings.kubernetes import NOT_READY_TAINT, UNINITIALIZED_TAINT, Taint
 from .chart import MARK, HelmChart
 
 CILIUM = HelmChart("cilium", "1.20.0", "https://helm.cilium.io", "kube-system")
-PRIVATE_MTU = 1450  # It would find the public interface's 1500. It takes its own headers off this.
+# Cilium would detect the public interface's MTU of 1500. It subtracts its own headers from this value.
+PRIVATE_MTU = 1450
 
 
 def cilium_values(*, encrypt: bool, taints: Sequence[Taint]) -> dict[str, Any]:
     return {
         "MTU": PRIVATE_MTU,
-        "ipam": {"mode": "kubernetes"},  # Its own pool, 10.0.0.0/8, would overlap the Hetzner network.
+        "ipam": {"mode": "kubernetes"},  # Cilium's default pool, 10.0.0.0/8, would overlap the Hetzner network.
         "kubeProxyReplacement": "true",
-        # Every k3s node has the API here: a server its own, and an agent its balancer over all servers.
+        # Every k3s node serves the API here: a control plane its own, and a worker a proxy to all control planes.
         "k8sServiceHost": "127.0.0.1",
         "k8sServicePort": "6444",
         "encryption": {"enabled": encrypt, "type": "wireguard"},

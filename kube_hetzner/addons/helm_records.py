@@ -16,7 +16,7 @@ from .cluster_api import ClusterApi, with_cluster_api
 def clear_records(
     scope: Scope, k3s: StartedCluster, name: str = "helm", *, adopt: bool = False
 ) -> ResourceHookBinding | None:
-    """Before an install, any record of ours is one that Pulumi does not know. Helm then adopts the objects.
+    """Deletes the release's records before an install, since Pulumi knows none of them. Helm then adopts its objects.
 
     Without `adopt`, a release that somebody else has deployed under the same name stays, and the install fails.
     """
@@ -40,6 +40,6 @@ def _clear(api: ClusterApi, namespace: str, selector: str, adopt: bool) -> None:
     secrets = f"/api/v1/namespaces/{namespace}/secrets"
     for record in api.call("GET", f"{secrets}?labelSelector=owner=helm,{selector}")["items"]:
         release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
-        # Each add-on's values have a key of ours, which a user's own release of that name has not.
+        # The values of each add-on have a key that only we set. It tells our release from a user's of the same name.
         if adopt or OUR_PREFIX in json.dumps(release.get("config")):
             api.call("DELETE", f"{secrets}/{record['metadata']['name']}")

@@ -124,7 +124,7 @@ def install_addons(
     if (certificates := settings.cert_manager).enabled:
         values = cert_manager_values(certificates, taints=_control_plane_taints(k3s.blueprint))
         after = [members.api_reachable, *node_addons.ccm]
-        # This one waits, because an issuer is refused until cert-manager's webhook answers.
+        # This release waits for its pods, because an issuer is refused until cert-manager's webhook answers.
         release = installer.release("cert-manager", CERT_MANAGER, certificates, values, after=after, wait=pods_can_run)
         releases.append(release)
         if certificates.acme_email:
@@ -164,7 +164,10 @@ def _control_plane_taints(blueprint: Blueprint) -> list[Taint]:
 
 
 def _read_at_start(blueprint: Blueprint, context: AddonContext) -> Output[str]:
-    """What a pod must restart for. One that came with a snapshot has also read the old network's id."""
+    """The values whose change must restart a pod.
+
+    A pod that was restored from a snapshot has read the old network's id.
+    """
     return Output.concat(context.token, context.network_id) if blueprint.restore else context.token
 
 

@@ -24,7 +24,10 @@ class Installer:
 
     @cached_property
     def options(self) -> ResourceOptions:
-        """A cluster with no add-ons never asks for these, and so has no early provider."""
+        """The options of an add-on's resources.
+
+        They are made on first use, so a cluster with no add-ons has no early provider.
+        """
         provider = early_provider(self.scope, self.k3s)
         return in_cluster(provider, self.k3s).merge(ResourceOptions(parent=self.scope.parent))
 
@@ -33,7 +36,7 @@ class Installer:
         return clear_records(self.scope, self.k3s)
 
     def secret(self, name: str, data: Mapping[str, Input[str]]) -> Resource:
-        # In a restored cluster, its fields belong to the stack that made the snapshot.
+        # In a restored cluster, the Secret's fields belong to the stack that made the snapshot, and must be taken over.
         force = {"pulumi.com/patchForce": "true"}
         metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace="kube-system", annotations=force)
         return k8s.core.v1.Secret(self.scope.name(name), metadata=metadata, string_data=data, opts=self.options)

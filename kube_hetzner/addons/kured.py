@@ -12,7 +12,8 @@ def kured_values(settings: Kured, *, drain_timeout: int, drain_force: bool) -> d
     return {
         "podAnnotations": MARK,
         "tolerations": [{"operator": "Exists"}],
-        # Its pods serve nothing, and one at a time they take half a minute for each node.
+        # All its pods are updated at once. They serve no traffic, and one at a time they would take half a minute for
+        # each node.
         "maxUnavailable": "100%",
         "configuration": {
             "concurrency": 1,

@@ -33,11 +33,15 @@ def remake_changed_classes(
 
 
 def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> None:
-    fixed = {
+    immutable = {
         each.get("name"): (each.get("reclaimPolicy") or "Delete", each.get("extraParameters") or {}) for each in wanted
     }
     for existing in api.call("GET", CLASSES)["items"]:
         name, annotations = existing["metadata"]["name"], existing["metadata"].get("annotations", {})
         is_ours = annotations.get("meta.helm.sh/release-name") == CSI.chart
-        if is_ours and name in fixed and fixed[name] != (existing["reclaimPolicy"], existing.get("parameters", {})):
+        if (
+            is_ours
+            and name in immutable
+            and immutable[name] != (existing["reclaimPolicy"], existing.get("parameters", {}))
+        ):
             api.call("DELETE", f"{CLASSES}/{name}")

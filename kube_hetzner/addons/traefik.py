@@ -1,4 +1,4 @@
-"""Traefik, on host ports of the ingress nodes, with or without a balancer in front."""
+"""Traefik, on host ports of the ingress nodes, with or without a load balancer in front."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,7 +22,10 @@ def traefik_values(
     taints: Sequence[Taint],
     proxy: Input[str] | None,
 ) -> dict[str, Any]:
-    """`proxy` is the address of the balancer, which alone may speak PROXY protocol."""
+    """The chart's values.
+
+    `proxy` is the load balancer's address, the only one from which PROXY protocol is accepted.
+    """
 
     def entry_point(host_port: int, proxy_protocol: bool) -> dict[str, Any]:
         return {"hostPort": host_port} | ({"proxyProtocol": {"trustedIPs": [proxy]}} if proxy_protocol else {})
@@ -36,7 +39,8 @@ def traefik_values(
             "redirections": {"entryPoint": {"to": "websecure", "scheme": "https", "permanent": True}}
         }
     if ingress.extra_ports:
-        # With no default, a route that names no entry point is on all of them, in plain HTTP and past the redirect.
+        # Without a default entry point, a route that names none would be served on all, also in plain HTTP with no
+        # redirect.
         for port in ports.values():
             port["asDefault"] = True
     # Inside its pod Traefik is not root, and has ports of its own.
@@ -52,7 +56,7 @@ def traefik_values(
         # The old pod must give up its host ports before the new one can start.
         "updateStrategy": {"rollingUpdate": {"maxUnavailable": 1, "maxSurge": 0}},
         "service": {"spec": {"type": "ClusterIP"}},
-        # That Service has no public address to copy, and Pulumi waits for an Ingress to get one.
+        # Traefik's Service has no public address for Ingresses to copy, and Pulumi waits until an Ingress has one.
         "providers": {
             "kubernetesIngress": {"publishedService": {"enabled": False}, "ingressEndpoint": {"ip": address}}
         },

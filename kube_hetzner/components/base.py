@@ -62,7 +62,11 @@ class Cluster(Access):
 
     @property
     def resource_options(self) -> ResourceOptions:
-        """Our provider, and no delete call when the cluster goes too, so that a dead cluster blocks no destroy."""
+        """The options for your own Kubernetes resources.
+
+        They set the cluster's provider. They also skip a resource's deletion when the cluster is deleted too, so that a
+        dead cluster blocks no destroy.
+        """
         return in_cluster(self.provider, self._k3s)
 
     def export(self, prefix: str = "") -> None:
@@ -71,9 +75,10 @@ class Cluster(Access):
             pulumi.export(prefix + output, getattr(self, output))
 
     def _publish(self, k3s: StartedCluster, provider: k8s.Provider, *, ready_after: Sequence[Resource] = ()) -> None:
-        """Sets the outputs that do not depend on whose the machines are."""
+        """Sets the outputs that a `K3sCluster` and a `K3sBootstrap` have in common."""
         self._k3s, self.provider = k3s, provider
-        # The credentials wait for our provider, for the sake of providers that users build from them.
+        # The credentials resolve only after our provider, so that a provider which a user builds from them waits as
+        # long.
         self.kubeconfig = after(admin_kubeconfig(k3s), provider)
         self.client_certificate = after(k3s.admin.certificate, provider)
         self.client_key = after(k3s.admin.key, provider)

@@ -1,4 +1,4 @@
-"""All that can be found wrong before a resource is registered, in one round."""
+"""The checks that run before any resource is registered. They report all their problems together."""
 
 import contextlib
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""The clusters of a stack, taken together. A cluster under another name or parent knows nothing of its former self."""
+"""The list of a stack's clusters, which notices that one has been renamed or given another parent.
+
+Such a cluster cannot notice that itself, because it finds none of its earlier state.
+"""
 
 import asyncio
 import contextlib
@@ -19,7 +22,7 @@ from ..settings.section import Section
 
 
 class Entry(NamedTuple):
-    identity: Output[str]  # Kept in the state under the component, so an alias keeps it too.
+    identity: Output[str]  # This id is stored under the component, so it survives a move with an alias.
     component: Resource
     settings: Section
 
@@ -34,7 +37,7 @@ class StackClusters:
 
     @contextlib.contextmanager
     def checking(self) -> Iterator[None]:
-        """A cluster whose settings are refused is missing from this run, and has not been taken out."""
+        """Notes a refusal of settings, so that the refused cluster is not mistaken for one that the user has removed."""
         try:
             yield
         except Exception:
@@ -49,7 +52,7 @@ class StackClusters:
         if not self.has_read_the_stack and (unread := [*unread_keys([entry.settings for entry in self.entries])]):
             # A hook's refusal stops the engine at once. An exception here would wait for all that is under way.
             remember_checked(scope, "unread-keys", Output.from_input(""), lambda _: refuse(unread))
-        places = {  # Each cluster's URN, from its type on.
+        places = {  # Each cluster's URN is stored without the stack and the project at its start.
             str(await value_of(identity)): str(await value_of(component.urn)).split("::", 2)[2]
             for identity, component, _ in list(self.entries)
         }

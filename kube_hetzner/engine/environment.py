@@ -1,4 +1,4 @@
-"""What surrounds the program: the version of Pulumi, its naming rules, the SSH agent and the user's files."""
+"""Checks of the program's environment: Pulumi's version and naming rules, the SSH agent and the user's files."""
 
 import os
 import re

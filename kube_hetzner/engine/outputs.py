@@ -23,7 +23,7 @@ def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
 
 
 def resolved(value: Any) -> Output[Any]:
-    """Like `Output.from_input`, which makes several outputs of each plain key and value. A large cluster has many."""
+    """Resolves the outputs nested in a value. It is a faster `Output.from_input`, which wraps every plain value too."""
     outputs: dict[int, Output[Any]] = {}
 
     def walk(item: Any, at_output: Callable[[Output[Any]], Any]) -> Any:
@@ -42,7 +42,10 @@ def resolved(value: Any) -> Output[Any]:
 
 
 def start_registrations() -> None:
-    """Saves time: with no registration under way when a program ends, the SDK's wait is quadratic in its outputs."""
+    """Lets pending registrations begin, to save time.
+
+    If none is under way when a program ends, the SDK waits for a time that is quadratic in the number of outputs.
+    """
     block_on(asyncio.sleep(0))
 
 
@@ -52,7 +55,10 @@ def in_background(work: Awaitable[T]) -> Output[T]:
 
 
 def wait_for(output: Output[T]) -> T | None:
-    """Holds up the whole program, so it is only for what decides the set of resources. None if it is not known."""
+    """Returns the value, or None if it is unknown.
+
+    This blocks the whole program, so use it only for what decides which resources exist.
+    """
     return block_on(value_of(output))
 
 

@@ -31,7 +31,8 @@ class Scope:
     cluster: str
     parent: Resource
     providers: Sequence[pulumi.ProviderResource] = ()
-    # A rebuild gives new names. Under the old ones, its retry would take what is not yet made again for unchanged.
+    # A rebuild gives resources new names. With the same names, the retry of an interrupted rebuild would report the
+    # resources that it had not yet created again as unchanged.
     generation: int = 0
     # Gives the hooks of a step that runs over SSH, from the step's name and its login.
     step_hooks: Callable[[str, Any], ResourceHookBinding | None] = lambda step, login: None

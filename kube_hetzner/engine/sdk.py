@@ -33,7 +33,7 @@ def _private(path: str) -> Any:
 
 
 async def value_of(output: Output[T]) -> T | None:
-    """None if a preview does not know it. `apply` would then not run at all, and cannot be awaited in a hook."""
+    """The value, or None if a preview does not know it. Unlike `apply`, this can be awaited in a hook."""
     value: T | None = await _private("pulumi:Output.future")(output)
     return value
 
@@ -50,7 +50,10 @@ def block_on(work: Awaitable[T]) -> T:
 
 
 async def end_of_program(program: asyncio.Task[Any] | None) -> None:
-    """The SDK tells nobody when a program has ended. It runs it in one task, and others whenever that one blocks."""
+    """Waits until the user's program has returned.
+
+    The SDK has no event for that. It runs the program in one asyncio task, and other tasks whenever that one blocks.
+    """
     while program and getattr(program.get_coro(), "cr_running", False):
         await asyncio.sleep(0.05)
 

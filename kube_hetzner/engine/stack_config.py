@@ -59,7 +59,7 @@ def combine(one: Mapping[str, Any], other: Mapping[str, Any], path: str = "") ->
 
 
 def unread_keys(clusters: Sequence[Section]) -> Iterator[Problem]:
-    """For a program that gave these settings to its clusters itself: the keys that are for us, and reached none."""
+    """The keys of the stack's configuration that are meant for a cluster, but that the program passed to none."""
     fix = "Make the cluster with K3sCluster.from_config(), which reads it, or remove the key."
     file = read_stack_file()
     for key in stack_configuration():
@@ -77,7 +77,7 @@ def unread_keys(clusters: Sequence[Section]) -> Iterator[Problem]:
 
 
 def _is_a_setting(name: str, value: Any) -> bool:
-    """One that is only incomplete counts, as when the first of several `pulumi config set` has been run."""
+    """An incomplete setting counts too, as when only the first of several `pulumi config set` commands has been run."""
     with contextlib.suppress(SettingsError):
         return all(problem.message == "is required." for problem in model.Settings.read({name: value}).problems)
     return False

@@ -17,7 +17,10 @@ _BOOLEANS = {True: ("true", "yes", "on", "y"), False: ("false", "no", "off", "n"
 
 
 def read_stack_file() -> dict[str, Any]:
-    """Every value is text, and secrets are still encrypted. Empty if the configuration is kept elsewhere."""
+    """The file's configuration, with every value as text and secrets still encrypted.
+
+    It is empty if there is no file.
+    """
     root = Path(pulumi.get_root_directory() or ".")
     with contextlib.suppress(OSError, RecursionError, yaml.YAMLError):
         folder = part(_load(root / "Pulumi.yaml"), "stackConfigDir") or "."
@@ -33,7 +36,10 @@ def part(typed: Any, key: str | int) -> Any:
 
 
 def with_secrets_marked(value: Any, typed: Any) -> Any:
-    """For a key of which Pulumi says that it holds a secret somewhere. What the file shows in plain text is none."""
+    """Marks the secrets inside a value.
+
+    Pulumi only says that it holds one, while the file shows which part is encrypted.
+    """
     if isinstance(value, dict):
         return {key: with_secrets_marked(item, part(typed, key)) for key, item in value.items()}
     if isinstance(value, list):

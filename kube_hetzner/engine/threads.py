@@ -7,7 +7,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# Not the event loop's own. Registrations that wait for the engine can hold all of those, while it waits for a hook.
+# We do not use the event loop's threads. Registrations that wait for the engine can occupy all of those, while the
+# engine waits for one of our hooks.
 _THREADS = ThreadPoolExecutor(thread_name_prefix="kube-hetzner")
 
 

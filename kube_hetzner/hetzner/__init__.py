@@ -1,1 +1,1 @@
-"""The network, firewalls, servers and load balancers. This layer yields hosts."""
+"""The resources at Hetzner: the network, firewalls, servers and load balancers."""

@@ -1,4 +1,4 @@
-"""The groups of servers that the cluster autoscaler makes, and that Pulumi never knows one by one."""
+"""The node groups of the cluster autoscaler. Their servers are not in Pulumi's state."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ GROUP_LABEL = "hcloud/node-group"
 
 @dataclass(frozen=True)
 class NodeGroup:
-    """An autoscaled pool's part in one location."""
+    """The servers of one autoscaled pool in one location."""
 
     pool: Pool
     name: Output[str]
@@ -40,7 +40,10 @@ class Autoscaling:
 
 
 def template_hash(pool: Pool, generation: int) -> str:
-    """Changes with what a server cannot change. A new hash deletes the pool's nodes, so never reorder this list."""
+    """A hash of the pool's settings that need new servers.
+
+    A new hash deletes the pool's nodes, so never reorder this list.
+    """
     immutable = [pool.name, pool.server_type, pool.image, sorted(pool.locations), pool.generation, generation]
     return fingerprint(immutable)[:10]
 
@@ -55,8 +58,10 @@ def node_groups(project: Project, planner: Planner, pool: Pool) -> Iterator[Node
 
 
 def sweep_pool(project: Project, pool: Pool) -> Resource:
-    """Deletes the pool's servers when it is deleted itself. Static servers must wait for it, so that on destroy it
-    runs when no autoscaler is left to order new ones."""
+    """A step whose deletion deletes the pool's servers.
+
+    Static servers must depend on it. A destroy then runs it after them, when no autoscaler is left to order more.
+    """
     names = [_group_name(project, pool, location) for location in sorted(set(pool.locations))]
     selectors = project.when_ready([Output.concat(GROUP_LABEL, "=", name) for name in names])
     return project.cleanup.sweep_groups(

@@ -1,6 +1,6 @@
-"""Checks that Hetzner can supply the server types, images and balancer types that the settings name.
+"""Checks that Hetzner can supply the server types, images and load balancer types that the settings name.
 
-For nodes that exist it only warns: a retirement must not block every other change.
+For nodes that exist it only warns, because a retired type must not block every other change.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -112,7 +112,7 @@ def check_without_state(
 
 
 def _check_order(catalogue: Catalogue, path: str, wanted: str, location: str) -> Iterator[Problem]:
-    """Hetzner's word on stock is only a hint, so it must not stop somebody who wants to try."""
+    """Hetzner's report of its stock is only a hint, so a sold-out type is a warning, and the user may still try."""
     if not catalogue.is_sold(wanted, location):
         yield Problem(path, _not_sold(catalogue, wanted, location))
     elif not catalogue.is_in_stock(wanted, location):
@@ -120,7 +120,7 @@ def _check_order(catalogue: Catalogue, path: str, wanted: str, location: str) ->
 
 
 def _check_resize(catalogue: Catalogue, path: str, wanted: str, server: Server, remedy: str) -> Iterator[Problem]:
-    """Hetzner would refuse these only after the provider has powered the server off."""
+    """Refuses a resize that Hetzner would refuse only after the provider has powered the server off."""
     old, new = catalogue.offers.get(server.server_type), catalogue.offers.get(wanted)
     if not (new and catalogue.is_sold(wanted, server.location)):
         yield Problem(path, _not_sold(catalogue, wanted, server.location))

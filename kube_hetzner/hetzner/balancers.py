@@ -1,4 +1,4 @@
-"""The load balancers for the API and for ingress. Pulumi owns them, so their addresses are known early and last."""
+"""The load balancers for the API and for ingress. Pulumi owns them, so their addresses are known early and stay."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Service(NamedTuple):
 
 
 class LoadBalancer:
-    """Hetzner refuses a change of a balancer while another is running, so each part waits for those before it."""
+    """Hetzner locks a load balancer during each change, so each of its parts waits for those before it."""
 
     def __init__(
         self,
@@ -41,7 +41,8 @@ class LoadBalancer:
             load_balancer_type=balancer_type,
             location=location,
             labels=project.labels(),
-            # It serves its whole network zone, and moving it would move its address.
+            # The location is ignored: a load balancer serves its whole network zone, and a move would change its
+            # address.
             opts=scope.options(ignore_changes=["location"], protect=project.protection),
         )
         attachment = hcloud.LoadBalancerNetwork(
@@ -67,7 +68,8 @@ class LoadBalancer:
             )
 
     def serve(self, name: str, service: Service, check: HealthCheck, after: Sequence[Resource] = ()) -> Resource:
-        # By its port, as the hook would take a renamed service's port for a leftover.
+        # A service is named by its port. Under a new name, the hook would mistake the old one for a leftover and delete
+        # it.
         child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
         scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
         self.parts.append(
@@ -100,7 +102,10 @@ def api_load_balancer(project: Project, network: Network, settings: Settings) ->
 
 
 def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Resource]:
-    """`after` opens the health port on the control planes. Any sooner, and the balancer would drop them all."""
+    """Adds the API's service.
+
+    It waits for `after`, which opens the health port, or no control plane would pass the check.
+    """
     check = HealthCheck(
         protocol="http",
         port=API_HEALTH_PORT,

@@ -1,4 +1,7 @@
-"""What exists at Hetzner and not in the state: the CCM's balancers, autoscaled servers, and what a killed `up` made."""
+"""Cleans up what is at Hetzner and not in the state.
+
+That is the CCM's load balancers, autoscaled servers, and what a killed `up` created.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +26,7 @@ class Cleanup:
     def sweep_on_destroy(
         self, owner: Output[str], network_id: Output[str], subnet: Input[str] | None, *, before: Resource
     ) -> Resource:
-        """`subnet` is our range, in a network that is the user's."""
+        """The step that cleans up on destroy. `subnet` is the cluster's range if the network is the user's."""
         job = {"owner": owner, "network": network_id} | ({} if subnet is None else {"subnet": subnet})
         return self._on_delete("sweep", "sweep", job, depends_on=[before])
 
@@ -34,7 +37,7 @@ class Cleanup:
         self._on_delete("claim", "claim", {"owner": owner, "network": network_id}, depends_on=list(before))
 
     def _on_delete(self, name: str, task: str, job: Mapping[str, Any], **options: Unpack[Options]) -> Resource:
-        """What depends on the step is deleted before it runs. Renaming the step would run it."""
+        """A step that runs when it is deleted, after all that depends on it. Renaming the step would run it."""
         return local.Command(
             self._scope.name(name),
             interpreter=["python3", "-I", "-c", sweep_program()],
@@ -73,7 +76,10 @@ class Cleanup:
         return self._before_create(name, clear)
 
     def _before_create(self, name: str, clear: Callable[[Api, dict[str, Any]], None]) -> ResourceHookBinding | None:
-        """A part of a network or balancer can exist only once, so one that a killed `up` made would block its retry."""
+        """A hook that deletes what a killed `up` left.
+
+        A subnet, route or service can exist only once, and blocks a retry.
+        """
 
         async def hook(args: ResourceHookArgs) -> None:
             await self._client.request(lambda api: clear(api, dict(args.new_inputs or {})))
@@ -84,13 +90,13 @@ class Cleanup:
 
 
 def warn_of_orphaned_servers(existing: Output[Sequence[GetServersServerResult]], wanted: Sequence[Input[str]]) -> None:
-    """A server joins the network only once it is in the state, so an unwanted one outside it is unknown to Pulumi."""
+    """Names servers that a killed `up` ordered and did not record. Only recorded ones get attached to the network."""
 
     def warn(known: Sequence[Any]) -> None:
         outside, ids = known
-        if strays := [name for number, name in outside if str(number) not in ids]:
+        if orphans := [name for number, name in outside if str(number) not in ids]:
             pulumi.log.warn(
-                f"An interrupted `up` left these servers behind: {', '.join(strays)}. They are not nodes, and they "
+                f"An interrupted `up` left these servers behind: {', '.join(orphans)}. They are not nodes, and they "
                 "bill. Delete any that is still there after this run, in the Hetzner Console."
             )
 

@@ -44,7 +44,10 @@ class HetznerClient:
         self.access: dict[str, Any] = {"token": token, "endpoint": endpoint}
 
     async def request(self, work: Callable[[Api], T]) -> T | None:
-        """None under Pulumi's mocks, and in a preview in which the token is unknown."""
+        """Runs `work` with the API.
+
+        It returns None under Pulumi's mocks, and in a preview in which the token is unknown.
+        """
         access = await value_of(Output.from_input(self.access))
         if not (access and has_engine()):
             return None

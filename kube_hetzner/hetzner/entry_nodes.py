@@ -13,7 +13,7 @@ from .project import Project
 
 
 class EntryNodes(NamedTuple):
-    """Each is a node's key, or None."""
+    """The keys of the nodes that hold the API's address and the ingress address. Each is None if no node does."""
 
     api: str | None
     ingress: str | None
@@ -30,9 +30,9 @@ class EntryNodes(NamedTuple):
 
 
 def keep_ingress_address(project: Project, settings: Settings, pools: Sequence[Pool]) -> list[Pool]:
-    """Leaves the ingress address on the control plane, where only a pool with a harmless taint would take it away.
+    """Keeps the ingress address on the control plane if only pools with a harmless taint could take it.
 
-    The first release took any taint to close a pool, so such a cluster's DNS records name its control plane.
+    The first release sent no ingress to a pool with any taint, so such a cluster's DNS records name its control plane.
     """
     control_plane, *workers = pools
     is_chosen_by_taints = settings.ingress.pools is None and settings.control_plane.schedulable is None

@@ -1,4 +1,4 @@
-"""What the internet may reach. Hetzner's firewalls leave the private network alone, and balancers arrive over it."""
+"""What the internet may reach. Hetzner's firewalls do not filter the private network, which load balancers use."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -44,7 +44,8 @@ def make_gateway(
             ignore_changes=["userData", "sshKeys", *kept],
             replacement_trigger=str(settings.generation),  # A rebuilt cluster has new keys.
             delete_before_replace=True,  # Its successor needs its address.
-            # So a rebuild whose nodes Hetzner refuses leaves the old cluster its gateway.
+            # The gateway waits for the nodes, so that the old cluster keeps its gateway if Hetzner refuses those of a
+            # rebuild.
             depends_on=list(nodes) if settings.generation else [],
             hooks=servers.hooks.binding,
         ),

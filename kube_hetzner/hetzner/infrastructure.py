@@ -32,14 +32,14 @@ from .user_data_checks import check_user_data
 class Infrastructure:
     settings: Settings
     pools: Sequence[Pool]
-    project: Project  # With every check among its prerequisites.
+    project: Project  # Resources made with it wait for every check.
     planner: Planner
     rebuild_guard: RebuildGuard
     network: Network
     access: ServerAccess
     autoscaling: Autoscaling
     machines: Sequence[Machine]  # The static nodes.
-    servers: Mapping[str, hcloud.Server]  # Those and the gateway, by their keys.
+    servers: Mapping[str, hcloud.Server]  # The static nodes' servers and the gateway, by their keys.
     gateway: GatewayHost | None
     egress_ip: Output[str] | None
     entry_nodes: EntryNodes

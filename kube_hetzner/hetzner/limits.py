@@ -40,13 +40,13 @@ def check_peak(plan: Plan) -> Iterator[Problem]:
 
 
 def check_reserved_address(plan: Plan) -> Iterator[Problem]:
-    """The ranges of a cluster that exists are immutable, so a refusal would only block every other change."""
+    """Refuses ranges that hold Hetzner's gateway, but only for a new cluster, as an existing one cannot change them."""
     network = plan.settings.network
     for setting, cidr in {"pod_cidr": network.pod_cidr, "service_cidr": network.service_cidr}.items():
         if PUBLIC_GATEWAY in cidr and not network.private_nodes:
             message = f"holds {PUBLIC_GATEWAY}, Hetzner's gateway to the internet, which a node could lose its way to."
             if plan.servers_of(plan.pools[0]):
-                log.warn(f"network.{setting}: {message} Only a rebuild with another range mends that.")
+                log.warn(f"network.{setting}: {message} Only a rebuild with another range fixes that.")
             else:
                 yield Problem(f"network.{setting}", f"{message} Use another range, such as a part of 10.0.0.0/8.")
 

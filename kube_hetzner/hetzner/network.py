@@ -47,10 +47,10 @@ def make_network(project: Project, settings: model.Network) -> Network:
 
 def _subnet_in_existing_network(project: Project, settings: model.Network, network_id: Input[str]) -> Network:
     found = _look_up(project, settings, network_id)
-    # Room is checked only at first, as our own subnet may have taken the last free range.
+    # Free room is checked only on the first run, because our own subnet may since have taken the last free range.
     free: Output[str] = project.when_ready(found["free"])
     ip_range = remember_checked(project.scope, "subnet-range", free, lambda known: _require_room(known, settings))
-    # There is no hook to clear a leftover, as nothing here shows that a subnet which is in our way is ours.
+    # No hook deletes a leftover subnet here. In the user's network, nothing shows that a subnet in our way is ours.
     subnet = _subnet(_forbid_changes(project.after(ip_range), settings), found["id"], ip_range, hooks=None)
     sweep = project.cleanup.sweep_on_destroy(project.selector(), found["id"], ip_range, before=subnet)
     return Network(found["id"], found["cidr"], is_shared=True, subnet=subnet, sweep=sweep)
@@ -91,7 +91,7 @@ def _look_up(project: Project, settings: model.Network, network_id: Input[str]) 
             )
         network = (reply or unseen)["network"]
         free = next(_free_subnets(network, settings), "")
-        if not await value_of(project.existing_servers):  # From then on, our own route is among them.
+        if not await value_of(project.existing_servers):  # Once servers exist, the network has our own default route.
             refuse(_check(network, settings, project.zone))
         return {"id": number, "cidr": network["ip_range"], "free": str(free)}
 

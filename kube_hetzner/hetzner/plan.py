@@ -46,7 +46,7 @@ def status_of(server_id: str, pool: Pool, index: int, existing: Sequence[Server]
 
 @dataclass(frozen=True)
 class Plan:
-    """The settings beside the servers that exist. It cannot know of a `pulumi up --replace`."""
+    """Compares the settings with the servers that exist. It cannot know of a `pulumi up --replace`."""
 
     settings: Settings
     pools: Sequence[Pool]

@@ -47,7 +47,7 @@ class Planner:
         return self.plan.apply(lambda plan: plan.server_type(pool))
 
     async def _market(self) -> Market | None:
-        """None in a preview that does not know the token."""
+        """What Hetzner sells, and at what price. It is None in a preview that does not know the token."""
         # One by one, because `Output.all` would turn the look-ups' results into plain dictionaries.
         types, existing = await value_of(self._types), await value_of(self._project.existing_servers)
         if types is None or existing is None:

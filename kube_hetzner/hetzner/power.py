@@ -16,7 +16,10 @@ def repair(state: str, urn: str) -> str:
 
 
 async def find_outage(project: Project, hooks: ServerHooks, key: str, server: hcloud.Server) -> str | None:
-    """It asks Hetzner only about a server that did not run when this `up` began, and that it has not just ordered."""
+    """Says why a server cannot answer and what to do, or returns None.
+
+    It asks Hetzner only about a server that did not run when this `up` began, and that this `up` has not ordered.
+    """
     number, listed = await value_of(server.id), await value_of(project.existing_servers) or []
     is_running = any(str(each.id) == number and each.status != "off" for each in listed)
     if is_running or server.pulumi_resource_name in hooks.ordered:

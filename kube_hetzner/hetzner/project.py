@@ -1,4 +1,4 @@
-"""The cluster's place in a Hetzner project: what exists there, and the labels that say what is ours."""
+"""The cluster's Hetzner project: the servers that exist there, and the labels that mark the cluster's resources."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -95,7 +95,7 @@ def open_project(
 
 
 def owner_id(scope: Scope) -> Output[str]:
-    """Names repeat across stacks. Only this says that something belongs to this cluster."""
+    """A random id for the cluster's labels. Its name would not do, as two stacks may use the same one."""
     return remember(scope, "owner", secrets.token_hex(8))
 
 

@@ -14,7 +14,10 @@ from .labels import OWNER_LABEL
 
 
 def refuse_another_project(scope: Scope, owner: Output[str]) -> ResourceHookBinding | None:
-    """Hooks for the provider. With a stored token that sees nothing, a refresh drops every server from the state."""
+    """Hooks that check a new token before the state stores it.
+
+    With a stored token that sees no server, a refresh would drop every server from the state.
+    """
 
     async def sees_the_cluster(inputs: Mapping[str, Any] | None) -> bool:
         client, selector = HetznerClient((inputs or {})["token"], None), f"{OWNER_LABEL}={await value_of(owner)}"

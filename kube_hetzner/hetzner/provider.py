@@ -9,7 +9,7 @@ from pulumi import Output
 
 from ..engine.scope import Scope
 
-# Hetzner allows 3,600 requests an hour, each look at a new server is one, and on a slow day a server takes 15 minutes.
+# Hetzner allows 3,600 requests an hour. Each poll of a new server is one, and on a slow day a server takes 15 minutes.
 REQUESTS_FOR_POLLING, SLOW_DAY_SECONDS = 3000, 900
 MAX_STEADY_INTERVAL = 4
 
@@ -25,7 +25,10 @@ def given_provider(opts: pulumi.ResourceOptions | None) -> pulumi.ProviderResour
 def hetzner_provider(
     scope: Scope, token: Output[str], servers: int, hooks: pulumi.ResourceHookBinding | None
 ) -> hcloud.Provider:
-    """Steady pauses notice sooner that a server is up. For many servers, only pauses that double fit the allowance."""
+    """Polling at a constant interval notices a server sooner.
+
+    Many servers need exponential backoff to fit the rate limit.
+    """
     interval = math.ceil(servers * SLOW_DAY_SECONDS / REQUESTS_FOR_POLLING)
     is_steady = interval <= MAX_STEADY_INTERVAL
     return hcloud.Provider(

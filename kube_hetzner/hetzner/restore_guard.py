@@ -15,7 +15,11 @@ from .project import Project
 
 
 def mark_snapshot_source(project: Project, token: Output[str]) -> None:
-    """The token is certain only after the servers are made, so an empty group, which is free, carries the label."""
+    """Labels the cluster with a hash of its k3s token.
+
+    The token is certain only after the servers are created, so the label goes on an empty placement group, which is
+    free.
+    """
     labels = Output.all(project.labels(), _lineage(token)).apply(lambda known: {**known[0], LINEAGE_LABEL: known[1]})
     options = project.scope.options(protect=project.protection)
     hcloud.PlacementGroup(project.generation_scope.name("lineage"), type="spread", labels=labels, opts=options)

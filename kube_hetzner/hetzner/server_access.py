@@ -1,4 +1,4 @@
-"""How we get in to a new server: the keys, and the user data that brings them.
+"""How we log in to a new server: the SSH keys, and the user data that brings them.
 
 Pods can read user data. It has no `runcmd`, which would displace Hetzner's own.
 """
@@ -21,8 +21,9 @@ class ServerAccess:
         scope = project.generation_scope
         self.private_key = remember(scope, "ssh-private-key", keys.new_ssh_key(), secret=True)
         self._host_key_seed = remember(scope, "host-key-seed", secrets.token_hex(32), secret=True)
-        # Without a key of the project's, root's password is expired and no command runs. But a project takes each key
-        # once, which would refuse a user's, and ours after a killed `up`. So this one is a throwaway.
+        # A server that is ordered without one of the project's SSH keys has an expired root password, and runs no
+        # command. We register a throwaway key for that. A project accepts each key only once, so it might refuse a
+        # user's key, or our own after a killed `up`.
         self.project_key = hcloud.SshKey(
             scope.name("ssh-key"),
             public_key=keys.ssh_public_key(keys.new_ssh_key()),

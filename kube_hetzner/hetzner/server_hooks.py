@@ -1,4 +1,4 @@
-"""What goes with the order or resize of a server: room in its placement group, and help when Hetzner refuses."""
+"""Hooks for creating and resizing servers: they make room in the placement group, and explain Hetzner's refusals."""
 
 import contextlib
 from collections.abc import Sequence
@@ -30,7 +30,10 @@ class ServerHooks:
             )
 
     async def _make_room(self, args: ResourceHookArgs) -> None:
-        """A group holds two servers for each node. The retry or undoing of a failed replacement orders a third."""
+        """Takes superseded servers out of their placement group.
+
+        A group has room for two servers for each node, and the retry or undoing of a failed replacement orders a third.
+        """
         self.ordered.add(args.name)
         label = (args.new_inputs or {}).get("labels", {}).get(POOL_LABEL, "")
         pool = label.partition(".")[0]

@@ -153,7 +153,7 @@ def attach(scope: Scope, key: str, server: hcloud.Server, network: Network) -> h
 
 
 def _inline(server: hcloud.Server, field: str) -> Output[str]:
-    """After a create that failed part-way, the server is in the state, off, and without its network."""
+    """Reads a field of a private server's network. A create that failed part-way leaves the server without one."""
 
     def read(known: Sequence[Any]) -> str:
         networks, urn = known

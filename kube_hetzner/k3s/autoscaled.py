@@ -41,7 +41,7 @@ class AutoscaledPool:
             "token": token,
             "peers": peers,
         }
-        script = steps.pack("enlist", {**group.files, **joining}).apply(BOOT_SCRIPT.format)
+        script = Output.secret(steps.pack("enlist", {**group.files, **joining})).apply(BOOT_SCRIPT.format)
         # Kept, or a newer release's scripts would show as a change.
         kept = keep(scope, f"{group.name}-boot", script, replacement_trigger=Output.all(group.revision, joining))
         self.boot_script: Output[str] = kept.output

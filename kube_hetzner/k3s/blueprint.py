@@ -107,7 +107,7 @@ class Blueprint:
     external_cloud_provider: bool
     cloud_provider_path: str  # The setting that decides it, for messages.
     front_ip: Input[str] | None = None  # The address of a load balancer or gateway in front of the API.
-    # Makes a balancer serve the API, once the given steps have readied the control planes for its health check.
+    # Makes a load balancer serve the API, once the given steps have readied the control planes for its health check.
     open_load_balancer: Callable[[Sequence[Resource]], Sequence[Resource]] | None = None
     private_api: bool = False
     gateway: GatewayHost | None = None

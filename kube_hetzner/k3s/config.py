@@ -14,8 +14,8 @@ _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.av
 _SYSTEM_RESERVED = "system-reserved=cpu=100m,memory=256Mi"
 _SERVER_RESERVED = "kube-reserved=cpu=250m,memory=1Gi"
 _AGENT_RESERVED = "kube-reserved=cpu=100m,memory=256Mi"
-# k3s exits, etcd and all, when a controller cannot renew its lease. Kubernetes' 10 s can pass while etcd elects a new
-# leader, and with two members left that exit costs the quorum.
+# k3s exits, and its etcd with it, when a controller cannot renew its lease. Kubernetes' default of 10 s can pass while
+# etcd elects a new leader, and with two members left that exit costs the quorum.
 _PATIENT_LEASE = ["leader-elect-lease-duration=30s", "leader-elect-renew-deadline=25s"]
 
 

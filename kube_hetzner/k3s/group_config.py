@@ -22,7 +22,11 @@ from .node_setup import read_by_k3s, registries_data, setup_data
 
 
 class GroupConfig:
-    """A newer release may render another config.yaml. That restarts k3s, so it waits for a change of the user's."""
+    """The files that a pool's nodes share.
+
+    A newer release may render another config.yaml. That would restart k3s, so the stored one stays until the user
+    changes a setting that goes into it.
+    """
 
     def __init__(
         self,
@@ -91,7 +95,8 @@ class GroupConfig:
         }
 
         def pack(files: Mapping[str, str]) -> dict[str, str]:
-            # So that undoing an edit is a change too, also for a node whose roll ended after Pulumi was killed.
+            # The revision is random, so that undoing an edit is a change too. That reaches a node whose roll ended
+            # after Pulumi was killed.
             revision = secrets.token_hex(8)
             if self.is_behind_coordinator:
                 return {"edition": revision}

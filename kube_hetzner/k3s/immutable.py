@@ -20,7 +20,10 @@ def check_immutable_settings(scope: Scope, blueprint: Blueprint, init_step: Reso
 
 
 def _immutable(blueprint: Blueprint) -> dict[str, dict[str, Any]]:
-    """By the Stash that keeps them. One never gains a key, so a new setting needs a new one."""
+    """The immutable settings, by the Stash that stores them.
+
+    A Stash never gains a key, so a new setting needs a new one.
+    """
     settings, network = blueprint.settings, blueprint.settings.network
     options = settings.k3s_config | dict(blueprint.control_plane.k3s_config)
     return {

@@ -32,8 +32,8 @@ class Membership:
             "editions": "".join(f"{pool.template.template_hash}\n" for pool in blueprint.workers if pool.template),
         }
 
-        # Replaced at every change, before any join. When a failed edit is undone, the nodes are again what the step
-        # last saw, but this id is not, so the step still runs and removes what had joined.
+        # This Stash gets a new id at every change, before any join. When a failed edit is undone, the nodes are again
+        # what `membership` last saw, but the id is not. So the step still runs, and removes what had joined.
         digest = resolved(self._nodes).apply(fingerprint)
         self.wanted = keep(scope, "wanted-nodes", digest, replacement_trigger=digest)
         self.revision: steps.Data = {"nodes-revision": self.wanted.id}

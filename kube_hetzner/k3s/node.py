@@ -27,7 +27,7 @@ class Node:
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
         network = {"private-network": self._network} if group.is_behind_coordinator or bastion else {}
         data = {"name": host.name, **group.for_prepare, **self._flags, **network}
-        step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login)
+        step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login, is_always_secret=False)
         self.prepared = step.run_once(data, machine_id=host.machine_id)
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
@@ -119,5 +119,5 @@ def last_line_of(command: remote.Command, what: str) -> Output[str]:
             )
         return stdout.strip().splitlines()[-1]
 
-    # Every input of a step is secret, and what it prints is not.
+    # A step's secret inputs make all its outputs secret, but what it prints is none.
     return Output.unsecret(Output.all(command.stdout, command.urn).apply(last_line))

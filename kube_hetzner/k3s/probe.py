@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import Mapping
 
 LIMIT_SECONDS = 300
-IN_A_ROW = 10  # A balancer takes its targets in turn, and is slow to drop one that has left.
+IN_A_ROW = 10  # A load balancer uses its targets in turn, and is slow to drop one that has left.
 
 
 def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:

@@ -45,6 +45,8 @@ class Step:
     script: str
     login: Login
     with_controller: bool = False  # The script makes one of a control plane's decisions.
+    # Without this, the archive is secret only if some of its data is. Encrypted, it takes a third more of the state.
+    is_always_secret: bool = True
 
     def run_once(
         self,
@@ -69,7 +71,7 @@ class Step:
     def _run(self, data: Data, **options: Unpack[Options]) -> remote.Command:
         options["ignore_changes"] = ["*"]
         stdin = pack(self.script, data, with_controller=self.with_controller)
-        return self._command(stdin, create=self._launcher, **options)
+        return self._command(Output.secret(stdin) if self.is_always_secret else stdin, create=self._launcher, **options)
 
     def _command(
         self, stdin: Output[str], *, create: str | None = None, update: str | None = None, **options: Unpack[Options]
@@ -93,7 +95,7 @@ class Step:
 
 
 def pack(script: str, data: Data, *, with_controller: bool = False) -> Output[str]:
-    return Output.secret(resolved(data).apply(lambda known: archive(script, known, with_controller=with_controller)))
+    return resolved(data).apply(lambda known: archive(script, known, with_controller=with_controller))
 
 
 def archive(script: str, data: Mapping[str, Any], *, with_controller: bool = False) -> str:

@@ -35,7 +35,7 @@ class Tokens:
 
     @property
     def salt(self) -> Output[str]:
-        """A secret that never changes, for fingerprints of what may hold a short one."""
+        """A secret that never changes. It is mixed into hashes that might otherwise give a short secret away."""
         return self._random
 
     @property

@@ -31,7 +31,8 @@ class Outages:
     down: Mapping[str, Outage]  # By the node's key.
     nodes: Sequence[str]  # Those that the last complete `up` left.
     ordered: Sequence[str]
-    has_api_load_balancer: bool = False  # Without one, the API's address leads to the first control plane alone.
+    # Without a load balancer, the API's address leads to the first control plane alone.
+    has_api_load_balancer: bool = False
 
     @property
     def has_quorum(self) -> bool:
@@ -50,7 +51,10 @@ class Outages:
             yield self._without_quorum()
 
     def obstacle(self, changed: Sequence[str]) -> str | None:
-        """`changed` are the paths of the settings that change. Only the firewall's need nothing of the cluster."""
+        """Why this `up` cannot succeed, if it cannot.
+
+        `changed` are the paths of the settings that change. Only the firewall's can change without the cluster.
+        """
         if not self.has_quorum and (self.ordered or any(not path.startswith("firewall.") for path in changed)):
             return "This change needs the cluster, and etcd has no quorum. Nothing was bought or changed."
         staying = [key for key, outage in self.down.items() if outage.urn]

@@ -15,7 +15,7 @@ from ..hetzner.plan import Plan, index_in
 from .cost import Item, billed, describe_cost
 from .risks import Existing, Wanted, abandoned, address_risks, gateway_risks, renaming_risks, server_risks, volume_risks
 
-SPARE_OPERATIONS = 2  # For what runs beside the nodes' own steps.
+SPARE_OPERATIONS = 2  # Extra parallelism, for the resources that are created beside the nodes' own steps.
 
 
 def report_on_infrastructure(cloud: Infrastructure, api_ip: Input[str]) -> None:
@@ -85,7 +85,7 @@ class PreviewReport:
         staying = {await value_of(machine.server.id): machine for machine in self._machines}
         existing = []
         for server in plan.existing:
-            if server.networks and (label := server.labels.get(POOL_LABEL)):  # Neither a stray nor the gateway.
+            if server.networks and (label := server.labels.get(POOL_LABEL)):  # It is a node.
                 pool = label.partition(".")[0]
                 index = index_in(pool, server.name)
                 key: str | None = server.name if index is None else f"{pool}-{index}"

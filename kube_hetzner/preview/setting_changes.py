@@ -27,7 +27,7 @@ class Change(NamedTuple):
 
 
 class Effect(NamedTuple):
-    pattern: str  # Of a path, which starts with POOL for a pool's or a host's own settings.
+    pattern: str  # A pattern for a setting's path. POOL stands for the path of a pool or a host.
     text: str
     is_disruptive: bool = False
 

@@ -67,7 +67,7 @@ async def record_of(settings: Section) -> Record:
 
 
 async def _show(value: Any, name: str, *, hidden: bool) -> tuple[str, Any]:
-    """What a reviewer sees of a value, and all that it holds."""
+    """Returns the text that a preview shows for a value, and the full value, by which a change is noticed."""
     if isinstance(value, Output):
         if not await is_known(value):
             return "a value that is not known yet", None

@@ -49,7 +49,7 @@ def verbatim(value: object) -> str:
 
 
 def exact(value: object) -> str:
-    """For what must be right to the letter: YAML reads 0123 as 83, and on as true."""
+    """Accepts only text, for values that must be exact. YAML reads an unquoted 0123 as 83, and on as true."""
     if isinstance(value, int):
         raise ValueError("must be text. Put it in quotes.")
     return verbatim(value)

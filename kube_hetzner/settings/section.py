@@ -118,7 +118,7 @@ def _check_size(data: object) -> Iterator[Problem]:
 
 
 def _place(error: ErrorDetails) -> Sequence[int | str]:
-    """What must go for the rest to be read: the value, or the section that lacks one."""
+    """The place to remove so that the other settings can be read: the bad value, or the section that lacks a value."""
     return error["loc"][:-1] if error["type"] == "missing" or error["loc"][-1:] == ("[key]",) else error["loc"]
 
 
@@ -140,7 +140,7 @@ def _path(parts: Sequence[object]) -> str:
 
 
 def _problem(error: ErrorDetails) -> Problem:
-    """Pydantic's own text quotes the input, secrets and all."""
+    """Words the error ourselves, because Pydantic's message quotes the input, which may be a secret."""
     return Problem(_path(error["loc"]), _message(error))
 
 

@@ -2,7 +2,9 @@
 
 import base64
 import json
+import re
 import shutil
+import zlib
 
 from tests.lab import web_app
 from tests.lab.places import CHECKOUT, OPERATOR
@@ -78,8 +80,10 @@ def keeps_its_secrets(cluster, *more):
         *more,
     ]
     text = "\n".join([*cluster.log, json.dumps(cluster.json("stack", "export"))])
+    for archive in set(re.findall(r"H4sIA(?:[\w+/]{4})*[\w+/]{3}", text)):  # A diff may show only its start.
+        text += zlib.decompressobj(wbits=31).decompress(base64.b64decode(archive)).decode(errors="replace")
     assert "PRIVATE KEY" not in text
-    assert "H4sI" + "A" not in text  # The start of a step's archive.
+    assert "data/config.yaml" not in text  # Only `prepare`, which has none, is stored in plain text.
     for secret in secrets:
         assert secret not in text
         for offset in range(3):

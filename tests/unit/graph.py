@@ -43,8 +43,8 @@ class Registered:
 def files_in(archive):
     """The data that a step takes to its node."""
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(archive))) as tar:
-        data = (member for member in tar if member.name.startswith("data/"))
-        return {member.name.removeprefix("data/"): tar.extractfile(member).read().decode() for member in data}
+        files = {member.name.removeprefix("./"): tar.extractfile(member).read() for member in tar if member.isfile()}
+    return {name.removeprefix("data/"): content.decode() for name, content in files.items() if name.startswith("data/")}
 
 
 def _revealed(value):

@@ -53,7 +53,7 @@ def test_control_planes_join_in_a_chain_and_workers_need_only_the_first(prod):
 
 def test_a_worker_has_one_small_step_and_shares_the_rest(prod):
     assert [name for name in prod.of("Command") if "web-5" in name] == ["c-web-5-prepare"]
-    assert len(prod["Command", "c-web-5-prepare"].inputs["stdin"]) < 4600  # The state holds it twice, encrypted.
+    assert len(prod["Command", "c-web-5-prepare"].inputs["stdin"]) < 4600  # The state holds it twice.
     files = prod["Command", "c-rollout"].files
     assert [name for name in files if name.endswith("config.yaml")] == [
         "pools/gpu/config.yaml",
@@ -76,7 +76,12 @@ def test_every_connection_pins_a_host_key_and_nothing_runs_on_delete(prod):
         if "connection" in step.inputs:
             algorithm = "ecdsa-sha2-nistp256" if name.endswith("prepare") else "ssh-ed25519"
             assert step.inputs["connection"]["hostKey"].startswith(algorithm)
-            assert step.is_secret("stdin")
+            assert step.is_secret("stdin") or name.endswith("prepare")
+
+
+def test_what_prepare_is_given_is_secret_if_the_download_address_has_a_password():
+    graph = build({"k3s_download_url": "https://me:hunter2@mirror.test/k3s"})
+    assert graph["Command", "c-control-plane-0-prepare"].is_secret("stdin")
 
 
 def test_each_server_has_its_own_first_host_key_and_no_runcmd(prod):

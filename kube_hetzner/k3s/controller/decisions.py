@@ -80,7 +80,8 @@ def next_member_to_remove(
     if not unwanted:
         _check_none_is_joining(members, nodes, health)
         return None
-    # The sick go first, since they weigh on the quorum. One that keeps exiting answers at times, but is not Ready.
+    # Unhealthy members leave first, since they weigh on the quorum. One that keeps exiting may answer, but is not
+    # Ready.
     leaver = min(unwanted, key=lambda member: (is_up(member), member.node in ready, member.name))
     staying = [member for member in members if member.is_voter and member != leaver]
     if leaver.is_voter and sum(map(is_up, staying)) < quorum(len(staying)):
@@ -113,7 +114,10 @@ def nodes_to_remove(
 
 
 def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[Node] | None) -> list[str]:
-    """Their removal had begun when the edit was undone, and Pulumi still takes them for joined."""
+    """The wanted nodes whose removal had begun when the edit was undone.
+
+    Pulumi still believes that they have joined.
+    """
     intact = {node.name for node in _known(nodes, "the Nodes") if not node.is_being_removed}
     return [name for name in wanted if name not in intact]
 

@@ -21,5 +21,5 @@ while read -r -u 3 name running ssh; do
   address_node "$name" "$ssh"
   cp data/{role,version,download-url,snapshot-prefix} "data/nodes/$name"
   touch "data/nodes/$name/version-only"
-  on_node "$name" roll || fail "$name was not upgraded. Mend that, or change k3s_version in an up of its own"
+  on_node "$name" roll || fail "$name was not upgraded. Fix the cause above, or change k3s_version in an up of its own"
 done 3<nodes

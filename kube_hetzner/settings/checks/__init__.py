@@ -10,7 +10,7 @@ from . import features, network, nodes, options, setup, traffic
 
 Check = Callable[[Settings, Sequence[Pool]], Iterator[Problem]]
 
-# With the settings that each relies on. Where one of them was bad, its default would only mislead.
+# Each check, with the settings that it relies on. It is skipped if one of them was bad, as its default would mislead.
 CHECKS: dict[Check, str] = {
     nodes.pool_names: "",
     nodes.zones: "location locations",

@@ -15,7 +15,8 @@ from ..reading import DNS_LABEL, as_list
 MAX_NODE_NAME = 63
 MAX_PLACEMENT_GROUPS = 50
 STATIC_SUFFIX = "1a2b3c4"  # What Pulumi adds to a server's logical name.
-AUTOSCALED_SUFFIX = "1a2b3c4d5e-1a2b3c4d5e6f7a8b"  # Our group's id, and the autoscaler's for the server.
+# The length of our node group's id, and of the id that the autoscaler adds for each server.
+AUTOSCALED_SUFFIX = "1a2b3c4d5e-1a2b3c4d5e6f7a8b"
 KUBERNETES_OWN = r"(.*\.)?(kubernetes|k8s)\.io/.*"
 NODES_MAY_SET = r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*"
 
@@ -79,7 +80,7 @@ def room_for_dns(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]
 
 
 def placement_groups(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    # One more, which is empty, marks the cluster's lineage.
+    # One more placement group, which is empty, carries the label of the restore guard.
     if (count := 1 + sum(math.ceil(pool.count / PLACEMENT_GROUP_SIZE) for pool in pools)) > MAX_PLACEMENT_GROUPS:
         yield Problem(
             "node_pools",

@@ -1,4 +1,4 @@
-"""The ways in: the API, ingress and the firewall."""
+"""Checks of how the cluster is reached: the API, ingress and the firewall."""
 
 from collections.abc import Iterator, Sequence
 
@@ -39,7 +39,7 @@ def ingress_nodes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
     unknown = [name for name in ingress.pools or [] if name not in names]
     for name in unknown:
         yield Problem("ingress.pools", f"there is no pool {name!r}. Use some of: {', '.join(names)}.")
-    # Without a balancer, the address is that of a node, which must last.
+    # Without a load balancer, the address is that of a node, so the node must be a static one.
     nodes = sum(pool.max_nodes if ingress.load_balancer else pool.count for pool in pools if pool.ingress)
     if not nodes and not unknown and (ingress.load_balancer or settings.addons.traefik.enabled):
         yield Problem(

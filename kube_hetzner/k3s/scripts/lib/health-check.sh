@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2153 # STATE and HOME_OF_SCRIPTS are set by the machine library.
 # Tells the API's load balancer whether this control plane is ready. The API itself tells only those with a
-# certificate, and a balancer has none.
+# certificate, and a load balancer has none.
 
 HEALTH_CHECK=kube-hetzner-health
 

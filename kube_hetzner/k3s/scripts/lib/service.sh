@@ -41,7 +41,7 @@ After=network-online.target
 Type=notify
 EnvironmentFile=-/etc/default/%N
 EnvironmentFile=-/etc/systemd/system/%N.service.env
-# A control plane that was removed from etcd would otherwise join again, or found a cluster of its own.
+# A control plane that was removed from etcd would otherwise join again, or create a cluster of its own.
 ExecCondition=/usr/bin/test ! -e /var/lib/rancher/k3s/server/db/etcd/tombstone
 ExecStartPre=/usr/local/lib/kube-hetzner/private-network
 ExecStartPre=-/sbin/modprobe --all br_netfilter overlay

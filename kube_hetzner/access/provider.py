@@ -17,7 +17,7 @@ def kubernetes_provider(
     adopt: bool = False,
     **options: Unpack[Options],
 ) -> k8s.Provider:
-    """With `adopt`, the provider takes over objects that exist already, such as those of a killed `up` or a snapshot."""
+    """With `adopt`, the provider takes over existing objects, such as those of a killed `up` or a snapshot."""
     return k8s.Provider(
         scope.name(child),
         kubeconfig=kubeconfig,

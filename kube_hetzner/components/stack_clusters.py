@@ -37,7 +37,7 @@ class StackClusters:
 
     @contextlib.contextmanager
     def checking(self) -> Iterator[None]:
-        """Notes a refusal of settings, so that the refused cluster is not mistaken for one that the user has removed."""
+        """Notes a refusal of settings, so that the refused cluster is not mistaken for a removed one."""
         try:
             yield
         except Exception:

@@ -41,9 +41,10 @@ class AutoscaledPool:
             "token": token,
             "peers": peers,
         }
-        script = Output.secret(steps.pack("enlist", {**group.files, **joining})).apply(BOOT_SCRIPT.format)
+        script = steps.pack("enlist", {**group.files, **joining}).apply(BOOT_SCRIPT.format)
         # Kept, or a newer release's scripts would show as a change.
-        kept = keep(scope, f"{group.name}-boot", script, replacement_trigger=Output.all(group.revision, joining))
+        trigger = Output.all(group.revision, joining)
+        kept = keep(scope, f"{group.name}-boot", Output.secret(script), replacement_trigger=trigger)
         self.boot_script: Output[str] = kept.output
 
     def roll_out(self, login: Login, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:

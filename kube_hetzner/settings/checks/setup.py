@@ -1,4 +1,4 @@
-"""The size of `node_setup`. Pulumi's state holds it again for each step of each node."""
+"""The size of `node_setup`. Pulumi's state holds it several times, and a control plane's memory once for each node."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,5 +28,5 @@ def check_size(path: str, total: int) -> Iterator[Problem]:
         yield Problem(
             path,
             f"takes {total // KIB} KiB when it is counted once for each node, and the limit is "
-            f"{MAX_SETUP_BYTES // KIB} KiB, as Pulumi's state holds every copy. Download large files in a command.",
+            f"{MAX_SETUP_BYTES // KIB} KiB, as Pulumi's state holds several copies. Download large files in a command.",
         )

@@ -39,7 +39,7 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
         encrypt=settings.network.encrypt,
         os_updates=settings.os_updates,
         running_control_planes=cloud.project.existing_servers.apply(control_plane_ips),
-        worker_key=cloud.access.private_key,
+        node_key=cloud.access.private_key,
         restore=settings.restore,
         remedy=REBUILD,
     )

@@ -17,11 +17,11 @@ def distribute_ssh_keys(
     return coordinator.run("keys", {"authorized-keys": config.files["authorized-keys"]}, context=access, after=after)
 
 
-def upgrade_leaving_control_planes(
-    coordinator: Coordinator, staying: Sequence[Node], access: steps.Data, after: steps.Prerequisites
+def prepare_for_restarts(
+    coordinator: Coordinator, staying: Sequence[Node], context: steps.Data, after: steps.Prerequisites
 ) -> Resource:
-    """A control plane that is being replaced or removed has no `roll`, yet it serves until the end of the `up`."""
+    """Joins the replacement of a dead control plane, and upgrades those that leave, which have no `roll`."""
     files = staying[0].group.files
     desired = {"version": files["version"], "wanted": steps.lines([node.host.name for node in staying])}
-    context = {**access, **{name: files[name] for name in ("role", "download-url", "snapshot-prefix")}}
-    return coordinator.run("upgrade-leaving", desired, context=context, after=after, with_controller=True)
+    context = {**context, **{name: files[name] for name in ("role", "config.yaml", "download-url", "snapshot-prefix")}}
+    return coordinator.run("before-restart", desired, context=context, after=after, with_controller=True)

@@ -116,8 +116,8 @@ class Blueprint:
     os_updates: bool | None = None  # None leaves them to the machines' owner.
     # Private addresses of control planes that run now. When all are being replaced, no new one knows the cluster.
     running_control_planes: Input[Sequence[str]] = ()
-    # An SSH key that opens every worker on the private network. With one, the coordinator joins and updates them.
-    worker_key: Input[str] | None = None
+    # An SSH key that opens every host on the private network. With one, the coordinator joins and updates the workers.
+    node_key: Input[str] | None = None
     restore: Restore | None = None
     remedy: str = DESTROY  # What to tell a user who wants to change an immutable setting.
 

@@ -40,7 +40,7 @@ class GroupConfig:
         settings = blueprint.settings
         self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
         self.is_server = group is blueprint.control_plane
-        self.is_behind_coordinator = not self.is_server and blueprint.worker_key is not None
+        self.is_reached_by_coordinator = blueprint.node_key is not None
         options = [
             *filter(None, [_implied_options(blueprint, salt) if self.is_server else {}]),
             settings.k3s_config,
@@ -98,7 +98,7 @@ class GroupConfig:
             # The revision is random, so that undoing an edit is a change too. That reaches a node whose roll ended
             # after Pulumi was killed.
             revision = secrets.token_hex(8)
-            if self.is_behind_coordinator:
+            if self.is_reached_by_coordinator and not self.is_server:  # `rollout` carries the files itself.
                 return {"edition": revision}
             archive = steps.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
             return {"edition": revision, "archive": archive}

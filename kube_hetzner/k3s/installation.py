@@ -18,7 +18,7 @@ from . import steps
 from .admin import Admin
 from .autoscaled import AutoscaledPool
 from .backups import restore_data, try_backup
-from .before_rollout import distribute_ssh_keys, upgrade_leaving_control_planes
+from .before_rollout import distribute_ssh_keys, prepare_for_restarts
 from .blueprint import Blueprint
 from .coordinator import Coordinator, choose_coordinator
 from .gateway import Gateway
@@ -92,9 +92,17 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     # Control planes that exist are changed first, and one at a time. No agent may run a newer k3s than they do.
     checked = [check_immutable_settings(scope, blueprint, init_step)]
     access = {**membership.peer_access, **admin.files, "peers": peers}
+    replacements: steps.Data = {}
+    if blueprint.node_key is not None:  # Unlike the peer key, it also opens a node that has not joined yet.
+        replacements = {
+            **data_for_peers(control_planes, as_server=as_server, as_agent={}),
+            "peer-key": blueprint.node_key,
+        }
     before_rollout = [
         distribute_ssh_keys(coordinator, first.group, access, after=checked),
-        upgrade_leaving_control_planes(coordinator, control_planes, access, after=checked),
+        prepare_for_restarts(
+            coordinator, control_planes, {**access, **replacements}, after=[*checked, membership.wanted]
+        ),
         *([gateway.authorize()] if gateway else []),
     ]
     control_planes_changed = roll_in_turn(control_planes, after=before_rollout)[-1]
@@ -106,10 +114,10 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
 
     # The workers and the add-ons need only the first control plane.
     api_is_up = [server_joins[0], admin.authorized]
-    if blueprint.worker_key is None:
+    if blueprint.node_key is None:
         workers_updated = update_directly(pools, as_agent, after=api_is_up)
     else:
-        worker_access = {**access, "peer-key": blueprint.worker_key}
+        worker_access = {**access, "peer-key": blueprint.node_key}
         workers_updated = update_from_coordinator(
             coordinator, pools, as_agent, wanted_nodes=membership.revision, access=worker_access, after=api_is_up
         )

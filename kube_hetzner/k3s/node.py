@@ -25,7 +25,7 @@ class Node:
     def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: Login | None = None) -> None:
         self.host, self.group, self._scope = host, group, scope
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
-        network = {"private-network": self._network} if group.is_behind_coordinator or bastion else {}
+        network = {"private-network": self._network} if group.is_reached_by_coordinator or bastion else {}
         data = {"name": host.name, **group.for_prepare, **self._flags, **network}
         step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login, is_always_secret=False)
         self.prepared = step.run_once(data, machine_id=host.machine_id)

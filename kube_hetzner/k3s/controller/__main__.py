@@ -28,6 +28,12 @@ def may_restart(node: str) -> None:
     decisions.check_restart(node, health[HERE], members, health)
 
 
+def replacement_to_join_first() -> None:
+    members = observe.members(HERE)
+    if node := decisions.replacement_to_join_first(_words("wanted"), members, _health_of(members)):
+        print(node)
+
+
 def member_to_remove_before_joining(node: str, peer: str) -> None:
     members = observe.members(peer)
     _print_member(decisions.member_to_remove_before_joining(node, _words("wanted"), members, _health_of(members)))
@@ -75,6 +81,7 @@ def _print_member(member: Member | None) -> None:
 QUESTIONS: dict[str, Callable[..., None]] = {
     "server-to-join": server_to_join,
     "may-restart": may_restart,
+    "replacement-to-join-first": replacement_to_join_first,
     "member-to-remove-before-joining": member_to_remove_before_joining,
     "next-member-to-remove": next_member_to_remove,
     "nodes-to-remove": nodes_to_remove,

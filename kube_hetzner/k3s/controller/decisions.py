@@ -42,7 +42,22 @@ def check_restart(node: str, own: Health, members: Sequence[Member] | None, heal
     has_no_quorum_to_lose = own < Health.READY and len(down) == len(others)
     # With one or two members, any restart pauses the cluster, and there is no better time than when all are ready.
     if down and not keeps_quorum and not has_no_quorum_to_lose:
-        raise Wait(f"{' and '.join(down)} does not answer. Start it, or replace or remove it in an `up` of its own.")
+        raise Wait(f"{' and '.join(down)} does not answer. Start it, replace it, or remove it in an `up` of its own.")
+
+
+def replacement_to_join_first(
+    wanted: Sequence[str], members: Sequence[Member] | None, health: Mapping[str, Health]
+) -> str | None:
+    """The new control plane that must join before any other restarts, if etcd is a member short until then."""
+    members = _known(members, "etcd's members")
+    down = [member.node for member in members if health.get(member.address) == Health.DOWN]
+    if any(node in wanted for node in down):
+        return None  # etcd admits nobody now. The step that needs this member will say so.
+    # Two are left if an earlier try has removed the dead member, and then failed.
+    if not down and len(members) != 2:
+        return None
+    joined = {member.node for member in members}
+    return next((node for node in wanted if node not in joined), None)
 
 
 def member_to_remove_before_joining(
@@ -80,8 +95,7 @@ def next_member_to_remove(
     if not unwanted:
         _check_none_is_joining(members, nodes, health)
         return None
-    # Unhealthy members leave first, since they weigh on the quorum. One that keeps exiting may answer, but is not
-    # Ready.
+    # Unhealthy members weigh on the quorum, and leave first. One that keeps exiting may answer, but is not Ready.
     leaver = min(unwanted, key=lambda member: (is_up(member), member.node in ready, member.name))
     staying = [member for member in members if member.is_voter and member != leaver]
     if leaver.is_voter and sum(map(is_up, staying)) < quorum(len(staying)):

@@ -80,8 +80,10 @@ repoint_nodes() {
   done 3<data/wanted
 }
 
-# A rollout whose Pulumi was killed may still be joining a worker that is no longer wanted.
-flock --timeout 900 /run/lock/kube-hetzner-rollout true || fail "an earlier rollout has not ended after 900 s"
+# After Pulumi was killed, one of these steps may still be joining a node that is no longer wanted.
+for earlier in before-restart rollout; do
+  flock --timeout 900 /run/lock/kube-hetzner-$earlier true || fail "an earlier $earlier has not ended after 900 s"
+done
 need_python
 unpack_hosts
 join_removed_nodes_again

@@ -14,6 +14,6 @@ if grep -qs Y /sys/module/apparmor/parameters/enabled && ! command -v apparmor_p
 fi
 apply_os_updates
 install_k3s
-# The coordinator reaches a worker over the private network.
+# The coordinator reaches a node over the private network.
 [[ ! -e data/private-network ]] || install_private_network || fail "there is no private network"
 [[ ! -e data/exposed-host-key ]] || make_host_key

@@ -8,15 +8,13 @@ source lib/origin.sh
 source lib/restart.sh
 source lib/service.sh
 source lib/setup.sh
-source lib/snapshot.sh
+source lib/upgrade.sh
 
 must_be_this_machine
 # The node's own join will bring all of this.
 has_joined || exit 0
 node=$(<$STATE/name)
 wanted=$(<data/version)
-
-minor() { cut -d . -f 2 <<<"$1"; }
 
 # A new minor may bring a new etcd, and once every member has run that, the older one cannot open the data.
 is_new_minor_of_a_server() { [[ $role == server ]] && (($(minor "$1") > $(minor "$2"))); }
@@ -37,23 +35,9 @@ go_back() {
   restart
 }
 
-list_versions() { kubectl get nodes --selector node-role.kubernetes.io/etcd --output 'jsonpath={..kubeletVersion}' >versions; }
-
-# Only the first control plane finds none on the new version. The API may still be starting, after a resize.
-snapshot_before_upgrade() {
-  [[ $role == server ]] && ! grep -q '^etcd-disable-snapshots: true' data/config.yaml || return 0
-  wait_for "$START_LIMIT" "the API, to take a snapshot. To upgrade without one, turn backups.enabled off" list_versions
-  grep -qwF -- "$wanted" versions || take_snapshot before-upgrade "Nothing was upgraded. Correct backups.s3 first, in an up of its own"
-}
-
 has_this_config() {
   cmp -s data/config.yaml $CONFIG/config.yaml &&
     { [[ ! -e data/registries.yaml && ! -e $STATE/registries.yaml ]] || cmp -s {data,$STATE}/registries.yaml; }
-}
-
-check_version_step() {
-  (($(minor "$2") - $(minor "$1") <= 1)) ||
-    fail "k3s cannot skip a minor version. From $1, set k3s_version to a v1.$(($(minor "$1") + 1)) first"
 }
 
 if [[ -e data/version-only ]]; then

@@ -66,6 +66,15 @@ def test_with_the_first_off_workers_scale_and_credentials_change_and_also_while_
     is_complete(cluster, keys_of(control_plane=3, web=1))
 
 
+def test_the_first_is_dead_and_is_replaced_in_the_same_up_as_an_upgrade(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.project.power("control-plane-0", "poweroff")
+        output = cluster.replace("control-plane-0", k3sVersion="v1.36.7+k3s1")
+    assert output.index("taking a snapshot") < output.index("joining through") < output.index("restarting k3s")
+    assert set(cluster.versions().values()) == {"v1.36.7+k3s1"}
+    is_the_same_cluster_of(3, cluster)
+
+
 def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
     [host] = {
         pod["spec"]["nodeName"] for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]

@@ -7,7 +7,7 @@ import pytest
 from tests.unit.graph import build
 
 SETTINGS = {"control_plane": {"count": 3}, "api": {"load_balancer": True}}
-CLUSTER_STEPS = ["kubeconfig", "admins", "keys", "upgrade-leaving", "membership", "record", "settle"]
+CLUSTER_STEPS = ["kubeconfig", "admins", "keys", "before-restart", "membership", "record", "settle"]
 
 
 @functools.cache

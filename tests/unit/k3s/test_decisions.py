@@ -73,6 +73,25 @@ def test_a_control_plane_that_is_broken_may_restart_without_the_list_of_members(
 
 @pytest.mark.parametrize(
     ("cluster", "wanted", "answer"),
+    [
+        ("Abc", "nbc", "n"),
+        ("bc", "nbc", "n"),
+        ("ABcde", "nmcde", "n"),
+        ("abc", "nbc", None),
+        ("a", "anm", None),
+        ("Abc", "b", None),
+        ("ABcde", "nbcde", None),
+    ],
+)
+def test_a_replacement_joins_before_any_restart_only_if_etcd_is_a_member_short_and_can_admit_it(
+    cluster, wanted, answer
+):
+    health = health_of(cluster)
+    assert outcome(decisions.replacement_to_join_first, [*wanted], members_of(health), health) == answer
+
+
+@pytest.mark.parametrize(
+    ("cluster", "wanted", "answer"),
     [("abc", "new", None), ("abC", "ab", "c"), ("abC", "abc", "wait"), ("abcDE", "abcd", "e"), ("abN", "abn", None)],
 )
 def test_before_a_join_only_a_member_that_is_dead_and_unwanted_is_removed(cluster, wanted, answer):
@@ -122,6 +141,7 @@ def test_a_wanted_node_whose_removal_has_begun_joins_again():
         (decisions.next_member_to_remove, (["a"], None, [], health_of("ab"))),
         (decisions.next_member_to_remove, (["a"], members_of("ab"), None, health_of("ab"))),
         (decisions.member_to_remove_before_joining, ("n", [], None, {})),
+        (decisions.replacement_to_join_first, (["n"], None, {})),
         (decisions.nodes_to_remove, ([], [], None)),
         (decisions.nodes_to_join_again, (["a"], None)),
         (decisions.member_of, ("a", None)),

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The API of another control plane, as the administrator, for one that has not joined yet.
 
+api_address='' # It stays empty while `kubectl` asks this node's own API.
+
 is_ready_at() {
   curl -fsSk --noproxy '*' --max-time 5 --output /dev/null --cert data/admin.crt --key data/admin.key "https://$1:6443/readyz"
 }

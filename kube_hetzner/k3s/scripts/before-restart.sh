@@ -1,0 +1,47 @@
+#!/bin/bash
+# Does what must come before the control planes that stay are restarted, in an `up` that also replaces or removes some.
+# needs join.sh roll.sh
+source lib/common.sh
+source lib/api.sh
+source lib/download.sh
+source lib/etcd.sh
+source lib/nodes.sh
+source lib/peers.sh
+source lib/service.sh
+source lib/upgrade.sh
+
+# With a member down, a restart would lose the quorum. So the dead one's replacement joins ahead of its own step.
+replace_a_dead_member() {
+  local name
+  need_python
+  wait_for 60 "etcd's members" decide replacement-to-join-first
+  read -r name <decision || return 0
+  if is_ahead "$(<data/version)" "$(installed_version)"; then
+    check_version_step "$(installed_version)" "$(<data/version)"
+    snapshot_before_upgrade
+  fi
+  say "joining $name first, so that etcd keeps its quorum through a restart"
+  unpack_hosts
+  on_node "$name" join || fail "$name could not join. The lines above that start with its name say why"
+}
+
+# They have no `roll`. Upgrading them here makes sure that a snapshot comes first, and that no worker overtakes them.
+upgrade_the_leaving() {
+  local name running ssh
+  wait_for 120 "the API" nodes_with '/{.status.nodeInfo.kubeletVersion} {.metadata.annotations.kube-hetzner/ssh}' \
+    --selector node-role.kubernetes.io/etcd
+  while read -r -u 3 name running ssh; do
+    if [[ ! $ssh ]] || is_wanted "$name" || ! is_ahead "$(<data/version)" "${running#/}"; then continue; fi
+    is_alive "${ssh%% *}" 2>/dev/null || continue
+    say "upgrading $name before it leaves"
+    address_node "$name" "$ssh"
+    cp data/{role,version,download-url,snapshot-prefix} "data/nodes/$name"
+    touch "data/nodes/$name/version-only"
+    on_node "$name" roll || fail "$name was not upgraded. Fix the cause above, or change k3s_version in an up of its own"
+  done 3<nodes
+}
+
+# With no API, nothing can join either, and that step says what to do.
+use_any_api || exit 0
+if [[ -d data/hosts && ! $api_address ]]; then replace_a_dead_member; fi
+upgrade_the_leaving

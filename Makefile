@@ -4,6 +4,8 @@ VENV := .venv/bin
 LAB := $(VENV)/python -m tests.lab
 # Two files at a time in one lab: much of a scenario is waiting.
 SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
+# The random seeds take as long as all the rest, so they start first.
+SOAK := tests/e2e/soak/test_random.py $(filter-out %/test_random.py,$(wildcard tests/e2e/soak/test_*.py))
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
 .PHONY: help up destroy rehearse live test lint unit settings e2e soak bench lab token
@@ -47,7 +49,7 @@ e2e: .venv/.installed-dev ## The lab scenarios
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e --ignore tests/e2e/soak)
 
 soak: .venv/.installed-dev ## The slow scenarios, and 25 random operations for each of SEEDS='1 2 3'
-	@$(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e/soak)
+	@$(LAB) $(SCENARIOS) --no-loadscope-reorder $(or $(TESTS),$(SOAK))
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
 	@$(LAB) python -m tests.bench $(PARTS)

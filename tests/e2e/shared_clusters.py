@@ -26,5 +26,7 @@ def pytest_pyfunc_call(pyfuncitem):
     try:
         return (yield)
     except (Exception, pytest.fail.Exception):
-        _spoiled_by.update({stack: pyfuncitem.name for stack in before if _progress(stack) != before[stack]})
+        for stack, progress in before.items():
+            if _progress(stack) != progress or stack.last_command_went_wrong:  # A fixture may have run it.
+                _spoiled_by[stack] = pyfuncitem.name
         raise

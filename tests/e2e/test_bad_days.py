@@ -72,7 +72,7 @@ def test_c2_a_host_that_never_answers_fails_by_name(failures):
 
 
 def test_c3_without_the_private_interface_k3s_does_not_start(broken, failures):
-    assert "appeared within 120 s" in error_of("broken-unplugged-0-prepare", failures)
+    assert "appeared within 180 s" in error_of("broken-unplugged-0-prepare", failures)
     assert broken.on("unplugged", "systemctl is-active k3s-agent || true") == "inactive"
 
 

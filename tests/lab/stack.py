@@ -52,7 +52,7 @@ class Stack:
         project = yaml.safe_load((folder / "Pulumi.yaml").read_text())
         self._project = project["name"]
         self.file = folder / project.get("stackConfigDir", ".") / f"Pulumi.{name}.yaml"
-        self.log, self._outputs = [], None
+        self.log, self._outputs, self.last_command_went_wrong = [], None, False
 
     @classmethod
     def of_program(cls, name, *, program=None, project="kube-hetzner", **env):
@@ -117,9 +117,8 @@ class Stack:
         diagnostics = output.partition("Diagnostics:")[2].partition("Outputs:")[0]
         logging.info("%s: pulumi %s%s", self.name, " ".join(arguments), diagnostics)
         shown = diagnostics if "error:" in diagnostics else output[-6000:]
-        assert fails in (None, bool(process.returncode)), (
-            f"pulumi {' '.join(arguments)} exited {process.returncode}\n{shown}"
-        )
+        self.last_command_went_wrong = fails not in (None, bool(process.returncode))
+        assert not self.last_command_went_wrong, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{shown}"
         return output
 
     def up(self, *flags, fails=False):

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 read -r address mac gateway cidr is_default_route </etc/kube-hetzner/private-network
-INTERFACE_LIMIT=120
+INTERFACE_LIMIT=180
 DHCP_GRACE=8
 METADATA_SERVICE=169.254.169.254
 NAME_SERVERS=(185.12.64.1 185.12.64.2)

@@ -82,7 +82,7 @@ class Cluster(Stack):
     def replace(self, key, **options):
         return self.change("--replace", self.outputs()["nodes"][key]["urn"], **options)
 
-    def scale_up(self, pool):
+    def scale_up(self, pool, **pending_pod):
         """Does what the autoscaler would for a pending pod, and waits for the new node."""
 
         def read_secret(name):
@@ -92,7 +92,7 @@ class Cluster(Stack):
         [deployment] = self.get(
             "deployments", "--namespace=kube-system", "--selector=app.kubernetes.io/instance=cluster-autoscaler"
         )
-        name = autoscaler.scale_up(deployment["spec"]["template"]["spec"], read_secret, pool)
+        name = autoscaler.scale_up(deployment["spec"]["template"]["spec"], read_secret, pool, **pending_pod)
 
         def has_joined():
             node = self.get("node", name)

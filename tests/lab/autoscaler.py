@@ -35,7 +35,7 @@ def _cluster_config(env, files):
     return json.loads(files[env["HCLOUD_CLUSTER_CONFIG_FILE"]])
 
 
-def scale_up(pod, read_secret, pool):
+def scale_up(pod, read_secret, pool, selector=NODE_SELECTOR):
     """Orders a server for the pool's first group, and returns its name. `pod` is the spec of the autoscaler's own."""
     [container] = pod["containers"]
     env = _environment(container, read_secret)
@@ -43,7 +43,7 @@ def scale_up(pod, read_secret, pool):
     _, _, server_type, location, group = next(parts for parts in groups if f"-{pool}-" in parts[-1])
     config = _cluster_config(env, _mounted_files(pod, read_secret))
     # An empty group's imagined node has the configured labels, and none for its operating system besides.
-    assert NODE_SELECTOR.items() <= config["nodeConfigs"][group]["labels"].items(), "The pending pod fits no group."
+    assert selector.items() <= config["nodeConfigs"][group]["labels"].items(), "The pending pod fits no group."
     name = f"{group}-{secrets.randbits(63):x}"
     Project(env["HCLOUD_TOKEN"]).call(
         "POST",

@@ -34,7 +34,8 @@ def test_private_nodes_and_an_autoscaled_pool(new_cluster, release):
     cluster = new_cluster(f"old-{release}", network={"privateNodes": True}, nodePools=pools, nodeSetup=SETUP)
     unpack(release, cluster.folder)
     cluster.change()
-    upgrade_the_library(cluster, ["control-plane-0", "web-0", cluster.scale_up("burst")])
+    autoscaled = cluster.scale_up("burst", selector={})  # The first release's groups fit no pod that selects Linux.
+    upgrade_the_library(cluster, ["control-plane-0", "web-0", autoscaled])
 
     cluster.change(nodePools={"web": {"count": 2}}, k3sConfig={"kubelet-arg": ["max-pods=50"]})
     cluster.scale_up("burst")

@@ -65,6 +65,7 @@ class Membership:
         records: dict[str, Input[str]] = {}
         for index, node in enumerate(nodes):
             parts = {"name": node.host.name, "ssh": node.own_files["ssh"], "taints": permanent_taints(node.host.taints)}
+            parts["revision"] = node.group.revision  # Without it, `rollout` would need an answer from the node.
             parts["node.json"] = resolved(_node(node.host)).apply(json.dumps)
             records |= steps.in_folder(f"records/{index}", parts)
         steps.Step(self._scope, "record", "record", login).run({**records, **self.revision}, after=after)

@@ -39,6 +39,8 @@ for record in records/*; do
   echo "$name $(<"$record/taints")" >data/taints
   apply_taints
   delete_pods_of_the_earlier_node "$name"
-  kubectl annotate node "$name" "kube-hetzner/ssh=$(<"$record/ssh")" || true # One that the node has set is newer.
+  for key in ssh revision; do
+    kubectl annotate node "$name" "kube-hetzner/$key=$(<"$record/$key")" || true # One that is already there is newer.
+  done
   kubectl apply --server-side --force-conflicts --validate=false --field-manager kube-hetzner --filename "$record/node.json"
 done

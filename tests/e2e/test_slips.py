@@ -109,7 +109,7 @@ def test_s1_and_after_that_the_undo_is_refused_and_the_rebuild_can_end(cluster):
     output = cluster.change(generation=1, fails=True)
     assert "generation: cannot go back to 1" in output
     # The killed `up` can leave pending operations, which Pulumi lists by URN. A step has a space after its type.
-    assert "Command " not in output
+    assert ":Command " not in output
     assert cluster.kubectl("get", "configmap", "precious", "--namespace=app", kubeconfig=old)
     cluster.change(generation=2)
     promises.is_complete(cluster, ["control-plane-0"])

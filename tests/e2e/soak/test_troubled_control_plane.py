@@ -76,9 +76,9 @@ def test_the_first_is_dead_and_is_replaced_in_the_same_up_as_an_upgrade(cluster,
 
 
 def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
-    [host] = {
-        pod["spec"]["nodeName"] for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]
-    }
+    pods = [pod for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]]
+    # A pod of a node that has just been replaced is listed for up to a minute more.
+    [host] = {pod["spec"]["nodeName"] for pod in pods} & cluster.servers()
     with stays_up(cluster, tmp_path):
         cluster.project.power(host, "poweroff")
         cluster.replace(next(key for key in cluster.outputs()["nodes"] if cluster.name_of(key) == host))

@@ -49,6 +49,7 @@ class AutoscaledPool:
 
     def roll_out(self, login: Login, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:
         """Brings the pool's settings to its nodes from a control plane, since Pulumi knows none of them."""
-        step = steps.Step(self._scope, f"{self._group.name}-follow", "follow", login)
-        context = {**peer_access, **steps.in_folder("pool", self._group.files)}
+        pool = self._group.name
+        step = steps.Step(self._scope, f"{pool}-follow", "follow", login)
+        context = {**peer_access, "pool": pool, **steps.in_folder(f"pools/{pool}", self._group.files)}
         return step.run({**self._own, "revision": self._group.revision}, context=context, after=after)

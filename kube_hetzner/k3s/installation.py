@@ -92,17 +92,14 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     # Control planes that exist are changed first, and one at a time. No agent may run a newer k3s than they do.
     checked = [check_immutable_settings(scope, blueprint, init_step)]
     access = {**membership.peer_access, **admin.files, "peers": peers}
-    replacements: steps.Data = {}
-    if blueprint.node_key is not None:  # Unlike the peer key, it also opens a node that has not joined yet.
-        replacements = {
-            **data_for_peers(control_planes, as_server=as_server, as_agent={}),
-            "peer-key": blueprint.node_key,
-        }
+    # Unlike the peer key, the cluster's SSH key also opens a node that has not joined yet.
+    full_access = None if blueprint.node_key is None else {**access, "peer-key": blueprint.node_key}
+    restart_context = access
+    if full_access:
+        restart_context = {**full_access, **data_for_peers(control_planes, as_server=as_server, as_agent={})}
     before_rollout = [
         distribute_ssh_keys(coordinator, first.group, access, after=checked),
-        prepare_for_restarts(
-            coordinator, control_planes, {**access, **replacements}, after=[*checked, membership.wanted]
-        ),
+        prepare_for_restarts(coordinator, control_planes, restart_context, after=[*checked, membership.wanted]),
         *([gateway.authorize()] if gateway else []),
     ]
     control_planes_changed = roll_in_turn(control_planes, after=before_rollout)[-1]
@@ -114,12 +111,11 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
 
     # The workers and the add-ons need only the first control plane.
     api_is_up = [server_joins[0], admin.authorized]
-    if blueprint.node_key is None:
+    if full_access is None:
         workers_updated = update_directly(pools, as_agent, after=api_is_up)
     else:
-        worker_access = {**access, "peer-key": blueprint.node_key}
         workers_updated = update_from_coordinator(
-            coordinator, pools, as_agent, wanted_nodes=membership.revision, access=worker_access, after=api_is_up
+            coordinator, pools, as_agent, membership=membership, access=full_access, after=api_is_up
         )
     rolled_out = record_rollout(scope, blueprint, version, configs, after=[control_planes_changed, *workers_updated])
     forwarded = [gateway.forward(first.host.private_ip, after=api_is_up)] if gateway else []

@@ -31,6 +31,9 @@ class Membership:
             "taints": steps.lines([Output.concat(host.name, " ", permanent_taints(host.taints)) for host in hosts]),
             "editions": "".join(f"{pool.template.template_hash}\n" for pool in blueprint.workers if pool.template),
         }
+        self.max_unavailable: steps.Data = {
+            f"pools/{pool.name}/max-unavailable": str(pool.max_unavailable) for pool in blueprint.workers
+        }
 
         # This Stash gets a new id at every change, before any join. When a failed edit is undone, the nodes are again
         # what `membership` last saw, but the id is not. So the step still runs, and removes what had joined.
@@ -49,9 +52,9 @@ class Membership:
 
         `joining` comes along in case an earlier run has removed a node that is wanted again.
         """
-        settings, pools = self._blueprint.settings, self._blueprint.workers
+        settings = self._blueprint.settings
         context = {
-            **{f"pools/{pool.name}/max-unavailable": str(pool.max_unavailable) for pool in pools},
+            **self.max_unavailable,
             **self._nodes,
             **joining,
             **self.peer_access,

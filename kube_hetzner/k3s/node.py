@@ -33,8 +33,7 @@ class Node:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
 
     def initialize_cluster(self, data: steps.Data, *, protect: bool | None) -> remote.Command:
-        data = {**self.own_files, **self.group.files, **data}
-        return self._step("found", "found").run_once(data, after=[self.prepared], protect=protect)
+        return self._step("found", "found").run_once(self._with_files(data), after=[self.prepared], protect=protect)
 
     def roll(self, after: steps.Prerequisites) -> remote.Command:
         step = self._step(f"{self.host.key}-roll", "roll")
@@ -43,8 +42,11 @@ class Node:
         )
 
     def join(self, data: steps.Data, after: steps.Prerequisites) -> remote.Command:
-        step, data = self._step(f"{self.host.key}-join", "join"), {**self.own_files, **self.group.files, **data}
-        return step.run_once(data, machine_id=self.host.machine_id, after=[self.prepared, *after])
+        step = self._step(f"{self.host.key}-join", "join")
+        return step.run_once(self._with_files(data), machine_id=self.host.machine_id, after=[self.prepared, *after])
+
+    def _with_files(self, data: steps.Data) -> steps.Data:
+        return {**self.own_files, **self.group.files, **data}
 
     def _step(self, name: str, script: str) -> steps.Step:
         return steps.Step(self._scope, name, script, self.login, with_controller=self.group.is_server)

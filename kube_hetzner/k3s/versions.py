@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..errors import Problem
 
-# Releases from the first of these versions up to, but not including, the second cannot restore a compressed snapshot.
+# Restoring a compressed snapshot is reported to fail from the first of these releases, and to work again in the second.
 FIRST_TO_FAIL_COMPRESSED, FIRST_TO_RESTORE_COMPRESSED = "v1.35.5+k3s1", "v1.36.6+k3s1"
 
 

@@ -7,6 +7,7 @@ from pulumi import Input, Output, Resource
 from ..engine.sdk import has_engine
 from . import steps
 from .coordinator import Coordinator
+from .membership import Membership
 from .node import Node, data_for_peers, roll_in_turn
 
 
@@ -21,21 +22,21 @@ def update_from_coordinator(
     pools: Sequence[Sequence[Node]],
     joining: steps.Data,
     *,
-    wanted_nodes: steps.Data,
+    membership: Membership,
     access: steps.Data,
     after: Sequence[Resource],
 ) -> list[Resource]:
     """One step serves all workers, so the state holds their scripts and their pool's files only once."""
-    pools = [pool for pool in pools if pool]
+    groups = {pool[0].group: pool for pool in pools if pool}
     workers = [node for pool in pools for node in pool]
     if not workers:
         return []
-    desired = {**wanted_nodes, **{f"pools/{pool[0].group.name}/revision": pool[0].group.revision for pool in pools}}
+    desired = {**membership.revision, **{f"pools/{group.name}/revision": group.revision for group in groups}}
     context = {
         **access,
         **data_for_peers(workers, as_server={}, as_agent=joining),
-        **{f"order/{pool[0].group.name}": steps.lines([node.host.name for node in pool]) for pool in pools},
-        **{f"pools/{pool[0].group.name}/max-unavailable": str(pool[0].group.max_unavailable) for pool in pools},
+        **membership.max_unavailable,
+        **{f"order/{group.name}": steps.lines([node.host.name for node in pool]) for group, pool in groups.items()},
         **{f"hosts/{node.host.key}/outage": _outage(node) for node in workers},
     }
     return [coordinator.run("rollout", desired, context=context, after=[*after, *(node.prepared for node in workers)])]

@@ -15,12 +15,12 @@ import paramiko
 import yaml
 
 from kube_hetzner.common import keys
+from tests.archives import files_in
 from tests.lab import client
 from tests.lab.k3s.base import now
 from tests.lab.k3s.kube import UNINITIALIZED, Kube
 from tests.lab.places import STATE
 from tests.lab.world.shell import enter_namespace, ip
-from tests.unit.graph import files_in
 
 from .floor import DELAYS
 

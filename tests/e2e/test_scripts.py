@@ -2,6 +2,7 @@
 
 import itertools
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,25 +14,40 @@ FAKES = """
     mkdir -p /run/lock
     k3s() {
       case $* in
-        *' get node --output'*/ssh*) [[ ! $API_FAILS ]] && awk '{ print $1, "address" }' "$HERE/state" ;;
-        *' get node --output'*/revision*) cat "$HERE/state" ;;
-        *annotate*) echo "noted ${*: -3:1}" >>"$HERE/events" ;;
+        *' get node --output'*/ssh*) [[ ! $API_FAILS ]] && awk '{ print $1, "address" }' "$FOLDER/state" ;;
+        *' get node --output'*/revision*) cat "$FOLDER/state" ;;
+        *annotate*) echo "noted ${*: -3:1}" >>"$FOLDER/events" ;;
       esac
     }
     ssh() {
       local name command=${*: -1}
       name=$(base64 -d | tar -xzO ./data/name)
-      echo "start ${command##* } $name" >>"$HERE/events"
+      echo "start ${command##* } $name" >>"$FOLDER/events"
       command sleep 0.4
-      echo "end ${command##* } $name" >>"$HERE/events"
+      [[ $name != "$HANGS" ]] || command sleep 600
+      [[ $name != "$SLOW"* || ! $SLOW ]] || command sleep 1
+      echo "end ${command##* } $name" >>"$FOLDER/events"
       [[ $name != "$DEAD" ]] || return 255
       [[ $name != "$FAILS" ]] || return 1
-      [[ $command != *join ]] || echo "$name 1e3" >>"$HERE/state"
+      [[ $command != *join ]] || echo "$name 1e3" >>"$FOLDER/state"
     }
     curl() { :; }
     sleep() { SECONDS=$((SECONDS + 100)); }
-    export -f k3s ssh curl sleep
+    # An hour passes in five seconds.
+    timeout() { command timeout "$(awk "BEGIN { print $1 / 720 }")" bash -c '"$@"' - "${@:2}"; }
+    python3() { echo "asked the controller" >>"$FOLDER/events" && false; }
+    export -f k3s ssh curl sleep timeout python3
 """
+
+
+def run_step(folder, script, data, **faults):
+    """Returns how the step ended, and what it did."""
+    (folder / "events").touch()
+    env = {"FOLDER": str(folder), **dict.fromkeys(["API_FAILS", "DEAD", "FAILS", "HANGS", "SLOW"], ""), **faults}
+    command = ["bash", "-c", f"{FAKES}\n{steps.LAUNCHER.replace('sh -c', 'bash -c', 1)} {script}"]
+    stdin = steps.archive(script, data)
+    result = subprocess.run(command, input=stdin, env=env, text=True, capture_output=True, timeout=60)
+    return result, (folder / "events").read_text().splitlines()
 
 
 @pytest.fixture
@@ -46,11 +62,8 @@ def rollout(tmp_path):
                 own = {"name": name, "pool": pool, "ssh": "address 22 root key\n", "outage": outage}
                 data |= steps.in_folder(f"hosts/{name}", own)
         (tmp_path / "state").write_text("".join(f"{name} {revision}\n" for name, revision in revisions.items()))
-        (tmp_path / "events").touch()
-        env = {"HERE": str(tmp_path), "API_FAILS": "", "DEAD": "", "FAILS": "", **faults}
-        command = ["bash", "-c", f"{FAKES}\n{steps.LAUNCHER.replace('sh -c', 'bash -c', 1)} rollout"]
-        result = subprocess.run(command, input=steps.archive("rollout", data), env=env, text=True, capture_output=True)
-        return result.stderr if result.returncode else None, (tmp_path / "events").read_text().splitlines()
+        result, events = run_step(tmp_path, "rollout", data, **faults)
+        return result.stderr if result.returncode else None, events
 
     return run
 
@@ -82,6 +95,29 @@ def test_a_rollout_stops_at_the_first_failure_and_names_the_node(rollout):
     error, events = rollout(everyone_at("old"), FAILS="a-0")
     assert "The step roll failed on a-0" in error
     assert not {"noted a-0", "start roll a-2", "start roll a-3"} & set(events)
+
+
+def test_a_failure_in_one_pool_stops_the_rollout_in_the_others(rollout):
+    error, events = rollout(everyone_at("old"), FAILS="b-0", SLOW="a-")
+    assert "The step roll failed on b-0" in error
+    assert "noted a-0" in events
+    assert not {"start roll a-2", "start roll a-3"} & set(events)
+
+
+def test_a_step_that_hangs_on_a_worker_is_given_up(rollout):
+    error, _ = rollout(everyone_at("1e3") | {"b-0": "old"}, HANGS="b-0")
+    assert "b-0: roll: the step has not ended after 3600 s" in error
+
+
+@pytest.mark.parametrize("earlier", ["rollout", "before-restart"])
+def test_membership_waits_for_a_step_that_a_killed_up_left_running(tmp_path, earlier):
+    still_running = f"echo started && sleep 1.5 && echo ended >>{tmp_path}/events"
+    lock = f"/run/lock/kube-hetzner-{earlier}"
+    Path(lock).parent.mkdir(exist_ok=True)
+    with subprocess.Popen(["flock", lock, "sh", "-c", still_running], stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        result, events = run_step(tmp_path, "membership", {"hosts/a-0/name": "a-0"})
+    assert events[:2] == ["ended", "asked the controller"], result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,8 @@
 """Runs a program on Pulumi's mocks, and keeps the resource graph that it registers."""
 
 import asyncio
-import base64
 import contextvars
-import io
 import logging
-import tarfile
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +11,7 @@ from pulumi.runtime import mocks, rpc
 from pulumi.runtime.settings import SETTINGS
 
 from kube_hetzner import K3sCluster
+from tests.archives import files_in
 from tests.lab.hetzner.conditions import Conditions
 from tests.lab.plugins.hcloud import server_type_outputs
 
@@ -38,13 +36,6 @@ class Registered:
     @property
     def files(self):
         return files_in(self.inputs["stdin"])
-
-
-def files_in(archive):
-    """The data that a step takes to its node."""
-    with tarfile.open(fileobj=io.BytesIO(base64.b64decode(archive))) as tar:
-        files = {member.name.removeprefix("./"): tar.extractfile(member).read() for member in tar if member.isfile()}
-    return {name.removeprefix("data/"): content.decode() for name, content in files.items() if name.startswith("data/")}
 
 
 def _revealed(value):

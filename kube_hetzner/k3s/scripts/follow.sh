@@ -18,7 +18,7 @@ apply_taints_and_fields() {
 
 wait_for 120 "the API" nodes_with "$READY {.metadata.annotations.kube-hetzner/ssh}" \
   --selector "kube-hetzner/autoscaled=$(<data/autoscaled)"
-mv nodes pool
+mv nodes members
 while read -r -u 3 name ready ssh; do
   if [[ $ready != True || ! $ssh ]]; then
     say "$name is down or still joining, and keeps its settings. Delete its server to have it replaced"
@@ -26,6 +26,6 @@ while read -r -u 3 name ready ssh; do
   fi
   wait_for 120 "the API" apply_taints_and_fields "$name"
   address_node "$name" "$ssh"
-  cp -rT data/pool "data/nodes/$name"
+  cp data/pool "data/nodes/$name"
   on_node "$name" roll || is_gone "$name" || exit 1 # The autoscaler may take it away at any time.
-done 3<pool
+done 3<members

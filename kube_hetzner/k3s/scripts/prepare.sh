@@ -5,8 +5,10 @@ source lib/common.sh
 source lib/download.sh
 source lib/machine.sh
 
+has_no_public_address() { grep -qs way-out data/private-network; }
+
 await_first_boot
-if grep -qs way-out data/private-network; then keep_private_network; fi
+if has_no_public_address; then keep_private_network; fi
 
 # No pod starts where the kernel has AppArmor and the image lacks its parser, as Hetzner's Debian has.
 if grep -qs Y /sys/module/apparmor/parameters/enabled && ! command -v apparmor_parser >/dev/null; then
@@ -14,6 +16,8 @@ if grep -qs Y /sys/module/apparmor/parameters/enabled && ! command -v apparmor_p
 fi
 apply_os_updates
 install_k3s
-# The coordinator reaches a node over the private network.
-[[ ! -e data/private-network ]] || install_private_network || fail "there is no private network"
+# The coordinator reaches a node over the private network, whose interface has had the download's time to appear.
+if [[ -e data/private-network ]] && ! has_no_public_address; then
+  install_private_network || fail "there is no private network"
+fi
 [[ ! -e data/exposed-host-key ]] || make_host_key

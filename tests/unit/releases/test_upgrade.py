@@ -13,9 +13,9 @@ import tempfile
 
 import pytest
 
+from tests.archives import files_in
 from tests.lab.places import CHECKOUT
 from tests.releases import RELEASES, STEPS_THAT_RUN_AGAIN, unpack
-from tests.unit.graph import files_in
 
 from .programs import PROGRAMS
 from .states import is_replaced, state_of
@@ -27,7 +27,7 @@ REPLACED = {
     "restored": {"c-g2-backup", "c-g2-control-plane-config"},
 }
 # A change of any of these files of a step restarts k3s, or runs the user's commands again.
-DISRUPTIVE_FILES = r"(pool/)?(version|config\.yaml|registries\.yaml|setup/.*)"
+DISRUPTIVE_FILES = r"(version|config\.yaml|registries\.yaml|setup/.*)"
 
 
 @functools.cache
@@ -109,11 +109,13 @@ def test_no_node_gets_a_file_that_restarts_k3s_or_runs_its_setup_again(release, 
     resources = {name_in(urn): pair for urn, pair in upgrade(release, feature).items() if ":Command::" in urn}
 
     def files_from_now_on(name, step):
-        pool = name.split("-")[1]
-        return disruptive(step) if step else disruptive(resources["c-rollout"][1], f"pools/{pool}/")
+        if step and name.endswith("-roll"):
+            return disruptive(step)
+        return disruptive(step or resources["c-rollout"][1], f"pools/{name.split('-')[1]}/")
 
     steps = {name: pair for name, pair in resources.items() if name.endswith(("-roll", "-follow"))}
-    assert all(disruptive(old) for old, _ in steps.values())
-    restarted = {name for name, (old, new) in steps.items() if disruptive(old) != files_from_now_on(name, new)}
+    before = {name: disruptive(old, "pool/" if name.endswith("-follow") else "") for name, (old, _) in steps.items()}
+    assert all(before.values())
+    restarted = {name for name, (_, new) in steps.items() if before[name] != files_from_now_on(name, new)}
     # A control plane with a bucket gets its own name for snapshots.
     assert restarted == ({"c-g2-control-plane-0-roll"} if feature == "restored" else set())

@@ -15,9 +15,17 @@ unpack_hosts() {
   for host in data/hosts/*; do mv "$host" "data/nodes/$(<"$host/name")"; done
 }
 
-# on_node NAME STEP, with the data in data/nodes/NAME and that of its pool. Every wait of a step has its own limit.
+# In seconds. A node's sshd may go on answering while its disk, and so the step, hangs.
+time_limit_of() {
+  case $1 in
+    join | roll) echo 3600 ;; # These run the user's set-up commands.
+    *) echo 180 ;;
+  esac
+}
+
+# on_node NAME STEP, with the data in data/nodes/NAME and that of its pool.
 on_node() {
-  local address port user host_key sudo='' box=to-$1
+  local address port user host_key limit status=0 sudo='' box=to-$1
   read -r address port user host_key <"data/nodes/$1/ssh" || return
   [[ $user == root ]] || sudo='sudo -n'
   mkdir -p "$box"
@@ -26,8 +34,11 @@ on_node() {
   [[ ! -e data/nodes/$1/pool ]] || cp -rT "data/pools/$(<"data/nodes/$1/pool")" "$box/data"
   cp -rT "data/nodes/$1" "$box/data"
   echo "node $host_key" >"$box.known_hosts"
-  tar -cz -C "$box" . | base64 | ssh -F none -i data/peer-key -p "$port" -l "$user" \
+  limit=$(time_limit_of "$2")
+  tar -cz -C "$box" . | base64 | timeout "$limit" ssh -F none -i data/peer-key -p "$port" -l "$user" \
     -o BatchMode=yes -o ConnectTimeout=5 -o ServerAliveInterval=5 -o ServerAliveCountMax=12 -o HostKeyAlias=node \
     -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$box.known_hosts" \
-    -- "$address" "$sudo $(<data/launcher) $2" >&2
+    -- "$address" "$sudo $(<data/launcher) $2" >&2 || status=$?
+  ((status != 124)) || echo "$1: $2: the step has not ended after $limit s, and may still be running" >&2
+  return $status
 }

@@ -8,9 +8,12 @@ from typing import Any
 from pulumi import Output, ResourceOptions, log
 from pulumi_kubernetes.helm import v3 as helm
 
+from ..engine.scope import Scope
+from ..k3s.installation import StartedCluster
 from ..k3s.versions import minor
 from ..settings.kubernetes import OUR_PREFIX
 from ..settings.model import Chart
+from .helm_records import describe_edit
 
 HETZNER_CHARTS = "https://charts.hetzner.cloud"
 TIMEOUT_SECONDS = 600
@@ -32,18 +35,29 @@ class HelmChart:
     release: str | None = None  # The release is named after the chart if this is not set.
 
     def install(
-        self, name: str, settings: Chart, values: Mapping[str, Any], opts: ResourceOptions, *, wait: bool = True
+        self,
+        scope: Scope,
+        child: str,
+        k3s: StartedCluster,
+        settings: Chart,
+        values: Mapping[str, Any],
+        opts: ResourceOptions,
+        *,
+        wait: bool = True,
     ) -> helm.Release:
+        assert opts.provider
         source = Output.all(settings.chart or self.chart, settings.repository or self.repository)
+        version, values = settings.version or self.version, merge(values, settings.values)
         return helm.Release(
-            name,
+            scope.name(child),
             name=self.release or self.chart,
             namespace=self.namespace,
             create_namespace=self.namespace != "kube-system",
             chart=source.apply(lambda known: _address(*known)),
-            version=settings.version or self.version,
+            version=version,
             repository_opts=source.apply(lambda known: _repository(*known)),
-            values=merge(values, settings.values),
+            values=values,
+            description=describe_edit(scope, child, k3s, [source, version, values], after=opts.provider),
             skip_await=not wait,
             timeout=TIMEOUT_SECONDS,
             max_history=10,

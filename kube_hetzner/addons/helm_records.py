@@ -1,16 +1,33 @@
-"""Clears what a killed `up` or a snapshot left in Helm's records, which would block every later one."""
+"""Recovers a Helm release from what a killed `up` or a snapshot left in Helm's records."""
 
 import base64
 import gzip
 import json
+import secrets
+from typing import Any
 
-from pulumi import ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
 
+from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import has_engine
+from ..engine.stashes import keep
 from ..k3s.installation import StartedCluster
 from ..settings.kubernetes import OUR_PREFIX
 from .cluster_api import ClusterApi, with_cluster_api
+
+
+def describe_edit(scope: Scope, child: str, k3s: StartedCluster, wanted: Any, after: Resource) -> Output[str | None]:
+    """A description for a release that is new with every change of `wanted`, even a change back.
+
+    Pulumi does not record an upgrade in which it is killed. If the edit is then undone, this is the only difference
+    that it sees, and for which it upgrades the release again. A release that was never edited has no description.
+    """
+    # The token keeps a short secret among the values from being guessed by the trigger's hash.
+    trigger = resolved([wanted, k3s.token]).apply(lambda known: json.dumps(known, sort_keys=True, default=vars))
+    edit = keep(scope, f"{child}-edit", secrets.token_hex(4), replacement_trigger=trigger, depends_on=[after]).output
+    first = keep(scope, f"{child}-first-edit", edit, protect=False).output
+    return Output.all(edit, first).apply(lambda known: None if known[0] == known[1] else f"Edit {known[0]}")
 
 
 def clear_records(
@@ -37,9 +54,9 @@ def clear_records(
 
 
 def _clear(api: ClusterApi, namespace: str, selector: str, adopt: bool) -> None:
-    secrets = f"/api/v1/namespaces/{namespace}/secrets"
-    for record in api.call("GET", f"{secrets}?labelSelector=owner=helm,{selector}")["items"]:
+    records = f"/api/v1/namespaces/{namespace}/secrets"
+    for record in api.call("GET", f"{records}?labelSelector=owner=helm,{selector}")["items"]:
         release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(record["data"]["release"]))))
         # The values of each add-on have a key that only we set. It tells our release from a user's of the same name.
         if adopt or OUR_PREFIX in json.dumps(release.get("config")):
-            api.call("DELETE", f"{secrets}/{record['metadata']['name']}")
+            api.call("DELETE", f"{records}/{record['metadata']['name']}")

@@ -55,4 +55,4 @@ class Installer:
         """Without `wait`, the pods start as soon as their nodes do, and `wait_for_addons` waits for them."""
         options = self.options.merge(ResourceOptions(depends_on=list(after), hooks=self._hooks))
         options = options.merge(ResourceOptions(hooks=hooks))
-        return chart.install(self.scope.name(child), settings, values, options, wait=wait)
+        return chart.install(self.scope, child, self.k3s, settings, values, options, wait=wait)

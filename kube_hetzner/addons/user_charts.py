@@ -26,6 +26,6 @@ def install_user_charts(
             parent=scope.parent, depends_on=[releases[each] for each in chart.depends_on], hooks=hooks
         )
         releases[name] = upstream.install(
-            scope.name(f"chart-{name}"), Chart(values=chart.values), {}, in_cluster.merge(own)
+            scope, f"chart-{name}", k3s, Chart(values=chart.values), {}, in_cluster.merge(own)
         )
     return list(releases.values())

@@ -11,7 +11,6 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
 from pulumi_command import local
-from pulumi_hcloud.outputs import GetServersServerResult
 
 from ..engine.scope import Options, Scope
 from ..engine.sdk import has_engine
@@ -87,21 +86,6 @@ class Cleanup:
         if not has_engine():
             return None
         return ResourceHookBinding(before_create=[pulumi.ResourceHook(self._scope.name(name), hook)])
-
-
-def warn_of_orphaned_servers(existing: Output[Sequence[GetServersServerResult]], wanted: Sequence[Input[str]]) -> None:
-    """Names servers that a killed `up` ordered and did not record. Only recorded ones get attached to the network."""
-
-    def warn(known: Sequence[Any]) -> None:
-        outside, ids = known
-        if orphans := [name for number, name in outside if str(number) not in ids]:
-            pulumi.log.warn(
-                f"An interrupted `up` left these servers behind: {', '.join(orphans)}. They are not nodes, and they "
-                "bill. Delete any that is still there after this run, in the Hetzner Console."
-            )
-
-    outside = existing.apply(lambda servers: [(server.id, server.name) for server in servers if not server.networks])
-    Output.all(outside, wanted).apply(warn)
 
 
 def sweep_program() -> str:

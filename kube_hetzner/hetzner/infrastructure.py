@@ -12,12 +12,12 @@ from ..settings.model import Settings
 from ..settings.pools import Pool
 from .autoscaling import Autoscaling, node_groups, sweep_pool
 from .balancers import LoadBalancer, api_load_balancer, ingress_load_balancer
-from .cleanup import warn_of_orphaned_servers
 from .entry_nodes import EntryNodes, keep_ingress_address
 from .firewalls import Firewalls
 from .gateway import KEY as GATEWAY
 from .gateway import gateway_address, make_gateway
 from .network import Network, make_network
+from .orphans import set_orphans_aside
 from .planner import Planner
 from .project import Project
 from .rebuild_guard import RebuildGuard
@@ -89,7 +89,7 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
     nodes = list(servers.values())
     if address:
         servers[GATEWAY], gateway = make_gateway(factory, address, settings, nodes)
-    warn_of_orphaned_servers(project.existing_servers, [server.id for server in servers.values()])
+    set_orphans_aside(project, [server.id for server in servers.values()])
     if network.is_shared:
         project.cleanup.claim_balancers(project.selector(), network.id, before=nodes)
 

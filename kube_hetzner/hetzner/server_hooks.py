@@ -43,7 +43,7 @@ class ServerHooks:
             if server.labels.get(POOL_LABEL) == label and index_in(pool, server.name) == index_in(pool, args.name)
         )
         if superseded := earlier[:-1]:
-            await self._project.client.request(lambda api: _leave_group(api, superseded))
+            await self._project.client.request(lambda api: leave_placement_groups(api, superseded))
 
     async def _after_a_failure(self, args: ErrorHookArgs) -> bool:
         """It never asks for a retry, and never fails, which would hide Hetzner's own message."""
@@ -73,7 +73,7 @@ class ServerHooks:
         log.warn(f"{cause} {bill}", project.scope.parent)
 
 
-def _leave_group(api: Api, servers: Sequence[int]) -> None:
+def leave_placement_groups(api: Api, servers: Sequence[int]) -> None:
     for server in servers:
         if (api.call("GET", f"servers/{server}") or {}).get("server", {}).get("placement_group"):
             api.act(f"servers/{server}/actions/remove_from_placement_group", {})

@@ -47,17 +47,19 @@ class HelmChart:
     ) -> helm.Release:
         assert opts.provider
         source = Output.all(settings.chart or self.chart, settings.repository or self.repository)
-        version, values = settings.version or self.version, merge(values, settings.values)
+        wanted: dict[str, Any] = {
+            "chart": source.apply(lambda known: _address(*known)),
+            "repository_opts": source.apply(lambda known: _repository(*known)),
+            "version": settings.version or self.version,
+            "values": merge(values, settings.values),
+        }
         return helm.Release(
             scope.name(child),
             name=self.release or self.chart,
             namespace=self.namespace,
             create_namespace=self.namespace != "kube-system",
-            chart=source.apply(lambda known: _address(*known)),
-            version=version,
-            repository_opts=source.apply(lambda known: _repository(*known)),
-            values=values,
-            description=describe_edit(scope, child, k3s, [source, version, values], after=opts.provider),
+            **wanted,
+            description=describe_edit(scope, child, k3s, wanted, after=opts.provider),
             skip_await=not wait,
             timeout=TIMEOUT_SECONDS,
             max_history=10,

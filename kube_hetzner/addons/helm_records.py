@@ -26,7 +26,7 @@ def describe_edit(scope: Scope, child: str, k3s: StartedCluster, wanted: Any, af
     # The token keeps a short secret among the values from being guessed by the trigger's hash.
     trigger = resolved([wanted, k3s.token]).apply(lambda known: json.dumps(known, sort_keys=True, default=vars))
     edit = keep(scope, f"{child}-edit", secrets.token_hex(4), replacement_trigger=trigger, depends_on=[after]).output
-    first = keep(scope, f"{child}-first-edit", edit, protect=False).output
+    first = keep(scope, f"{child}-edit-first", edit, protect=False).output
     return Output.all(edit, first).apply(lambda known: None if known[0] == known[1] else f"Edit {known[0]}")
 
 

@@ -112,3 +112,10 @@ def test_an_oci_repository_goes_in_the_charts_name():
     ].inputs
     assert release["chart"] == "oci://ghcr.io/traefik/helm/traefik"
     assert "repositoryOpts" not in release
+
+
+def test_charts_whose_names_start_alike_share_no_resource():
+    names = []
+    charts = {name: {"chart": "oci://charts.test/x", "version": "1.0.0"} for name in ("x", "x-first", "x-edit")}
+    build({"charts": charts}, before_registering=lambda _, request: names.append((request.type, request.name)))
+    assert len(names) == len(set(names))

@@ -8,7 +8,7 @@ from pulumi import Input, Output
 from ..engine.outputs import in_background
 from ..engine.sdk import value_of
 from .project import Project
-from .server_hooks import leave_placement_groups
+from .server_actions import leave_placement_groups
 
 
 def set_orphans_aside(project: Project, wanted: Sequence[Input[str]]) -> None:

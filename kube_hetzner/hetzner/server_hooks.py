@@ -1,18 +1,18 @@
 """Hooks for creating and resizing servers: they make room in the placement group, and explain Hetzner's refusals."""
 
 import contextlib
-from collections.abc import Sequence
 
 from pulumi import ErrorHook, ErrorHookArgs, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
 
 from ..engine.sdk import has_engine, value_of
 from ..errors import KubeHetznerError
-from .api import Api, names
+from .api import names
 from .catalogue import Catalogue
 from .labels import POOL_LABEL
 from .limits import RAISE_LIMITS
 from .plan import index_in
 from .project import Project
+from .server_actions import leave_placement_groups, power_on
 
 # If a deletion fails while the program is not running, Pulumi prints the hook's name in the place of the error.
 ERROR_HOOK = "refusals (to see why Hetzner refused, run again with --run-program; if a server is gone, with --refresh)"
@@ -51,7 +51,7 @@ class ServerHooks:
         with contextlib.suppress(KubeHetznerError):
             is_resize = wanted.get("serverType") != (args.old_inputs or {}).get("serverType")
             if args.failed_operation == "update" and is_resize:
-                await project.client.request(lambda api: _power_on(api, args.id))
+                await project.client.request(lambda api: power_on(api, args.id))
             if "resource_unavailable" in error:
                 kind, location = wanted["serverType"], wanted["location"]
                 types = await project.client.request(lambda api: api.all("server_types")) or []
@@ -71,15 +71,3 @@ class ServerHooks:
         bought = await project.client.request(lambda api: [each for kind in kinds for each in api.all(kind, selector)])
         bill = f"These exist so far, and bill until `destroy`: {names(bought)}." if bought else "Nothing is bought yet."
         log.warn(f"{cause} {bill}", project.scope.parent)
-
-
-def leave_placement_groups(api: Api, servers: Sequence[int]) -> None:
-    for server in servers:
-        if (api.call("GET", f"servers/{server}") or {}).get("server", {}).get("placement_group"):
-            api.act(f"servers/{server}/actions/remove_from_placement_group", {})
-
-
-def _power_on(api: Api, server: str) -> None:
-    """The provider cuts the power for a resize, and leaves it off if that fails."""
-    if (api.call("GET", f"servers/{server}") or {}).get("server", {}).get("status") == "off":
-        api.act(f"servers/{server}/actions/poweron", {})

@@ -24,7 +24,7 @@ FAKES = """
       name=$(base64 -d | tar -xzO ./data/name)
       echo "start ${command##* } $name" >>"$FOLDER/events"
       command sleep 0.4
-      [[ $name != "$HANGS" ]] || command sleep 600
+      [[ $name != "$HANGS" ]] || command sleep 20
       [[ $name != "$SLOW"* || ! $SLOW ]] || command sleep 1
       echo "end ${command##* } $name" >>"$FOLDER/events"
       [[ $name != "$DEAD" ]] || return 255

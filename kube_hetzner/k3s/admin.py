@@ -14,7 +14,6 @@ from ..engine.outputs import fingerprint
 from ..engine.scope import Scope
 from ..engine.stashes import keep
 from . import steps
-from .blueprint import Login
 from .node import last_line_of
 
 # A certificate cannot be revoked, but its group's rights can, unless that is system:masters.
@@ -24,7 +23,7 @@ ADMIN_GROUPS = "kube-hetzner:admins:"
 class Admin:
     """The key is made here, so no step prints it. A control plane signs it for as long as the CA lasts."""
 
-    def __init__(self, scope: Scope, login: Login, generation: int, after: Sequence[Resource]) -> None:
+    def __init__(self, scope: Scope, login: steps.Target, generation: int, after: Sequence[Resource]) -> None:
         self._scope = scope
         suffix = f"-{generation}" if generation else ""
         # It is never protected, because rotating the credentials deletes this key.

@@ -9,7 +9,7 @@ from ..engine.scope import Scope
 from ..engine.stashes import keep
 from ..settings.kubernetes import permanent_taints
 from . import steps
-from .blueprint import Login, NodeTemplate
+from .blueprint import NodeTemplate
 from .config import node_fields, template_config
 from .group_config import GroupConfig
 
@@ -47,7 +47,7 @@ class AutoscaledPool:
         kept = keep(scope, f"{group.name}-boot", Output.secret(script), replacement_trigger=trigger)
         self.boot_script: Output[str] = kept.output
 
-    def roll_out(self, login: Login, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:
+    def roll_out(self, login: steps.Target, peer_access: steps.Data, after: Sequence[Resource]) -> Resource:
         """Brings the pool's settings to its nodes from a control plane, since Pulumi knows none of them."""
         pool = self._group.name
         step = steps.Step(self._scope, f"{pool}-follow", "follow", login)

@@ -11,7 +11,6 @@ from ..engine.outputs import fingerprint
 from ..engine.scope import Scope
 from ..settings.model import S3, Backups, Restore
 from . import steps
-from .blueprint import Login
 
 
 def snapshot_prefix(salt: Output[str]) -> Output[str]:
@@ -34,7 +33,7 @@ def backup_options(backups: Backups, prefix: Output[str]) -> dict[str, Any]:
 
 
 def try_backup(
-    scope: Scope, login: Login, backups: Backups, salt: Output[str], after: Sequence[Resource]
+    scope: Scope, login: steps.Target, backups: Backups, salt: Output[str], after: Sequence[Resource]
 ) -> list[Resource]:
     if not (backups.enabled and backups.s3):
         return []

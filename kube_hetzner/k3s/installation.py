@@ -83,7 +83,7 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     data = {**tokens.for_initialization, **restore_data(blueprint.restore, settings.backups), "peers": peers}
     init_step = first.initialize_cluster(data, protect=settings.protection)
     token, cluster_id = tokens.once_initialized(init_step), last_line_of(init_step, "cluster id")
-    coordinator = choose_coordinator(scope, control_planes)
+    coordinator = choose_coordinator(scope, control_planes, init_step)
     admin = Admin(scope, coordinator.login, settings.api.credentials_generation, after=[init_step])
     server_tokens, agent_tokens = join_tokens(token, cluster_id)
     as_server = {**server_tokens, **admin.files, "peers": peers, "wanted": membership.names}

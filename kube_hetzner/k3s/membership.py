@@ -13,7 +13,7 @@ from ..engine.scope import Scope
 from ..engine.stashes import keep, remember
 from ..settings.kubernetes import OUR_PREFIX, permanent_taints
 from . import steps
-from .blueprint import Blueprint, Host, Login
+from .blueprint import Blueprint, Host
 from .coordinator import Coordinator
 from .node import Node
 
@@ -63,7 +63,7 @@ class Membership:
         }
         return coordinator.run("membership", self.revision, context=context, after=after, with_controller=True)
 
-    def record(self, login: Login, nodes: Sequence[Node], after: Sequence[Resource]) -> None:
+    def record(self, login: steps.Target, nodes: Sequence[Node], after: Sequence[Resource]) -> None:
         """Leaves in the cluster what each Node should look like, for one that is deleted and registers again."""
         records: dict[str, Input[str]] = {}
         for index, node in enumerate(nodes):

@@ -2,12 +2,12 @@
 
 import re
 
-from pulumi import ErrorHook, ErrorHookArgs, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
+from pulumi import ErrorHook, ErrorHookArgs, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
 
 from ..engine.scope import Scope
-from ..engine.sdk import has_engine
+from ..engine.sdk import has_engine, value_of
 from ..errors import KubeHetznerError
-from .blueprint import Login
+from .steps import Target
 
 # A round is 3 minutes against a closed port. A server with no public address, or from a snapshot, has taken 15 to boot.
 ROUNDS_FOR_A_NEW_SERVER = 5
@@ -38,18 +38,19 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
 
 class SshRetries:
     def __init__(self, scope: Scope) -> None:
-        self._logins: dict[str, Login] = {}
+        self._logins: dict[str, Target] = {}
         self._hooks: ResourceHookBinding | None = None
         if has_engine():
             check, redial = ResourceHook(scope.name("is-up"), self._check), ErrorHook(scope.name("redial"), _redial)
             self._hooks = ResourceHookBinding(before_create=[check], before_update=[check], on_error=[redial])
 
-    def hooks(self, step: str, login: Login) -> ResourceHookBinding | None:
+    def hooks(self, step: str, login: Target) -> ResourceHookBinding | None:
         self._logins[step] = login
         return self._hooks
 
     async def _check(self, args: ResourceHookArgs) -> None:
-        login = self._logins[args.name]
+        login = await value_of(Output.from_input(self._logins[args.name]))
+        assert login
         for hop in (login.bastion, login):
             if hop and hop.outage and (outage := await hop.outage()):
                 raise KubeHetznerError(outage)

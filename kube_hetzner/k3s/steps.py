@@ -8,11 +8,11 @@ import gzip
 import io
 import re
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
@@ -21,9 +21,12 @@ from ..engine.outputs import resolved
 from ..engine.scope import Options, Scope
 from .blueprint import Login
 
+T = TypeVar("T")
+
 SCRIPTS = Path(__file__).parent / "scripts"
 Data = Mapping[str, Input[str]]
 Prerequisites = Sequence[Input[Resource]]
+Target = Login | Output[Login]  # The host of a step, which may be chosen only while the program runs.
 
 # Raise this with a change of the scripts that must reach the nodes that exist. `roll` then runs on each of them, and
 # restarts nothing.
@@ -43,7 +46,7 @@ class Step:
     scope: Scope
     name: str  # It is stored in users' state.
     script: str
-    login: Login
+    login: Target
     with_controller: bool = False  # The script makes one of a control plane's decisions.
     # Without this, the archive is secret only if some of its data is. Encrypted, it takes a third more of the state.
     is_always_secret: bool = True
@@ -74,7 +77,12 @@ class Step:
         return self._command(Output.secret(stdin) if self.is_always_secret else stdin, create=self._launcher, **options)
 
     def _command(
-        self, stdin: Output[str], *, create: str | None = None, update: str | None = None, **options: Unpack[Options]
+        self,
+        stdin: Output[str],
+        *,
+        create: Input[str] | None = None,
+        update: Input[str] | None = None,
+        **options: Unpack[Options],
     ) -> remote.Command:
         name = self.scope.name(self.name)
         options["hooks"] = self.scope.step_hooks(name, self.login)
@@ -83,15 +91,18 @@ class Step:
             create=create,
             update=update,
             stdin=stdin,
-            connection=_connection(self.login),
+            connection=self._from_login(_connection),
             logging=remote.Logging.STDERR,
             add_previous_output_in_env=False,
             opts=self.scope.options(**options),
         )
 
     @property
-    def _launcher(self) -> str:
-        return f"{'' if self.login.user == 'root' else 'sudo -n '}{LAUNCHER} {self.script}"
+    def _launcher(self) -> Input[str]:
+        return self._from_login(lambda login: f"{'' if login.user == 'root' else 'sudo -n '}{LAUNCHER} {self.script}")
+
+    def _from_login(self, derive: Callable[[Login], T]) -> Input[T]:
+        return self.login.apply(derive) if isinstance(self.login, Output) else derive(self.login)
 
 
 def pack(script: str, data: Data, *, with_controller: bool = False) -> Output[str]:

@@ -1,9 +1,10 @@
-"""One scale-up, as the upstream autoscaler's Hetzner provider makes it from its pod's arguments and environment."""
+"""One scale-up or scale-down, as the upstream autoscaler makes it from its pod's arguments and environment."""
 
 import base64
 import json
 import secrets
 import subprocess
+import time
 
 from .client import Project
 
@@ -60,3 +61,22 @@ def scale_up(pod, read_secret, pool, selector=NODE_SELECTOR):
         public_net={f"enable_ipv{n}": env[f"HCLOUD_PUBLIC_IPV{n}"] == "true" for n in (4, 6)},
     )
     return name
+
+
+def scale_down(pod, read_secret, kubectl, name):
+    """It waits for the ordinary pods that it evicts, and not for those of DaemonSets."""
+    [container] = pod["containers"]
+    flags = dict(flag.partition("=")[::2] for flag in container["command"])
+    kubectl("taint", "node", name, "ToBeDeletedByClusterAutoscaler:NoSchedule")
+    pods = json.loads(kubectl("get", "pods", "--all-namespaces", f"--field-selector=spec.nodeName={name}", "-o=json"))
+    pods = [each["metadata"] for each in pods["items"]]
+    ordinary = [each for each in pods if each["ownerReferences"][0]["kind"] != "DaemonSet"]
+    evicted = pods if ordinary or flags.get("--daemonset-eviction-for-empty-nodes") == "true" else []
+    for each in evicted:
+        kubectl("delete", "pod", each["name"], f"--namespace={each['namespace']}", "--wait=false")
+    for each in ordinary:
+        kubectl("wait", "--for=delete", f"pod/{each['name']}", f"--namespace={each['namespace']}")
+    annotations = json.loads(kubectl("get", "node", name, "--output=json"))["metadata"]["annotations"]
+    if any(key.startswith("delay-deletion.cluster-autoscaler.kubernetes.io/") for key in annotations):
+        time.sleep(int(flags.get("--node-deletion-delay-timeout", "120s").removesuffix("s")))
+    Project(_environment(container, read_secret)["HCLOUD_TOKEN"]).delete(name)

@@ -96,6 +96,14 @@ class Project:
             found, page = found + reply[kind], reply["meta"]["pagination"]["next_page"]
         return found
 
+    def add_zone(self, name):
+        self.call("POST", "zones", name=name, mode="primary")
+
+    def records(self, zone):
+        """The values of each RRSet, by its name and type, as in `www/A`."""
+        rrsets = self.call("GET", f"zones/{zone}/rrsets?per_page=50")["rrsets"]
+        return {rrset["id"]: [record["value"] for record in rrset["records"]] for rrset in rrsets}
+
     def inventory(self):
         return {kind: names for kind in KINDS if (names := [thing["name"] for thing in self.all(kind)])}
 

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from . import client, mirror
-from .places import CGROUP, CHECKOUT, HOSTS, OPERATOR, SITE, STATE
+from .places import CGROUP, CHECKOUT, HOSTS, NAME_SERVERS, OPERATOR, SITE, STATE
 from .setup.cache import say
 from .world.shell import sh
 
@@ -32,6 +32,16 @@ def furnish():
         (STATE / folder).mkdir(parents=True)
     HOSTS.write_text(f"127.0.0.1 localhost\n{OPERATOR} cloud.test\n")
     sh(f"mount --bind {HOSTS} /etc/hosts")
+    use_the_labs_name_servers()
+
+
+def use_the_labs_name_servers():
+    (STATE / "resolv.conf").write_text("".join(f"nameserver {address}\n" for address in NAME_SERVERS))
+    target = Path("/etc/resolv.conf").resolve()
+    if not target.exists():  # With systemd-resolved it is a link into /run, which is new and empty here.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch()
+    sh(f"mount --bind {STATE}/resolv.conf {target}")
 
 
 def write_program(path, *command):

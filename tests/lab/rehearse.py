@@ -2,13 +2,14 @@
 
 import argparse
 import os
+import re
 import signal
 import subprocess
 import sys
 
 import urllib3
 
-from . import web_app
+from . import mirror, web_app
 from .client import Project
 from .places import CHECKOUT
 from .stack import Stack
@@ -40,6 +41,18 @@ def can_run_pods(stack):
     return not is_special
 
 
+def make_what_the_user_owns(stack, project):
+    """The DNS zone that the stack names. A Floating IP of the user's is replaced by one that the cluster orders."""
+    if isinstance(dns := stack.setting("dns"), dict) and isinstance(dns.get("zone"), str):
+        project.add_zone(dns["zone"].lower().removesuffix("."))
+        stack.edit(addons=mirror.DNS_WEBHOOK)
+    for front in ("api", "ingress"):
+        settings = stack.setting(front)
+        for key in ("floatingIp", "floating_ip") if isinstance(settings, dict) else ():
+            if re.fullmatch(r"\d+(\.\d+){3}", str(settings.get(key))):
+                stack.edit(**{front: {key: True}})
+
+
 def fetch_page(stack):
     address = stack.outputs().get("ingress_ip")
     if not (address and stack.run("kubectl", "get", "ingressclasses", "--output=name")):
@@ -62,6 +75,7 @@ def main(name, sold_out, keep):
     stack = Stack.of_checkout(name, PYTHONPATH=str(CHECKOUT))
     with (stack.folder / "__main__.py").open("a") as program:
         program.write(ADDITION)
+    make_what_the_user_owns(stack, Project())
     has_pods = can_run_pods(stack)
     Project().set_conditions(sold_out=sold_out, real_pods=has_pods)
     stack.pulumi("up", "--yes", "--suppress-outputs", show=True)

@@ -1,4 +1,7 @@
-"""A small web app, as Kubernetes objects. Its page tells which node answered, and whose request it was."""
+"""A small web app, as Kubernetes objects. Its page tells which node answered, and whose request it was.
+
+It takes as many seconds to answer as the query says, as in `/?5`.
+"""
 
 import re
 
@@ -8,6 +11,7 @@ SERVER = """
 mkdir -p /www/cgi-bin
 cat >/www/cgi-bin/index.cgi <<'PAGE'
 #!/bin/sh
+sleep "${QUERY_STRING:-0}"
 echo "Content-Type: text/plain"
 echo
 echo "Hello from a pod on $NODE to ${HTTP_X_FORWARDED_FOR:-you}"
@@ -19,8 +23,8 @@ wait
 """
 
 
-def deployment(name, *, replicas=1, mounts=(), **pod):
-    """`pod` has further fields of its pods."""
+def deployment(name, *, replicas=1, mounts=(), lingers=0, **pod):
+    """A pod that is deleted goes on serving for `lingers` seconds. `pod` has further fields of the pods."""
     container = {
         "name": "web",
         "image": "busybox:1.37",
@@ -28,6 +32,7 @@ def deployment(name, *, replicas=1, mounts=(), **pod):
         "env": [{"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
         "readinessProbe": {"tcpSocket": {"port": 8080}, "periodSeconds": 2},
         "volumeMounts": list(mounts),
+        **({"lifecycle": {"preStop": {"sleep": {"seconds": lingers}}}} if lingers else {}),
     }
     template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container], **pod}}
     spec = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template}

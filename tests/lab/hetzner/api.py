@@ -7,7 +7,7 @@ import socket
 
 from flask import Blueprint, Flask, jsonify, request
 
-from . import balancers, firewalls, networks, servers, simple
+from . import balancers, firewalls, floating_ips, networks, servers, simple, zones
 from .catalogue import CATALOGUE, pricing
 from .records import Refusal, require, selects
 
@@ -20,6 +20,8 @@ RULES = {
     "primary_ips": simple.primary_ips,
     "ssh_keys": simple.ssh_keys,
     "volumes": simple.volumes,
+    "floating_ips": floating_ips,
+    "zones": zones,
 }
 KIND = f"<any({','.join(RULES)}):kind>"
 ANY_KIND = f"<any({','.join([*RULES, *CATALOGUE])}):kind>"
@@ -79,6 +81,11 @@ def list_all(project, kind):
     return page_of(kind, things)
 
 
+def list_rrsets(project, zone):
+    rrsets = zones.rrsets_of(project, zone).values()
+    return page_of("rrsets", [each for each in rrsets if request.args.get("name") in (None, each["name"])])
+
+
 def list_none(project, kind):
     return page_of(kind, [])
 
@@ -98,6 +105,7 @@ def create(project, kind):
     extras = {
         "servers": {"action": action, "next_actions": following, "root_password": None},
         "load_balancers": {"action": action},
+        "zones": {"action": action},
         "firewalls": {"actions": [action]},
         "volumes": {"action": action, "next_actions": []},
     }
@@ -143,12 +151,20 @@ def act(project, kind, number, name):
     return {"actions": [action]} if kind == "firewalls" else {"action": action}
 
 
+RRSET = "/zones/<zone>/rrsets/<name>/<kind>"
 ROUTES = [
+    ("GET", "/zones/<zone>", zones.get_zone),
+    ("GET", "/zones/<zone>/rrsets", list_rrsets),
+    ("POST", "/zones/<zone>/rrsets", zones.create_rrset),
+    ("GET", RRSET, zones.get_rrset),
+    ("PUT", RRSET, zones.update_rrset),
+    ("DELETE", RRSET, zones.delete_rrset),
+    ("POST", f"{RRSET}/actions/set_records", zones.set_records),
     ("GET", "/pricing", get_pricing),
     ("GET", "/actions", list_actions),
     ("GET", "/actions/<int:number>", get_action),
     ("GET", f"/{ANY_KIND}", list_all),
-    ("GET", "/<any(floating_ips,certificates,zones):kind>", list_none),
+    ("GET", "/<any(certificates):kind>", list_none),
     ("GET", f"/{ANY_KIND}/<int:number>", get),
     ("POST", f"/{KIND}", create),
     ("PUT", f"/{KIND}/<int:number>", update),
@@ -178,7 +194,8 @@ def answer(project, handler, path):
     project.cross_reference()
     if strikes(project, "reply-lost"):
         return hang_up()
-    return ("", 204) if reply is None else (jsonify(reply), 201 if request.method == "POST" else 200)
+    is_created = request.method == "POST" or handler is zones.delete_rrset
+    return ("", 204) if reply is None else (jsonify(reply), 201 if is_created else 200)
 
 
 def create_app(cloud):

@@ -109,7 +109,7 @@ def pricing():
         "server_types": listed("server_types"),
         "load_balancer_types": listed("load_balancer_types"),
         "primary_ips": [{"type": "ipv4", "prices": _prices(0.5, ZONES)}, {"type": "ipv6", "prices": _prices(0, ZONES)}],
-        "floating_ips": [],
+        "floating_ips": [{"type": "ipv4", "prices": _prices(3, ZONES)}, {"type": "ipv6", "prices": _prices(1, ZONES)}],
         "floating_ip": {"price_monthly": flat},
         "image": {"price_per_gb_month": flat},
         "volume": {"price_per_gb_month": flat},

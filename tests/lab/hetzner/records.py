@@ -16,6 +16,7 @@ from .catalogue import CATALOGUE
 from .conditions import Conditions, check_stock_pattern
 
 KINDS = ("servers", "load_balancers", "networks", "firewalls", "placement_groups", "primary_ips", "ssh_keys", "volumes")
+KINDS += ("floating_ips", "zones")
 SERVER_BLOCK = "203.0.113.0/24"
 STATUS = {"unauthorized": 401, "not_found": 404, "uniqueness_error": 409, "resource_unavailable": 412}
 STATUS |= {"resource_limit_exceeded": 403, "conflict": 409, "locked": 423, "protected": 423}
@@ -31,6 +32,12 @@ class Refusal(Exception):
 def require(condition, message, code="invalid_input"):
     if not condition:
         raise Refusal(code, message)
+
+
+def check_labels(body):
+    for key, value in (body.get("labels") or {}).items():
+        valid = re.fullmatch(rf"(?a)([-a-z0-9.]+/)?{_LABEL}", key) and re.fullmatch(rf"(?a)({_LABEL})?", value)
+        require(valid, f"invalid label {key}")
 
 
 def now():
@@ -73,6 +80,7 @@ class Cloud:
         self._effects = []  # Pairs of a running action and what it does as it ends.
         self.delays = {}  # Seconds, by what takes them. Without any, all is as fast as it can be.
         self.private = {}  # By server id: what the API takes and does not show again.
+        self.rrsets = collections.defaultdict(dict)  # By the zone's id, and then by their own.
         self.version, self.reached = 0, (0 if simulated else float("inf"))
 
     def new_token(self, like=None):
@@ -89,7 +97,9 @@ class Cloud:
 
     def public_address(self, kind, block):
         """The lowest that is free, so a new machine often gets the address of an old one."""
-        taken = {*map(public_ip, self.everything(kind)), *(address["ip"] for address in self.everything("primary_ips"))}
+        taken = {
+            thing.get("ip") or public_ip(thing) for thing in self.everything(kind) + self.everything("primary_ips")
+        }
         return next(str(ip) for ip in ipaddress.ip_network(block).hosts() if str(ip) not in taken)
 
     def start(self, command, thing, kind, seconds=None, *, error=None, effect=None):
@@ -171,9 +181,7 @@ class Project:
         if name := body.get("name"):
             others = (other for other in self.all(kind) if other is not thing)
             require(all(other["name"] != name for other in others), "name is already used", "uniqueness_error")
-        for key, value in (body.get("labels") or {}).items():
-            valid = re.fullmatch(rf"(?a)([-a-z0-9.]+/)?{_LABEL}", key) and re.fullmatch(rf"(?a)({_LABEL})?", value)
-            require(valid, f"invalid label {key}")
+        check_labels(body)
         thing.update({field: body[field] for field in ("name", "labels") if body.get(field) is not None})
 
     def attached_to(self, network, kinds=("servers", "load_balancers")):
@@ -199,6 +207,12 @@ class Project:
             firewall["applied_to"] = selectors + singles
         for address in self.all("primary_ips"):
             address["assignee_id"] = next((s["id"] for s in servers if public_ip(s) == address["ip"]), None)
+        for address in self.all("floating_ips"):
+            address["server"] = address["server"] if address["server"] in self.records["servers"] else None
+        for server in servers:
+            server["public_net"]["floating_ips"] = [
+                address["id"] for address in self.all("floating_ips") if address["server"] == server["id"]
+            ]
         for balancer in self.all("load_balancers"):
             balancer["targets"] = [
                 target

@@ -86,6 +86,7 @@ def create(project, body):
         **dict.fromkeys(["backup_window", "iso", "included_traffic", "ingoing_traffic", "outgoing_traffic"]),
     )
     cloud.private[server["id"]] = {"user_data": body.get("user_data", ""), "keys": keys, "resets": 0}
+    cloud.private[server["id"]]["is_shutting_down"] = False
     cloud.private[server["id"]]["real_pods"] = project.conditions.real_pods
     try:
         for network in body.get("networks", []):
@@ -113,6 +114,12 @@ def poweron(project, server, body):
 
 def poweroff(project, server, body):
     server["status"] = "off"
+    project.cloud.private[server["id"]]["is_shutting_down"] = False
+
+
+def shutdown(project, server, body):
+    """The action ends at once. The status changes only when the operating system has shut down."""
+    project.cloud.private[server["id"]]["is_shutting_down"] = server["status"] == "running"
 
 
 def reset(project, server, body):
@@ -139,4 +146,4 @@ def change_protection(project, thing, body):
 
 
 ACTIONS = [attach_to_network, detach_from_network, poweron, poweroff, reset, change_type, change_protection]
-ACTIONS += [remove_from_placement_group]
+ACTIONS += [remove_from_placement_group, shutdown]

@@ -22,6 +22,8 @@ for argument; do
 done
 exec /usr/sbin/runc "$@"
 """
+# As the kubelet makes it. A shutdown does not stop it, so pods run until systemd kills all that is left.
+KUBEPODS = "[Unit]\nDefaultDependencies=no\n"
 SETTINGS = f"""version = 2
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "rancher/mirrored-pause:lab"
@@ -40,6 +42,7 @@ options = {{ BinaryName = "{RUNC}", SystemdCgroup = true }}
 
 def start():
     subprocess.run(["mount", "--make-rshared", "/"], check=True)
+    write(Path("/run/systemd/system/kubepods.slice"), KUBEPODS)
     CNI_CONFIG.mkdir(parents=True, exist_ok=True)
     write(RUNC, RUNC_IN_KUBEPODS).chmod(0o700)
     _write_mirrors()

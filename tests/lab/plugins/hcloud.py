@@ -45,7 +45,7 @@ class Api:
         return result if reply.ok else {}
 
     def get(self, kind, id):
-        return self.call("GET", f"{kind}/{id}", tolerate=["not_found"]).get(kind[:-1])
+        return self.call("GET", f"{kind}/{id}", tolerate=["not_found"]).get(kind.rpartition("/")[2][:-1])
 
     def all(self, kind, query=""):
         found, page = [], 1

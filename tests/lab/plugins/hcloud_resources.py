@@ -55,7 +55,10 @@ class Record(Resource):
         return thing and state | {"name": thing["name"], "labels": thing["labels"]} | self.outputs(thing)
 
     def update(self, id, olds, news):
-        self.api.call("PUT", f"{self.kind}/{id}", {"name": news["name"], "labels": news.get("labels", {})})
+        if changed := {
+            field: news.get(field, {}) for field in ("name", "labels") if news.get(field) != olds.get(field)
+        }:
+            self.api.call("PUT", f"{self.kind}/{id}", changed)
         self.change(id, olds, news)
         self.protect(id, olds, news)
         return self.read(id, news)
@@ -92,6 +95,64 @@ class PrimaryIp(Record):
     @staticmethod
     def outputs(address):
         return {"ipAddress": address["ip"]}
+
+
+class FloatingIp(Record):
+    kind, fields, replaces = "floating_ips", ["type", "homeLocation"], ["type", "homeLocation"]
+
+    @staticmethod
+    def outputs(address):
+        return {"ipAddress": address["ip"]}
+
+    def delete(self, id, state):
+        FloatingIpAssignment(self.api).delete(id, state)
+        super().delete(id, state)
+
+
+class FloatingIpAssignment(Resource):
+    kind, replaces = "floating_ips", ["floatingIpId"]
+
+    def create(self, inputs):
+        return inputs["floatingIpId"], self.update(inputs["floatingIpId"], {}, inputs)
+
+    def read(self, id, state):
+        holder = (self.api.get(self.kind, id) or {}).get("server")
+        return state | {"serverId": holder} if holder and self.api.get("servers", state["serverId"]) else None
+
+    def update(self, id, olds, news):
+        self.api.act(self.kind, id, "assign", {"server": news["serverId"]})
+        return self.read(id, news)
+
+    def delete(self, id, state):
+        """It takes the address from whichever server has it."""
+        if (self.api.get(self.kind, id) or {}).get("server"):
+            self.api.act(self.kind, id, "unassign")
+
+
+class ZoneRrset(Resource):
+    replaces = ("zone", "name", "type")
+
+    def create(self, inputs):
+        body = {field: value for field, value in inputs.items() if field != "zone"}
+        reply = self.api.call("POST", f"zones/{inputs['zone']}/rrsets", body)
+        self.api.wait(reply)
+        return reply["rrset"]["id"], self.read(reply["rrset"]["id"], inputs)
+
+    def read(self, id, state):
+        rrset = self.api.get(f"zones/{state['zone']}/rrsets", id)
+        return rrset and state | {
+            "labels": rrset["labels"],
+            "records": [{"value": r["value"]} for r in rrset["records"]],
+        }
+
+    def update(self, id, olds, news):
+        if olds["records"] != news["records"]:
+            self.api.act(f"zones/{news['zone']}/rrsets", id, "set_records", {"records": news["records"]})
+        self.api.call("PUT", f"zones/{news['zone']}/rrsets/{id}", {"labels": news.get("labels", {})})
+        return self.read(id, news)
+
+    def delete(self, id, state):
+        self.api.wait(self.api.call("DELETE", f"zones/{state['zone']}/rrsets/{id}", tolerate=["not_found"]))
 
 
 class Firewall(Record):
@@ -186,7 +247,8 @@ class Server(Record):
 
     def change(self, id, olds, news):
         if olds["serverType"] != news["serverType"]:
-            self.api.act(self.kind, id, "poweroff")
+            if self.api.get(self.kind, id)["status"] == "running":
+                self.api.act(self.kind, id, "poweroff")
             body = {"server_type": news["serverType"], "upgrade_disk": not news.get("keepDisk")}
             self.api.act(self.kind, id, "change_type", body)
         had = set(self.outputs(self.api.get(self.kind, id))["firewallIds"])

@@ -8,8 +8,9 @@ import traceback
 from .balancer import Balancer
 from .firewall import ruleset
 from .machine import Machine
+from .names import Zones
 from .shell import sh
-from .wiring import Router
+from .wiring import FloatingIps, Router
 
 
 def is_light(server):
@@ -21,6 +22,7 @@ class Datacenter:
     def __init__(self, cloud, tools):
         self._cloud, self._tools = cloud, tools
         self._routers, self._machines, self._balancers, self._rules = {}, {}, {}, None
+        self._floating_ips, self._zones = FloatingIps(), Zones()
 
     def follow(self):
         try:
@@ -40,6 +42,8 @@ class Datacenter:
                 {thing["id"]: thing for thing in copy.deepcopy(cloud.everything(kind))}
                 for kind in ("servers", "load_balancers", "networks", "firewalls")
             )
+            addresses = {each["ip"]: each["server"] for each in cloud.everything("floating_ips")}
+            rrsets = {zone["name"]: copy.deepcopy(cloud.rrsets[zone["id"]]) for zone in cloud.everything("zones")}
         servers = {number: server for number, server in servers.items() if not is_light(server)}
         if (rules := ruleset(servers, balancers, firewalls)) != self._rules:
             sh("nft -f -", rules)
@@ -53,7 +57,12 @@ class Datacenter:
         )
         _add_missing(self._balancers, balancers, lambda balancer: Balancer(balancer, tools))
         for number, machine in self._machines.items():
-            machine.follow(servers[number], private[number], networks, cloud.faults)
+            if not private[number]["is_shutting_down"]:
+                machine.follow(servers[number], private[number], networks, cloud.faults)
+            elif machine.shut_down():
+                self._note_that_it_is_off(number)
+        self._floating_ips.follow(addresses, servers)
+        self._zones.follow(rrsets)
         for number, balancer in self._balancers.items():
             balancer.follow(balancers[number], networks, servers)
         for number, router in self._routers.items():
@@ -61,6 +70,13 @@ class Datacenter:
                 router.follow(networks[number])
         _remove_others(self._routers, networks)
         cloud.reached = version
+
+    def _note_that_it_is_off(self, number):
+        with self._cloud.lock:
+            self._cloud.private[number]["is_shutting_down"] = False
+            for server in self._cloud.everything("servers"):
+                if server["id"] == number:
+                    server["status"] = "off"
 
 
 def _add_missing(things, records, make):

@@ -21,6 +21,7 @@ class Machine:
         self._tools, self._name = tools, f"server-{server['id']}"
         self._folder = folder = STATE / self._name
         self._process, self._resets, self._boots, self._runs_pods = None, 0, 0, private["real_pods"]
+        self._is_shutting_down = False
         for part in ("upper", "work", "root", "faults"):
             (folder / part).mkdir(parents=True)
         layers = f"lowerdir={tools['image']},upperdir={folder}/upper,workdir={folder}/work"
@@ -41,6 +42,13 @@ class Machine:
         uname = folder / "root/usr/local/bin/uname"
         uname.write_text(ARM_UNAME if server["server_type"]["architecture"] == "arm" else X86_UNAME)
         uname.chmod(0o755)
+
+    def shut_down(self):
+        """Presses the power button. Returns whether the system has ended."""
+        if self._process and self._process.poll() is None and not self._is_shutting_down:
+            self._process.terminate()
+        self._is_shutting_down = True
+        return not self._process or self._process.poll() is not None
 
     def follow(self, server, private, networks, faults):
         rebooting = self._process and (self._process.poll() is not None or private["resets"] != self._resets)
@@ -72,6 +80,7 @@ class Machine:
 
     def _power_on(self, server):
         self._socket, self._booted, self._boots = Socket(self._name, server), time.monotonic(), self._boots + 1
+        self._is_shutting_down = False
         (CGROUP / self._name).mkdir()
         nspawn = [
             *["env", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network"],  # The sysctls of its own network namespace.

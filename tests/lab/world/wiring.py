@@ -1,6 +1,7 @@
 """The cables. As at Hetzner, every address is a /32 behind a gateway, and private traffic is routed."""
 
 import json
+from pathlib import Path
 
 from ..hetzner.records import public_ip
 from ..places import OPERATOR
@@ -39,6 +40,26 @@ class Router:
 
     def remove(self):
         sh(f"ip netns delete {self.namespace}")
+
+
+class FloatingIps:
+    """Each is routed to its server, which drops the packets unless it has given itself the address."""
+
+    def __init__(self):
+        self._routed = set()
+
+    def follow(self, addresses, servers):
+        """`addresses` has the id of each one's server. A route goes with its cable, so all are laid every time."""
+        routes = {
+            address: f"via {public_ip(server)} dev {public_port(server)} onlink src {OPERATOR}"
+            for address, number in addresses.items()
+            if (server := servers.get(number)) and Path("/sys/class/net", public_port(server)).exists()
+        }
+        commands = [f"route flush exact {address}/32" for address in self._routed - routes.keys()]
+        commands += [f"route replace {address}/32 {route}" for address, route in routes.items()]
+        if commands:
+            ip(None, *commands)
+        self._routed = set(routes)
 
 
 def connect_operator(network, address):

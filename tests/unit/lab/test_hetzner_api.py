@@ -40,7 +40,8 @@ def api(description):
 
     def call(method, path, **body):
         reply = client.open(f"/v1/{path}", method=method, json=body, headers=headers)
-        responses = paths["/" + re.sub(r"\d{3,}", "{id}", path.partition("?")[0])][method.lower()]["responses"]
+        template = re.sub(r"\d{3,}", "{id}", path.partition("?")[0]).replace("example.com", "{id_or_name}")
+        responses = paths["/" + template.replace("www/A", "{rr_name}/{rr_type}")][method.lower()]["responses"]
         if reply.status_code >= 400:
             return reply.json["error"]["code"]
         if content := responses[str(reply.status_code)].get("content"):
@@ -137,3 +138,36 @@ def test_a_server_is_locked_while_it_is_slowly_deleted(api):
     assert api("DELETE", f"servers/{server}")["action"]["status"] == "running"
     assert api("GET", f"servers/{server}")["server"]["name"] == "a"
     assert api("POST", f"servers/{server}/actions/poweroff") == "locked"
+
+
+def test_floating_ips(api):
+    address = api("POST", "floating_ips", name="a", type="ipv4", home_location="fsn1")["floating_ip"]["id"]
+    near = api("POST", "servers", name="near", **SERVER)["server"]["id"]
+    far = api("POST", "servers", name="far", **SERVER | {"server_type": "cpx11", "location": "ash"})["server"]["id"]
+    assert api("POST", f"floating_ips/{address}/actions/assign", server=far) == "invalid_input"
+    api("POST", f"floating_ips/{address}/actions/assign", server=near)
+    assert api("GET", f"servers/{near}")["server"]["public_net"]["floating_ips"] == [address]
+    assert api("DELETE", f"floating_ips/{address}") == "must_be_unassigned"
+    api("DELETE", f"servers/{near}")
+    assert api("GET", "floating_ips")["floating_ips"][0]["server"] is None
+
+
+def test_zones_and_their_records(api):
+    api("POST", "zones", name="example.com", mode="primary")
+    assert api("GET", "zones/example.com")["zone"]["mode"] == "primary"
+    rrsets, rrset = "zones/example.com/rrsets", {"name": "www", "type": "A", "records": [{"value": "192.0.2.1"}]}
+    assert api("POST", rrsets, **rrset)["rrset"]["id"] == "www/A"
+    assert api("POST", rrsets, **rrset) == "uniqueness_error"
+    for wrong in (
+        {"name": "a.example.com"},
+        {"name": "A"},
+        {"type": "CNAME"},
+        {"type": "AAAA"},
+        {"name": "a", "ttl": 1},
+    ):
+        assert api("POST", rrsets, **rrset | wrong) == "invalid_input"
+    api("POST", f"{rrsets}/www/A/actions/set_records", records=[{"value": "192.0.2.2"}])
+    api("PUT", f"{rrsets}/www/A", labels={"a": "b"})
+    assert api("GET", f"{rrsets}?name=www")["rrsets"] == [api("GET", f"{rrsets}/www/A")["rrset"]]
+    api("DELETE", f"{rrsets}/www/A")
+    assert api("GET", f"{rrsets}/www/A") == "not_found"

@@ -1,12 +1,13 @@
-deployment: {kind: Deployment, podAnnotations: {}}
+deployment: {kind: Deployment, podAnnotations: {}, minReadySeconds: 0, terminationGracePeriodSeconds: 60}
 updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}
 nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 additionalArguments: []
 ports:
-  web: {port: 8000, exposedPort: 80, proxyProtocol: {trustedIPs: []}}
-  websecure: {port: 8443, exposedPort: 443, proxyProtocol: {trustedIPs: []}}
+  traefik: {port: 8080, exposedPort: 8080, expose: {default: false}}
+  web: {port: 8000, exposedPort: 80, expose: {default: true}, proxyProtocol: {trustedIPs: []}}
+  websecure: {port: 8443, exposedPort: 443, expose: {default: true}, proxyProtocol: {trustedIPs: []}}
 service: {spec: {type: LoadBalancer}}
 providers:
   kubernetesIngress: {publishedService: {enabled: true}, ingressEndpoint: {ip: ""}}

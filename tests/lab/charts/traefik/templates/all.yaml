@@ -24,7 +24,9 @@ spec:
   selector: {app.kubernetes.io/instance: {{ $instance }}}
   ports:
     {{- range $name, $port := .Values.ports }}
+    {{- if ($port.expose).default }}
     - {name: {{ $name }}, port: {{ $port.exposedPort }}, targetPort: {{ $name }}}
+    {{- end }}
     {{- end }}
 ---
 apiVersion: apps/v1
@@ -34,13 +36,15 @@ metadata:
   labels: {app.kubernetes.io/instance: {{ $instance }}}
 spec:
   {{ ternary "updateStrategy" "strategy" (eq .Values.deployment.kind "DaemonSet") }}: {{ toJson .Values.updateStrategy }}
+  minReadySeconds: {{ .Values.deployment.minReadySeconds }}
   selector: {matchLabels: {app.kubernetes.io/instance: {{ $instance }}}}
   template:
     metadata:
-      labels: {app.kubernetes.io/instance: {{ $instance }}}
+      labels: {app.kubernetes.io/name: traefik, app.kubernetes.io/instance: {{ $instance }}}
       annotations: {{ toJson .Values.deployment.podAnnotations }}
     spec:
       serviceAccountName: traefik
+      terminationGracePeriodSeconds: {{ .Values.deployment.terminationGracePeriodSeconds }}
       priorityClassName: {{ quote .Values.priorityClassName }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
@@ -54,7 +58,6 @@ spec:
             {{- end }}
           args:
             - --ping
-            - --entryPoints.traefik.address=:8080
             - --entryPoints.websecure.http.tls=true
             {{- range $name, $port := .Values.ports }}
             - --entryPoints.{{ $name }}.address=:{{ $port.port }}
@@ -65,6 +68,9 @@ spec:
             - --entryPoints.{{ $name }}.http.redirections.entryPoint.to=:{{ (get $.Values.ports .to).exposedPort }}
             - --entryPoints.{{ $name }}.http.redirections.entryPoint.scheme={{ .scheme }}
             - --entryPoints.{{ $name }}.http.redirections.entryPoint.permanent={{ .permanent }}
+            {{- end }}
+            {{- range $setting, $value := ($port.transport).lifeCycle }}
+            - --entryPoints.{{ $name }}.transport.lifeCycle.{{ $setting }}={{ $value }}
             {{- end }}
             {{- with ($port.proxyProtocol).trustedIPs }}
             - --entryPoints.{{ $name }}.proxyProtocol.trustedIPs={{ join "," . }}

@@ -1,0 +1,2 @@
+tolerations: []
+podAnnotations: {}

@@ -120,7 +120,8 @@ class Project:
 
     def console(self, part, script, **options):
         """Runs a shell script on a server, with no need for its network or sshd."""
-        systemd = (CGROUP / f"server-{self.server(part)['id']}/payload/init.scope/cgroup.procs").read_text().split()[0]
+        processes = (CGROUP / f"server-{self.server(part)['id']}/payload/init.scope/cgroup.procs").read_text().split()
+        assert processes, f"{part} is not running"
         path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
-        enter = ["nsenter", "--target", systemd, "--all", "env", "-i", path, "HOME=/root"]
+        enter = ["nsenter", "--target", processes[0], "--all", "env", "-i", path, "HOME=/root"]
         return subprocess.run([*enter, "bash", "-c", script], text=True, **options)

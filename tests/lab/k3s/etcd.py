@@ -1,7 +1,9 @@
 """Real etcd, with k3s's rules for founding, joining and leaving."""
 
 import base64
+import contextlib
 import json
+import os
 import secrets
 import shutil
 import subprocess
@@ -36,6 +38,13 @@ def has_data():
         log("tombstone file has been detected, removing data dir to rejoin the cluster")
         shutil.rmtree(DATA)
     return (DATA / "member/wal").exists()
+
+
+def _answers(member):
+    try:
+        return bool(etcdctl(member["clientURLs"], "--command-timeout=1s", "endpoint", "status", "--write-out=json"))
+    except OSError:
+        return False
 
 
 class Etcd:
@@ -114,4 +123,19 @@ class Etcd:
     def remove(self, name, address):
         for member in self.members():
             if member.get("name") == name and f"//{address}:" in member["peerURLs"][0]:
+                self.hand_over_leadership(member)
                 etcdctl([self.url], "member", "remove", f"{member['ID']:x}")
+
+    def hand_over_leadership(self, member):
+        """k3s does this before it removes a member, and its etcd when it stops. It spares the others an election."""
+        with contextlib.suppress(OSError):
+            status = etcdctl(member["clientURLs"], "endpoint", "status", "--write-out=json")[0]["Status"]
+            for other in self.members() if status.get("leader") == member["ID"] else []:
+                if other != member and not other.get("isLearner") and _answers(other):
+                    etcdctl(member["clientURLs"], "move-leader", f"{other['ID']:x}")
+                    return
+
+    def stop(self, *_):
+        with contextlib.suppress(OSError, StopIteration):
+            self.hand_over_leadership(next(member for member in self.members() if member.get("name") == self.name))
+        os._exit(0)

@@ -5,6 +5,7 @@ import hashlib
 import ipaddress
 import json
 import secrets
+import signal
 
 from . import agent, etcd, manifests, pki, snapshots
 from .base import CONFIG, SERVER, background, embed, every, fatal, log, notify_systemd, retry, take_as_long_as, write
@@ -38,6 +39,7 @@ def run(config, version, arch):
     Kube(SUPERVISOR, admin.ca, identity=admin.identity).write_kubeconfig(CONFIG / "k3s.yaml")
 
     store.start(members)
+    signal.signal(signal.SIGTERM, store.stop)
     check_kubelet(config)
     every(15, store.manage_learners)
     every(15, store.note_cluster_version)

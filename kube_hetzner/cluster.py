@@ -24,6 +24,7 @@ from .hetzner.project import open_project, owner_id
 from .hetzner.project_guard import refuse_another_project
 from .hetzner.provider import given_provider, hetzner_provider
 from .hetzner.restore_guard import mark_snapshot_source
+from .hetzner.traffic import direct_ingress_traffic, finish_ingress
 from .k3s.installation import reconcile_members, start_cluster
 from .preview.outages import report_outages
 from .preview.report import report_on_infrastructure
@@ -61,11 +62,13 @@ class K3sCluster(Cluster):
         k3s = start_cluster(dataclasses.replace(rebuilt, parent=bootstrap), blueprint)
         mark_snapshot_source(cloud.project, k3s.token)
 
-        # The add-ons start while nodes still join. Unwanted nodes leave once the others can take their pods.
+        # The add-ons start while nodes still join. Unwanted nodes leave once others take their pods and traffic.
         installer, context = Installer(rebuilt, k3s), AddonContext.of(cloud, token)
         node_addons = install_node_addons(installer, settings, context, cloud.autoscaling)
-        members = reconcile_members(k3s, after=node_addons.needed_by_nodes)
+        directed = direct_ingress_traffic(cloud, k3s, node_addons.needed_for_ingress)
+        members = reconcile_members(k3s, after=[*node_addons.needed_by_nodes, *directed])
         addons = install_addons(installer, settings.addons, context, node_addons, members)
+        ingress_services = finish_ingress(cloud, members.step, addons)
         bootstrap.register_outputs({})
 
         # The user's own resources and charts come last.
@@ -79,9 +82,9 @@ class K3sCluster(Cluster):
         changed = report_changes(cloud.project.scope, settings, nodes, after=[kubernetes, *charts])
         report_outages(cloud, changed, after=[members.step])
 
-        self._publish(k3s, kubernetes, ready_after=charts)
+        self._publish(k3s, kubernetes, ready_after=[*charts, *ingress_services])
         self.ingress_ip = Output.from_input(cloud.ingress_ip)
-        self.ingress_ipv6 = Output.from_input(cloud.ingress_balancer.ipv6 if cloud.ingress_balancer else None)
+        self.ingress_ipv6 = Output.from_input(cloud.ingress_ipv6)
         self.egress_ip = Output.from_input(cloud.egress_ip)
         self.network_id = cloud.network.id
         self.ssh_private_key = cloud.access.private_key

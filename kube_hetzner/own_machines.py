@@ -7,7 +7,7 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from .access.connection import workload_provider
-from .addons.install import AddonContext, install_addons, install_ccm
+from .addons.install import AddonContext, install_addons, install_ccm_and_traefik
 from .addons.installer import Installer
 from .components.base import BOOTSTRAP_TYPE, Cluster
 from .components.stack_clusters import Entry, stack_clusters
@@ -87,8 +87,8 @@ class HetznerAddons(pulumi.ComponentResource):
             ingress_labels={},
         )
         installer = Installer(Scope(name, self), k3s)
-        ccm = install_ccm(installer, settings, context)
-        self._cluster, self._installed = cluster, install_addons(installer, settings, context, ccm, cluster._members)
+        first = install_ccm_and_traefik(installer, settings, context)
+        self._cluster, self._installed = cluster, install_addons(installer, settings, context, first, cluster._members)
         self.ingress_ip = Output.from_input(address)
         self.ready = after(cluster.ready, *self._installed)
         self.register_outputs({})
@@ -105,6 +105,8 @@ def _check_addons(settings: AddonsSettings, blueprint: Blueprint, ingress_hosts:
     if settings.ccm.enabled and settings.network_id is None:
         yield Problem("network_id", "is required for the CCM. Give the id of the servers' Hetzner network.")
     yield from check_issuer(settings.cert_manager, "cert_manager")
+    if settings.cert_manager.dns01:
+        yield Problem("cert_manager.dns01", "needs the setting dns, which only a K3sCluster has. Remove it.")
     if settings.csi.enabled and not any(admits_coredns(host.taints) for host in blueprint.hosts):
         yield Problem("csi", "needs CoreDNS, which tolerates the taints of no host. Take one host's away.")
     if settings.traefik.enabled and not ingress_hosts:

@@ -18,17 +18,16 @@ OPENAPI_URL = "https://raw.githubusercontent.com/MaximilianKoestler/hcloud-opena
 
 
 # The reference folder has no copy of these, so they are checked wherever they can be downloaded.
-DOWNLOADED_ONLY = ("https://kubereboot.github.io/",)
+DOWNLOADED_ONLY = ("kured", "cert-manager-webhook-hetzner")
 
 
-def _download(url):
+def _download(url, *, is_required=True):
     try:
         reply = requests.get(url, timeout=10)
         reply.raise_for_status()
     except OSError:
         message = f"{FOLDER} does not have it, and {url} is out of reach"
-        is_required = os.environ.get("KUBE_HETZNER_REQUIRE_REFERENCES") and not url.startswith(DOWNLOADED_ONLY)
-        (pytest.fail if is_required else pytest.skip)(message)
+        (pytest.fail if is_required and os.environ.get("KUBE_HETZNER_REQUIRE_REFERENCES") else pytest.skip)(message)
     return reply.content
 
 
@@ -50,7 +49,8 @@ def chart(upstream):
     def fetch():
         if upstream.repository.startswith("oci://"):
             pytest.skip(f"{FOLDER} does not have {upstream.chart}, which only an OCI client can download")
-        index = yaml.load(_download(f"{upstream.repository}/index.yaml"), yaml.CSafeLoader)
+        is_required = upstream.chart not in DOWNLOADED_ONLY
+        index = yaml.load(_download(f"{upstream.repository}/index.yaml", is_required=is_required), yaml.CSafeLoader)
         entry = next(each for each in index["entries"][upstream.chart] if each["version"] == upstream.version)
         with tarfile.open(fileobj=io.BytesIO(_download(urljoin(f"{upstream.repository}/", entry["urls"][0])))) as tar:
             names = (f"{upstream.chart}/{file}" for file in ("values.yaml", "values.schema.json"))

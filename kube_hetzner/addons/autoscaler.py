@@ -23,6 +23,8 @@ CONFIG_FOLDER = "/etc/cluster-autoscaler"
 IMAGE_TAGS = {34: "v1.34.5", 35: "v1.35.2", 36: "v1.36.1"}
 # Lets the autoscaler remove the node of a pod that is in kube-system or has an emptyDir.
 SAFE_TO_EVICT = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
+# Traefik is stopped on a node that the autoscaler removes, and then has this long to finish its requests.
+GRACEFUL_REMOVAL = {"daemonset-eviction-for-empty-nodes": True, "node-deletion-delay-timeout": "30s"}
 
 
 def image_tag(k3s_version: str) -> str:
@@ -59,7 +61,12 @@ def cluster_config(autoscaling: Autoscaling, pools: Mapping[str, AutoscaledPool]
 
 
 def autoscaler_values(
-    autoscaling: Autoscaling, *, secrets: Output[str], k3s_version: Input[str], taints: Sequence[Taint]
+    autoscaling: Autoscaling,
+    *,
+    secrets: Output[str],
+    k3s_version: Input[str],
+    taints: Sequence[Taint],
+    delays_deletion: bool,
 ) -> dict[str, Any]:
     """`secrets` is the content of both Secrets, which it reads only when it starts."""
     is_public = autoscaling.firewall is not None
@@ -76,7 +83,7 @@ def autoscaler_values(
             }
             for group in autoscaling.groups
         ],
-        "extraArgs": {"enforce-node-group-min-size": True},
+        "extraArgs": {"enforce-node-group-min-size": True, **(GRACEFUL_REMOVAL if delays_deletion else {})},
         "extraEnv": {
             # The configuration is a file, because Linux starts no program with an environment variable of more than 128
             # KiB.

@@ -1,6 +1,6 @@
 """cert-manager, and an issuer for Let's Encrypt."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pulumi_kubernetes as k8s
@@ -23,14 +23,15 @@ def cert_manager_values(settings: CertManager, *, taints: Sequence[Taint]) -> di
 
 
 def acme_issuer(
-    name: str, settings: CertManager, opts: ResourceOptions, *, traefik: bool
+    name: str, settings: CertManager, opts: ResourceOptions, *, traefik: bool, solvers: Sequence[Mapping[str, Any]] = ()
 ) -> k8s.apiextensions.CustomResource:
+    """`solvers` are for the names that they select. All others are proved by HTTP-01."""
     server = "acme-staging-v02" if settings.acme_staging else "acme-v02"
     acme = {
         "email": settings.acme_email,
         "server": f"https://{server}.api.letsencrypt.org/directory",
         "privateKeySecretRef": {"name": f"{ISSUER}-{server}"},
-        "solvers": [{"http01": {"ingress": {"ingressClassName": "traefik"} if traefik else {}}}],
+        "solvers": [{"http01": {"ingress": {"ingressClassName": "traefik"} if traefik else {}}}, *solvers],
     }
     return k8s.apiextensions.CustomResource(
         name,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pulumi import Input, Output, Resource, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
-from ..hetzner.autoscaling import Autoscaling
+from ..hetzner.autoscaling import Autoscaling, must_delay_deletion
 from ..hetzner.infrastructure import Infrastructure
 from ..hetzner.labels import INGRESS_LABEL
 from ..k3s.blueprint import Blueprint
@@ -20,10 +20,11 @@ from .cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
 from .chart import merge
 from .cilium import CILIUM, cilium_values
 from .csi import CSI, csi_values
+from .dns_webhook import DnsChallenge
 from .installer import Installer
 from .kured import KURED, kured_values
 from .storage_classes import remake_changed_classes
-from .traefik import TRAEFIK, traefik_values
+from .traefik import TRAEFIK, BehindBalancer, traefik_values
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,19 @@ class AddonContext:
     ingress_labels: Mapping[str, str]
     ingress_taints: Sequence[Taint] = ()
     ingress: Ingress = field(default_factory=Ingress)
-    proxy: Input[str] | None = None  # The private address of the ingress load balancer.
+    balancer: BehindBalancer | None = None
     has_autoscaler: bool = False
+    dns_challenge: DnsChallenge | None = None
 
     @classmethod
     def of(cls, cloud: Infrastructure, token: Output[str]) -> "AddonContext":
-        settings = cloud.settings
+        settings, balancer, challenge = cloud.settings, cloud.ingress.balancer, None
+        token = token if settings.addons.hcloud_token is None else Output.secret(settings.addons.hcloud_token)
+        if settings.addons.cert_manager.dns01 and (dns := settings.dns):
+            for_the_zone = token if dns.hcloud_token is None else Output.secret(dns.hcloud_token)
+            challenge = DnsChallenge(dns.zone, for_the_zone, settings.addons.dns_webhook)
         return cls(
-            token=token if settings.addons.hcloud_token is None else Output.secret(settings.addons.hcloud_token),
+            token=token,
             network_id=cloud.network.id,
             location=settings.location,
             volume_labels=cloud.project.ownership,
@@ -53,24 +59,30 @@ class AddonContext:
             ingress_labels={INGRESS_LABEL: "true"},
             ingress_taints=[taint for pool in cloud.pools if pool.ingress and pool.max_nodes for taint in pool.taints],
             ingress=settings.ingress,
-            proxy=cloud.ingress_balancer.private_ip if cloud.ingress_balancer else None,
+            balancer=BehindBalancer(balancer.private_ip, cloud.ingress_health_port) if balancer else None,
             has_autoscaler=bool(cloud.autoscaling.groups),
+            dns_challenge=challenge,
         )
 
 
 @dataclass(frozen=True)
 class NodeAddons:
-    """The add-ons that look after the nodes themselves. Each list is empty if its add-on is off."""
+    """The add-ons that are installed before any node leaves. Each list is empty if its add-on is off."""
 
     token_secret: Sequence[Resource]
     ccm: Sequence[Release]
+    traefik: Sequence[Release]
     # No node is Ready without Cilium, and a pod that is drained may need the autoscaler to find a node.
     needed_by_nodes: Sequence[Release] = ()
     kured: Sequence[Release] = ()
 
+    @property
+    def needed_for_ingress(self) -> list[Release]:
+        return [*self.ccm, *self.needed_by_nodes, *self.traefik]
 
-def install_ccm(installer: Installer, settings: Addons, context: AddonContext) -> NodeAddons:
-    """The cloud controller manager, with the Secret that it shares with the CSI driver."""
+
+def install_ccm_and_traefik(installer: Installer, settings: Addons, context: AddonContext) -> NodeAddons:
+    """The CCM comes with the Secret that it shares with the CSI driver."""
     blueprint, secret, ccm = installer.k3s.blueprint, [], []
     if settings.ccm.enabled or settings.csi.enabled:
         secret = [installer.secret("hcloud", {"token": context.token, "network": context.network_id})]
@@ -83,14 +95,15 @@ def install_ccm(installer: Installer, settings: Addons, context: AddonContext) -
             taints=_control_plane_taints(blueprint),
         )
         ccm = [installer.release("ccm", CCM, settings.ccm, values, after=secret, wait=True)]
-    return NodeAddons(secret, ccm)
+    traefik = [_install_traefik(installer, settings, context)] if settings.traefik.enabled else []
+    return NodeAddons(secret, ccm, traefik)
 
 
 def install_node_addons(
     installer: Installer, settings: Settings, context: AddonContext, autoscaling: Autoscaling
 ) -> NodeAddons:
     addons, k3s = settings.addons, installer.k3s
-    base, taints = install_ccm(installer, addons, context), _control_plane_taints(k3s.blueprint)
+    base, taints = install_ccm_and_traefik(installer, addons, context), _control_plane_taints(k3s.blueprint)
     cilium, scaler, kured = [], [], []
     if settings.network.cni == "cilium":
         values = cilium_values(encrypt=settings.network.encrypt, taints=taints)
@@ -98,7 +111,10 @@ def install_node_addons(
     if autoscaling.groups:
         config = autoscaler.cluster_config(autoscaling, k3s.autoscaled)
         secrets = Output.concat(_read_at_start(k3s.blueprint, context), config)
-        values = autoscaler.autoscaler_values(autoscaling, secrets=secrets, k3s_version=k3s.version, taints=taints)
+        delays = any(must_delay_deletion(settings, group.pool) for group in autoscaling.groups)
+        values = autoscaler.autoscaler_values(
+            autoscaling, secrets=secrets, k3s_version=k3s.version, taints=taints, delays_deletion=delays
+        )
         after = [installer.secret(autoscaler.SECRET, {"config": config}), *base.ccm, *cilium]
         scaler = [
             installer.release("autoscaler", autoscaler.AUTOSCALER, addons.autoscaler, values, after=after, wait=True)
@@ -119,17 +135,24 @@ def install_addons(
     releases, issuers = [*node_addons.ccm, *node_addons.needed_by_nodes, *node_addons.kured], []
     if settings.csi.enabled:
         releases.append(_install_csi(installer, settings, context, after=node_addons.token_secret))
-    if settings.traefik.enabled:
-        releases.append(_install_traefik(installer, settings, context))
+    releases += node_addons.traefik
     if (certificates := settings.cert_manager).enabled:
-        values = cert_manager_values(certificates, taints=_control_plane_taints(k3s.blueprint))
+        taints, solvers = _control_plane_taints(k3s.blueprint), []
+        values = cert_manager_values(certificates, taints=taints)
         after = [members.api_reachable, *node_addons.ccm]
         # This release waits for its pods, because an issuer is refused until cert-manager's webhook answers.
         release = installer.release("cert-manager", CERT_MANAGER, certificates, values, after=after, wait=pods_can_run)
         releases.append(release)
+        if challenge := context.dns_challenge:
+            releases.append(challenge.install(installer, taints, cert_manager=release))
+            solvers = [challenge.solver]
         if certificates.acme_email:
             options = installer.options.merge(ResourceOptions(depends_on=[release]))
-            issuers = [acme_issuer(scope.name("issuer"), certificates, options, traefik=settings.traefik.enabled)]
+            issuers = [
+                acme_issuer(
+                    scope.name("issuer"), certificates, options, traefik=settings.traefik.enabled, solvers=solvers
+                )
+            ]
     if pods_can_run and releases:
         return [wait_for_addons(scope, k3s, members, releases), *issuers]
     return [*releases, *issuers]
@@ -154,7 +177,7 @@ def _install_traefik(installer: Installer, settings: Addons, context: AddonConte
         address=context.ingress_ip,
         node_labels=context.ingress_labels,
         taints=sorted({taint for taint in context.ingress_taints if not taint.is_for_startup}),
-        proxy=context.proxy,
+        balancer=context.balancer,
     )
     return installer.release("traefik", TRAEFIK, settings.traefik, values)
 

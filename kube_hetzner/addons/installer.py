@@ -35,11 +35,19 @@ class Installer:
     def _hooks(self) -> ResourceHookBinding | None:
         return clear_records(self.scope, self.k3s)
 
-    def secret(self, name: str, data: Mapping[str, Input[str]]) -> Resource:
+    def secret(
+        self,
+        name: str,
+        data: Mapping[str, Input[str]],
+        *,
+        namespace: str = "kube-system",
+        after: Sequence[Resource] = (),
+    ) -> Resource:
         # In a restored cluster, the Secret's fields belong to the stack that made the snapshot, and must be taken over.
         force = {"pulumi.com/patchForce": "true"}
-        metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace="kube-system", annotations=force)
-        return k8s.core.v1.Secret(self.scope.name(name), metadata=metadata, string_data=data, opts=self.options)
+        metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace=namespace, annotations=force)
+        options = self.options.merge(ResourceOptions(depends_on=list(after)))
+        return k8s.core.v1.Secret(self.scope.name(name), metadata=metadata, string_data=data, opts=options)
 
     def release(
         self,

@@ -1,7 +1,7 @@
 """Traefik, on host ports of the ingress nodes, with or without a load balancer in front."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulumi import Input
 
@@ -11,6 +11,16 @@ from .chart import MARK, HelmChart
 
 TRAEFIK = HelmChart("traefik", "41.3.0", "https://traefik.github.io/charts", "traefik")
 FIRST_SPARE_PORT = 20000
+# A Traefik that stops goes on accepting requests until the load balancer has noticed, which takes it up to 9 s. It then
+# gives those that are open its default of 10 s.
+ACCEPT_WHILE_STOPPING = {"transport": {"lifeCycle": {"requestAcceptGraceTimeout": "15s"}}}
+# In an update, the load balancer must have noticed one new pod before the next old one stops.
+MIN_READY_SECONDS = 10
+
+
+class BehindBalancer(NamedTuple):
+    private_ip: Input[str]  # The only address from which PROXY protocol is accepted.
+    health_port: Input[int | None]
 
 
 def traefik_values(
@@ -20,15 +30,13 @@ def traefik_values(
     address: Input[str],
     node_labels: Mapping[str, str],
     taints: Sequence[Taint],
-    proxy: Input[str] | None,
+    balancer: BehindBalancer | None,
 ) -> dict[str, Any]:
-    """The chart's values.
-
-    `proxy` is the load balancer's address, the only one from which PROXY protocol is accepted.
-    """
-
     def entry_point(host_port: int, proxy_protocol: bool) -> dict[str, Any]:
-        return {"hostPort": host_port} | ({"proxyProtocol": {"trustedIPs": [proxy]}} if proxy_protocol else {})
+        if not balancer:
+            return {"hostPort": host_port}
+        trusting = {"proxyProtocol": {"trustedIPs": [balancer.private_ip]}} if proxy_protocol else {}
+        return {"hostPort": host_port, **ACCEPT_WHILE_STOPPING, **trusting}
 
     ports = {
         "web": entry_point(ingress.target_ports.http, ingress.proxy_protocol),
@@ -47,8 +55,12 @@ def traefik_values(
     for inner, (name, extra) in enumerate(sorted(ingress.extra_ports.items()), FIRST_SPARE_PORT):
         service = {"port": inner, "exposedPort": extra.port, "expose": {"default": True}, "protocol": "TCP"}
         ports[name] = entry_point(extra.port, extra.proxy_protocol) | service
+    deployment: dict[str, Any] = {"kind": "DaemonSet", "podAnnotations": MARK}
+    if balancer:
+        ports["traefik"] = {"hostPort": balancer.health_port}
+        deployment["minReadySeconds"] = MIN_READY_SECONDS
     return {
-        "deployment": {"kind": "DaemonSet", "podAnnotations": MARK},
+        "deployment": deployment,
         "nodeSelector": dict(node_labels),
         "tolerations": [taint.toleration for taint in taints],
         "priorityClassName": "system-cluster-critical",

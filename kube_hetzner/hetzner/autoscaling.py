@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pulumi import Input, Output, Resource
 
 from ..engine.outputs import fingerprint
+from ..settings.model import Settings
 from ..settings.pools import Pool
 from .planner import Planner
 from .project import Project
@@ -13,6 +14,9 @@ from .server_access import ServerAccess
 
 # The one label that every release of the autoscaler puts on a server. Its value must be unique in the project.
 GROUP_LABEL = "hcloud/node-group"
+# The autoscaler evicts the pods of DaemonSets without waiting for them. It does wait before it deletes the server of a
+# Node that has this annotation.
+DELAY_DELETION = {"delay-deletion.cluster-autoscaler.kubernetes.io/kube-hetzner": "ingress"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Autoscaling:
     groups: Sequence[NodeGroup]
     access: ServerAccess
     firewall: Output[int] | None  # None for private nodes.
+
+
+def must_delay_deletion(settings: Settings, pool: Pool) -> bool:
+    """Whether the pool's nodes need time to finish the requests that a load balancer has sent them."""
+    return pool.ingress and settings.ingress.load_balancer
 
 
 def template_hash(pool: Pool, generation: int) -> str:

@@ -1,16 +1,20 @@
 """The load balancers for the API and for ingress. Pulumi owns them, so their addresses are known early and stay."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pulumi
 import pulumi_hcloud as hcloud
-from pulumi import Output, Resource
+from pulumi import Input, Output, Resource, ResourceOptions
 
+from ..engine.outputs import in_background
+from ..engine.sdk import value_of
 from ..settings.kubernetes import API_HEALTH_PORT
-from ..settings.model import CONTROL_PLANE, Settings
-from .labels import INGRESS_LABEL, POOL_LABEL
+from ..settings.model import Ingress, Settings
 from .network import Network
+from .plan import Plan
 from .project import Project, numeric_id
+from .targets import Targets
 
 HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
 
@@ -18,7 +22,13 @@ HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
 class Service(NamedTuple):
     port: int
     target_port: int
+    check: HealthCheck
     proxy_protocol: bool = False
+
+
+class Target(NamedTuple):
+    selector: Output[str]
+    alias: Output[pulumi.Alias] | None = None
 
 
 class LoadBalancer:
@@ -32,7 +42,7 @@ class LoadBalancer:
         *,
         balancer_type: str,
         location: str,
-        targets: Mapping[str, Output[str]],
+        targets: Mapping[str, Target],
         is_public: bool = True,
     ) -> None:
         self._project, self._name, scope = project, name, project.scope
@@ -53,59 +63,73 @@ class LoadBalancer:
             opts=scope.options(),
         )
         self.ipv4, self.ipv6, self.private_ip = balancer.ipv4, balancer.ipv6, attachment.ip
-        self.parts: list[Resource] = [attachment]
-        for target, selector in targets.items():
-            self.parts.append(
+        self.attachment, parts = attachment, list[Resource]([attachment])
+        for child, target in targets.items():
+            # In a rebuild, the old cluster must not answer beside the new one.
+            options = scope.options(depends_on=[*parts], delete_before_replace=True)
+            parts.append(
                 hcloud.LoadBalancerTarget(
-                    scope.name(target),
+                    scope.name(child),
                     load_balancer_id=numeric_id(balancer),
                     type="label_selector",
-                    label_selector=selector,
+                    label_selector=target.selector,
                     use_private_ip=True,
-                    # In a rebuild, the old cluster must not answer beside the new one.
-                    opts=scope.options(depends_on=[*self.parts], delete_before_replace=True),
+                    opts=options.merge(ResourceOptions(aliases=[target.alias] if target.alias else None)),
                 )
             )
+        self.parts: Sequence[Resource] = tuple(parts)
 
-    def serve(self, name: str, service: Service, check: HealthCheck, after: Sequence[Resource] = ()) -> Resource:
-        # A service is named by its port. Under a new name, the hook would mistake the old one for a leftover and delete
-        # it.
-        child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
-        scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
-        self.parts.append(
-            hcloud.LoadBalancerService(
-                scope.name(child),
-                load_balancer_id=self._balancer.id,
-                protocol="tcp",
-                listen_port=service.port,
-                destination_port=service.target_port,
-                proxyprotocol=service.proxy_protocol,
-                health_check=check,
-                opts=scope.options(hooks=hooks, depends_on=[*self.parts, *after]),
+    def serve(self, services: Mapping[str, Service], after: Input[Sequence[Resource]]) -> Sequence[Resource]:
+        """Adds all the load balancer's services, so it is called once."""
+        made: list[Resource] = []
+        for name, service in services.items():
+            # A service is named by its port. Under a new name, the hook would mistake the old one for a leftover and
+            # delete it.
+            child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
+            scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
+            options = scope.options(hooks=hooks, depends_on=[*self.parts, *made])
+            made.append(
+                hcloud.LoadBalancerService(
+                    scope.name(child),
+                    load_balancer_id=self._balancer.id,
+                    protocol="tcp",
+                    listen_port=service.port,
+                    destination_port=service.target_port,
+                    proxyprotocol=service.proxy_protocol,
+                    health_check=service.check,
+                    opts=options.merge(ResourceOptions(depends_on=after)),
+                )
             )
-        )
-        return self.parts[-1]
+        return made
+
+    async def current_services(self) -> list[dict[str, Any]]:
+        """As Hetzner has them now."""
+        number = await value_of(self._balancer.id)
+        reply = await self._project.client.request(lambda api: api.call("GET", f"load_balancers/{number}"))
+        return list(reply["load_balancer"]["services"]) if reply else []
 
 
-def api_load_balancer(project: Project, network: Network, settings: Settings) -> LoadBalancer | None:
+def api_load_balancer(
+    project: Project, network: Network, settings: Settings, targets: Targets, plan: Output[Plan]
+) -> LoadBalancer | None:
     if not settings.api.load_balancer:
         return None
+    # The first release selected by another label, under the name `api`. That target stays until the `up` ends, so that
+    # the API has no gap. But in a rebuild it must go first, which the alias brings about.
+    alias = plan.apply(lambda known: pulumi.Alias(project.scope.name("api" if known.is_rebuild else "api-servers")))
     return LoadBalancer(
         project,
         network,
         "api",
         balancer_type=settings.api.load_balancer_type,
         location=settings.location,
-        targets={"api": project.selector(f"{POOL_LABEL}={project.with_generation(CONTROL_PLANE)}")},
+        targets={"api-servers": Target(targets.selector, alias)},
         is_public=not settings.api.private,
     )
 
 
 def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Resource]:
-    """Adds the API's service.
-
-    It waits for `after`, which opens the health port, or no control plane would pass the check.
-    """
+    """`after` opens the health port, without which no control plane would pass the check."""
     check = HealthCheck(
         protocol="http",
         port=API_HEALTH_PORT,
@@ -114,31 +138,52 @@ def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Res
         retries=3,
         http=hcloud.LoadBalancerServiceHealthCheckHttpArgs(path="/readyz", tls=False, status_codes=["200"]),
     )
-    return [balancer.serve("https", Service(6443, 6443), check, after)]
+    return balancer.serve({"https": Service(6443, 6443, check)}, after)
 
 
 def ingress_load_balancer(
-    project: Project, network: Network, settings: Settings, groups: Mapping[str, Output[str]]
+    project: Project, network: Network, settings: Settings, targets: Targets, groups: Mapping[str, Output[str]]
 ) -> LoadBalancer | None:
     """`groups` are the selectors of autoscaled servers."""
-    if not (ingress := settings.ingress).load_balancer:
+    if not settings.ingress.load_balancer:
         return None
-    services = {
-        "http": Service(80, ingress.target_ports.http, ingress.proxy_protocol),
-        "https": Service(443, ingress.target_ports.https, ingress.proxy_protocol),
-        **{name: Service(extra.port, extra.port, extra.proxy_protocol) for name, extra in ingress.extra_ports.items()},
-    }
-    static = project.selector(f"{INGRESS_LABEL}={project.with_generation('true')}")
-    balancer = LoadBalancer(
+    autoscaled = {f"ingress-{name}": Target(selector) for name, selector in groups.items()}
+    return LoadBalancer(
         project,
         network,
         "ingress",
         balancer_type=settings.ingress.load_balancer_type,
         location=settings.location,
-        targets={"ingress": static, **{f"ingress-{name}": selector for name, selector in groups.items()}},
+        targets={"ingress": Target(targets.selector), **autoscaled},
     )
-    for name, service in services.items():
-        balancer.serve(
-            name, service, HealthCheck(protocol="tcp", port=service.target_port, interval=3, timeout=2, retries=2)
+
+
+def serve_ingress(
+    balancer: LoadBalancer, ingress: Ingress, health_port: Output[int | None], traefik_updated: Sequence[Resource]
+) -> Sequence[Resource]:
+    """Without a `health_port`, each service checks its own port."""
+
+    def service(port: int, target_port: int, proxy_protocol: bool) -> Service:
+        checked = health_port.apply(lambda known: known or target_port)
+        check = HealthCheck(protocol="tcp", port=checked, interval=3, timeout=2, retries=2)
+        return Service(port, target_port, check, proxy_protocol)
+
+    services = {
+        "http": service(80, ingress.target_ports.http, ingress.proxy_protocol),
+        "https": service(443, ingress.target_ports.https, ingress.proxy_protocol),
+        **{name: service(extra.port, extra.port, extra.proxy_protocol) for name, extra in ingress.extra_ports.items()},
+    }
+
+    async def prerequisites() -> Sequence[Resource]:
+        """A running service changes after Traefik if it would otherwise ask for what the old pods cannot give."""
+        if pulumi.runtime.is_dry_run() or (port := await value_of(health_port)) is None:
+            return []
+        with_proxy_protocol = {each.port for each in services.values() if each.proxy_protocol}
+        must_wait = any(
+            current["health_check"]["port"] != port
+            or (current["listen_port"] in with_proxy_protocol and not current["proxyprotocol"])
+            for current in await balancer.current_services()
         )
-    return balancer
+        return traefik_updated if must_wait else []
+
+    return balancer.serve(services, in_background(prerequisites()))

@@ -11,11 +11,11 @@ from ..engine.stashes import REBUILD
 from ..k3s.blueprint import Blueprint, HostGroup, NodeTemplate, PrivateInterface
 from ..settings.model import CONTROL_PLANE
 from ..settings.pools import Pool
-from .autoscaling import template_hash
-from .balancers import serve_api
+from .autoscaling import DELAY_DELETION, must_delay_deletion, template_hash
 from .infrastructure import Infrastructure
 from .labels import POOL_LABEL
 from .servers import node_labels
+from .traffic import direct_api_traffic
 
 
 def blueprint_of(cloud: Infrastructure) -> Blueprint:
@@ -32,7 +32,8 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
         external_cloud_provider=settings.addons.ccm.enabled,
         cloud_provider_path="addons.ccm.enabled",
         front_ip=_address_in_front_of_the_api(cloud),
-        open_load_balancer=functools.partial(serve_api, cloud.api_balancer) if cloud.api_balancer else None,
+        has_api_load_balancer=settings.api.load_balancer,
+        direct_api_traffic=functools.partial(direct_api_traffic, cloud),
         private_api=settings.api.private,
         gateway=cloud.gateway,
         cni=settings.network.cni,
@@ -46,8 +47,10 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
 
 
 def _address_in_front_of_the_api(cloud: Infrastructure) -> Input[str] | None:
-    if balancer := cloud.api_balancer:
+    if balancer := cloud.api.balancer:
         return after(balancer.private_ip if cloud.settings.api.private else balancer.ipv4, *balancer.parts)
+    if cloud.api.floating_ip:
+        return cloud.api.floating_ip.address
     return None if cloud.entry_nodes.api else cloud.egress_ip
 
 
@@ -58,10 +61,20 @@ def _host_group(cloud: Infrastructure, pool: Pool) -> HostGroup:
             template_hash=template_hash(pool, cloud.settings.generation),
             labels=node_labels(pool),
             taints=pool.taints,
-            annotations=pool.annotations,
+            annotations={**pool.annotations, **(DELAY_DELETION if must_delay_deletion(cloud.settings, pool) else {})},
             link=PrivateInterface(
                 mac="", gateway=network.gateway, cidr=network.cidr, is_default_route=bool(cloud.gateway)
             ),
         )
     hosts = [machine.host for machine in cloud.machines if machine.pool is pool]
-    return HostGroup(pool.name, hosts, pool.k3s_config, pool.max_unavailable, pool.node_setup, template, pool.path)
+    entrances = [*([cloud.api] if pool.is_control_plane else []), *([cloud.ingress] if pool.ingress else [])]
+    return HostGroup(
+        name=pool.name,
+        hosts=hosts,
+        k3s_config=pool.k3s_config,
+        max_unavailable=pool.max_unavailable,
+        node_setup=pool.node_setup,
+        template=template,
+        path=pool.path,
+        floating_ips=[each.floating_ip.address for each in entrances if each.floating_ip and not pool.autoscale],
+    )

@@ -11,7 +11,7 @@ from ..engine.sdk import has_engine, value_of
 from ..engine.threads import in_thread
 from ..errors import KubeHetznerError, Problem, SettingsError
 from .api import TIMEOUT_SECONDS, TRIES, Api, ApiError, NoAnswer
-from .token import HOW_TO_GET_A_TOKEN
+from .token import HOW_TO_GET_A_TOKEN, HOW_TO_MAKE_A_TOKEN
 
 T = TypeVar("T")
 
@@ -40,7 +40,9 @@ class HcloudApi(Api):
 
 
 class HetznerClient:
-    def __init__(self, token: Output[str], endpoint: Output[str | None] | None) -> None:
+    def __init__(self, token: Output[str], endpoint: Output[str | None] | None, setting: str = "hcloud_token") -> None:
+        """`setting` is where the token comes from, for messages."""
+        self._setting = setting
         self.access: dict[str, Any] = {"token": token, "endpoint": endpoint}
 
     async def request(self, work: Callable[[Api], T]) -> T | None:
@@ -55,6 +57,6 @@ class HetznerClient:
             return await in_thread(lambda: work(HcloudApi(**access)))
         except OSError as error:
             if isinstance(error, ApiError) and error.code == "unauthorized":
-                message = f"Hetzner does not know this token. {HOW_TO_GET_A_TOKEN}"
-                raise SettingsError([Problem("hcloud_token", message)]) from None
+                fix = HOW_TO_GET_A_TOKEN if self._setting == "hcloud_token" else HOW_TO_MAKE_A_TOKEN
+                raise SettingsError([Problem(self._setting, f"Hetzner does not know this token. {fix}")]) from None
             raise KubeHetznerError(f"A request to Hetzner's API failed: {error}") from None

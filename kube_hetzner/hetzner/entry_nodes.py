@@ -1,4 +1,4 @@
-"""The nodes whose own address is the cluster's, where no load balancer or gateway stands in front."""
+"""The nodes that hold the cluster's addresses, where no load balancer or gateway stands in front."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -27,6 +27,11 @@ class EntryNodes(NamedTuple):
         if settings.addons.traefik.enabled and not settings.ingress.load_balancer:
             ingress = next(pool.key(0) for pool in pools if pool.ingress and pool.count)
         return cls(api, ingress)
+
+    def without_floating_ips(self, settings: Settings) -> list[str | None]:
+        """Those of them whose address would be lost with their server."""
+        fronts = [(self.api, settings.api.floating_ip), (self.ingress, settings.ingress.floating_ip)]
+        return [key for key, floating_ip in fronts if floating_ip is False]
 
 
 def keep_ingress_address(project: Project, settings: Settings, pools: Sequence[Pool]) -> list[Pool]:

@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
 
-from ..engine.outputs import after, in_background
+from ..engine.outputs import after, in_background, resolved
 from ..k3s.blueprint import GatewayHost
+from ..settings.ingress_health import health_port
 from ..settings.model import Settings
 from ..settings.pools import Pool
 from .autoscaling import Autoscaling, node_groups, sweep_pool
 from .balancers import LoadBalancer, api_load_balancer, ingress_load_balancer
+from .dns import DnsZone, check_zone, open_zone
 from .entry_nodes import EntryNodes, keep_ingress_address
 from .firewalls import Firewalls
+from .floating_ips import FloatingIp, find_users_floating_ips, floating_ip
 from .gateway import KEY as GATEWAY
 from .gateway import gateway_address, make_gateway
 from .network import Network, make_network
@@ -25,7 +29,17 @@ from .restore_guard import refuse_if_source_runs
 from .server_access import ServerAccess
 from .server_hooks import ServerHooks
 from .servers import Machine, Servers
+from .targets import Targets, api_targets, ingress_targets
 from .user_data_checks import check_user_data
+
+
+@dataclass(frozen=True)
+class Entrance:
+    """What stands in front of the nodes, for the API or for ingress. It is at most one of the two."""
+
+    balancer: LoadBalancer | None
+    floating_ip: FloatingIp | None
+    targets: Targets
 
 
 @dataclass(frozen=True)
@@ -43,27 +57,45 @@ class Infrastructure:
     gateway: GatewayHost | None
     egress_ip: Output[str] | None
     entry_nodes: EntryNodes
-    api_balancer: LoadBalancer | None
-    ingress_balancer: LoadBalancer | None
+    api: Entrance
+    ingress: Entrance
+    dns: DnsZone | None
+
+    @cached_property
+    def ingress_health_port(self) -> Output[int | None]:
+        """It is None unless the load balancer checks our Traefik."""
+        ingress, traefik = self.settings.ingress, self.settings.addons.traefik
+        if not (ingress.load_balancer and traefik.enabled):
+            return Output.from_input(None)
+        return Output.unsecret(resolved(traefik.values).apply(lambda values: health_port(ingress, values)))
 
     @property
     def traefik_ip(self) -> Input[str]:
         """The address that Ingresses show. For private nodes with no load balancer, it is a private one."""
-        if self.ingress_balancer:
-            return after(self.ingress_balancer.ipv4, *self.ingress_balancer.parts)
+        if balancer := self.ingress.balancer:
+            return after(balancer.ipv4, *balancer.parts)
+        if self.ingress.floating_ip:
+            return self.ingress.floating_ip.address
         return next((m.host.login.address for m in self.machines if m.host.key == self.entry_nodes.ingress), "")
 
     @property
     def ingress_ip(self) -> Input[str] | None:
-        is_public = self.ingress_balancer or (self.entry_nodes.ingress and not self.gateway)
+        is_public = self.ingress.balancer or (self.entry_nodes.ingress and not self.gateway)
         return self.traefik_ip if is_public else None
+
+    @property
+    def ingress_ipv6(self) -> Output[str] | None:
+        return self.ingress.balancer.ipv6 if self.ingress.balancer else None
 
 
 def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Pool]) -> Infrastructure:
     pools = keep_ingress_address(project, settings, pools)
     planner = Planner(project, settings, pools)
     rebuild_guard = RebuildGuard(project, planner.plan)
+    users_addresses = find_users_floating_ips(project, settings)
     checked = project.after(
+        *users_addresses.values(),
+        in_background(check_zone(project, settings)),
         planner.plan.apply(lambda _: None),
         rebuild_guard.undo_check,
         in_background(check_user_data(settings, pools)),
@@ -83,7 +115,20 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
     address = gateway_address(ready, settings) if settings.network.private_nodes else None
     egress_ip = address.ip_address if address else None
 
-    factory = Servers(ready, planner, ServerHooks(ready), network, firewalls, access, entry_nodes, egress_ip)
+    for_api, for_ingress = api_targets(ready, settings, pools), ingress_targets(ready, settings, pools)
+    api = Entrance(
+        api_load_balancer(ready, network, settings, for_api, planner.plan),
+        floating_ip(ready, "api", settings.api.floating_ip, settings.location, users_addresses),
+        for_api,
+    )
+    ingress = Entrance(
+        ingress_load_balancer(ready, network, settings, for_ingress, ingress_groups),
+        floating_ip(ready, "ingress", settings.ingress.floating_ip, settings.location, users_addresses),
+        for_ingress,
+    )
+
+    protected, targets = entry_nodes.without_floating_ips(settings), [for_api, for_ingress]
+    factory = Servers(ready, planner, ServerHooks(ready), network, firewalls, access, protected, targets, egress_ip)
     machines = [machine for pool in pools for machine in factory.of(pool)]
     servers, gateway = {machine.host.key: machine.server for machine in machines}, None
     nodes = list(servers.values())
@@ -107,6 +152,7 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
         gateway=gateway,
         egress_ip=egress_ip,
         entry_nodes=entry_nodes,
-        api_balancer=api_load_balancer(ready, network, settings),
-        ingress_balancer=ingress_load_balancer(ready, network, settings, ingress_groups),
+        api=api,
+        ingress=ingress,
+        dns=open_zone(ready, settings),
     )

@@ -7,7 +7,10 @@ CLUSTER_LABEL = f"{OUR_PREFIX}cluster"
 POOL_LABEL = f"{OUR_PREFIX}pool"
 GENERATION_LABEL = f"{OUR_PREFIX}pool-generation"
 INGRESS_LABEL = f"{OUR_PREFIX}ingress"
+API_LABEL = f"{OUR_PREFIX}api"
 LINEAGE_LABEL = f"{OUR_PREFIX}lineage"
+# The load balancers select their targets by these.
+TARGET_LABELS = (API_LABEL, INGRESS_LABEL)
 
 
 def with_generation(value: str, generation: int) -> str:

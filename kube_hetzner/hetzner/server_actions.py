@@ -1,9 +1,12 @@
 """What we ask Hetzner to do to a server directly, because the provider has no resource for it."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .api import Api
+
+SHUTDOWN_SECONDS, SECONDS_BETWEEN_LOOKS = 90, 3
 
 
 def leave_placement_groups(api: Api, servers: Sequence[int]) -> None:
@@ -12,8 +15,25 @@ def leave_placement_groups(api: Api, servers: Sequence[int]) -> None:
             api.act(f"servers/{server}/actions/remove_from_placement_group", {})
 
 
+def set_labels(api: Api, server: int | str, changes: Mapping[str, str | None]) -> None:
+    """None takes a label off. Hetzner replaces all of a server's labels at once, so the others are read first."""
+    if record := _read(api, server):
+        labels = {key: value for key, value in {**record["labels"], **changes}.items() if value is not None}
+        api.call("PUT", f"servers/{server}", {"labels": labels})
+
+
+def shut_down(api: Api, server: str) -> None:
+    """Asks the operating system to shut down, and waits a while for that. It is no error if the server stays on."""
+    if _read(api, server).get("status") != "running":
+        return
+    api.act(f"servers/{server}/actions/shutdown", {})
+    deadline = time.monotonic() + SHUTDOWN_SECONDS
+    while _read(api, server).get("status", "off") != "off" and time.monotonic() < deadline:
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
 def power_on(api: Api, server: str) -> None:
-    """The provider cuts the power for a resize, and leaves it off if that fails."""
+    """The provider leaves a server off if its resize fails."""
     if _read(api, server).get("status") == "off":
         api.act(f"servers/{server}/actions/poweron", {})
 

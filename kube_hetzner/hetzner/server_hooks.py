@@ -1,4 +1,4 @@
-"""Hooks for creating and resizing servers: they make room in the placement group, and explain Hetzner's refusals."""
+"""Hooks around the creation and the update of a server, for what the provider does not do by itself."""
 
 import contextlib
 
@@ -8,11 +8,11 @@ from ..engine.sdk import has_engine, value_of
 from ..errors import KubeHetznerError
 from .api import names
 from .catalogue import Catalogue
-from .labels import POOL_LABEL
+from .labels import POOL_LABEL, TARGET_LABELS
 from .limits import RAISE_LIMITS
 from .plan import index_in
 from .project import Project
-from .server_actions import leave_placement_groups, power_on
+from .server_actions import leave_placement_groups, power_on, set_labels, shut_down
 
 # If a deletion fails while the program is not running, Pulumi prints the hook's name in the place of the error.
 ERROR_HOOK = "refusals (to see why Hetzner refused, run again with --run-program; if a server is gone, with --refresh)"
@@ -26,6 +26,8 @@ class ServerHooks:
         if has_engine():
             self.binding = ResourceHookBinding(
                 before_create=[ResourceHook(project.scope.name("placement"), self._make_room)],
+                before_update=[ResourceHook(project.scope.name("shutdown"), self._shut_down_for_a_resize)],
+                after_update=[ResourceHook(project.scope.name("target-labels"), self._restore_target_labels)],
                 on_error=[ErrorHook(project.scope.name(ERROR_HOOK), self._after_a_failure)],
             )
 
@@ -45,12 +47,24 @@ class ServerHooks:
         if superseded := earlier[:-1]:
             await self._project.client.request(lambda api: leave_placement_groups(api, superseded))
 
+    async def _shut_down_for_a_resize(self, args: ResourceHookArgs) -> None:
+        """The provider would cut the power, with requests open and etcd writing."""
+        if _is_resize(args):
+            await self._project.client.request(lambda api: shut_down(api, args.id))
+
+    async def _restore_target_labels(self, args: ResourceHookArgs) -> None:
+        """A change of any label, as by a user's transform, also resets those that we set after the server was made."""
+        listed = await value_of(self._project.existing_servers) or []
+        before = next((server.labels for server in listed if str(server.id) == args.id), None)
+        now = (args.new_outputs or {}).get("labels") or {}
+        if before and (lost := {key: before.get(key) for key in TARGET_LABELS if before.get(key) != now.get(key)}):
+            await self._project.client.request(lambda api: set_labels(api, args.id, lost))
+
     async def _after_a_failure(self, args: ErrorHookArgs) -> bool:
         """It never asks for a retry, and never fails, which would hide Hetzner's own message."""
         project, error, wanted = self._project, args.errors[0], args.new_inputs or {}
         with contextlib.suppress(KubeHetznerError):
-            is_resize = wanted.get("serverType") != (args.old_inputs or {}).get("serverType")
-            if args.failed_operation == "update" and is_resize:
+            if args.failed_operation == "update" and _is_resize(args):
                 await project.client.request(lambda api: power_on(api, args.id))
             if "resource_unavailable" in error:
                 kind, location = wanted["serverType"], wanted["location"]
@@ -66,8 +80,12 @@ class ServerHooks:
         if cause in self._told:
             return
         self._told.add(cause)
-        project, kinds = self._project, ("servers", "load_balancers", "primary_ips")
+        project, kinds = self._project, ("servers", "load_balancers", "primary_ips", "floating_ips")
         selector = str(await value_of(project.selector()))
         bought = await project.client.request(lambda api: [each for kind in kinds for each in api.all(kind, selector)])
         bill = f"These exist so far, and bill until `destroy`: {names(bought)}." if bought else "Nothing is bought yet."
         log.warn(f"{cause} {bill}", project.scope.parent)
+
+
+def _is_resize(args: ResourceHookArgs | ErrorHookArgs) -> bool:
+    return (args.new_inputs or {}).get("serverType") != (args.old_inputs or {}).get("serverType")

@@ -3,20 +3,20 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
 
+from ..engine.outputs import in_background
 from ..engine.scope import Scope
 from ..errors import KubeHetznerError
 from ..k3s.blueprint import Host, HostStatus, Login, PrivateInterface
 from ..settings.pools import PLACEMENT_GROUP_SIZE, Pool
-from .entry_nodes import EntryNodes
 from .firewalls import Firewalls
-from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL
+from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL, TARGET_LABELS
 from .network import Network
 from .plan import status_of
 from .planner import Planner
@@ -24,6 +24,7 @@ from .power import find_outage
 from .project import Project, numeric_id
 from .server_access import ServerAccess
 from .server_hooks import ServerHooks
+from .targets import Targets
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Servers:
     network: Network
     firewalls: Firewalls
     access: ServerAccess
-    entry_nodes: EntryNodes
+    protected: Collection[str | None]  # The keys of the nodes whose own address is the cluster's.
+    targets: Sequence[Targets]
     bastion: Input[str] | None  # With one, nodes have no public address.
 
     def of(self, pool: Pool) -> list[Machine]:
@@ -73,17 +75,24 @@ class Servers:
             )
             for index in range(math.ceil(pool.count / PLACEMENT_GROUP_SIZE))
         ]
-        return [self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE]) for index in range(pool.count)]
+        labels: Output[Any] = in_background(self._labels(pool)).apply(lambda own: self.project.labels(own))
+        return [
+            self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE], labels) for index in range(pool.count)
+        ]
 
     def login(self, key: str, server: hcloud.Server, address: Input[str]) -> Login:
         outage = functools.partial(find_outage, self.project, self.hooks, key, server)
         return dataclasses.replace(self.access.first_login(key, address), outage=outage)
 
-    def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
+    async def _labels(self, pool: Pool) -> dict[str, str]:
+        labels = {POOL_LABEL: self.project.with_generation(pool.name), GENERATION_LABEL: str(pool.generation)}
+        for targets in self.targets:
+            labels |= await targets.labels_for_an_order(pool)
+        return labels
+
+    def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup, labels: Output[Any]) -> Machine:
         project, network, scope, key = self.project, self.network, self.project.generation_scope, pool.key(index)
         is_private = self.bastion is not None
-        selectable = {POOL_LABEL: pool.name, **({INGRESS_LABEL: "true"} if pool.ingress else {})}
-        labels = {label: project.with_generation(value) for label, value in selectable.items()}
         server = hcloud.Server(
             scope.name(key),
             server_type=pool.server_type or self.planner.server_type(pool),
@@ -94,7 +103,7 @@ class Servers:
             firewall_ids=self.firewalls.of(pool) or None,
             placement_group_id=numeric_id(group),
             keep_disk=True,
-            labels=project.labels({**labels, GENERATION_LABEL: str(pool.generation)}),
+            labels=labels,
             # A server with no public address starts only once it has a network.
             public_nets=[{"ipv4_enabled": False, "ipv6_enabled": False}] if is_private else None,
             networks=[{"subnet_id": network.subnet.id}] if is_private else None,
@@ -103,12 +112,13 @@ class Servers:
                     "userData",
                     "sshKeys",
                     "placementGroupId",
+                    *(f'labels["{label}"]' for label in TARGET_LABELS),
                     *([] if pool.server_type else ["serverType"]),
                 ],
                 hooks=self.hooks.binding,
                 replace_on_changes=[] if pool.resizes_in_place else ["serverType"],
                 replacement_trigger=str(pool.generation),
-                protect=project.protection if key in self.entry_nodes else None,
+                protect=project.protection if key in self.protected else None,
                 delete_before_replace=False,
             ),
         )

@@ -66,7 +66,7 @@ def sweep(api: Api, owner: str, network: str, subnet: str | None = None) -> None
         sys.exit(f"These load balancers are protected: {names(guarded)}. Detach or unprotect them and destroy again.")
 
     # What else has our label by now was made by an `up` that was killed before it could say so.
-    kinds = ("firewalls", "placement_groups", "primary_ips", "ssh_keys", "networks")
+    kinds = ("firewalls", "placement_groups", "primary_ips", "floating_ips", "ssh_keys", "networks")
     for kind, things in {"load_balancers": ours, **{kind: api.all(kind, owner) for kind in kinds}}.items():
         for thing in things:
             if (kind, thing["id"]) != ("networks", int(network)):

@@ -9,9 +9,11 @@ from ..engine.sdk import value_of
 from ..errors import Problem, SettingsError
 from ..settings.fields import token
 
+HOW_TO_MAKE_A_TOKEN = (
+    "In the Hetzner Console, open your project, then Security > API tokens, and make one with Read & Write."
+)
 HOW_TO_GET_A_TOKEN = (
-    "In the Hetzner Console, open your project, then Security > API tokens, and make one with Read & Write. "
-    "Export it as HCLOUD_TOKEN, or run `pulumi config set --secret hcloud:token`."
+    f"{HOW_TO_MAKE_A_TOKEN} Export it as HCLOUD_TOKEN, or run `pulumi config set --secret hcloud:token`."
 )
 
 

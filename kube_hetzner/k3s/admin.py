@@ -47,7 +47,7 @@ class Admin:
         return {"ca.crt": self.ca_certificate, "admin.crt": self.certificate, "admin.key": self.key}
 
     def probe(
-        self, child: str, endpoint: Output[str], *, ip: Input[str], rerun_on: Input[Any], after: Sequence[Resource]
+        self, child: str, endpoint: Output[str], *, ip: Input[str], rerun_on: Input[Any], after: steps.Prerequisites
     ) -> local.Command:
         """The Kubernetes provider tries its address once, so it must not start before this step ends."""
         return local.Command(

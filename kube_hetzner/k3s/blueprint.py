@@ -97,6 +97,13 @@ class HostGroup:
     node_setup: NodeSetup = field(default_factory=NodeSetup)
     template: NodeTemplate | None = None
     path: str = ""  # Where its settings are, for messages.
+    floating_ips: Sequence[Input[str]] = ()  # Addresses that any of these hosts must answer on, once it is given one.
+
+
+@dataclass(frozen=True)
+class ControlPlaneSteps:
+    changed: Resource  # Those that exist have the new settings, and answer a load balancer's health check.
+    joins: Sequence[Resource]  # One for each, in their order.
 
 
 @dataclass(frozen=True)
@@ -106,9 +113,10 @@ class Blueprint:
     workers: Sequence[HostGroup]
     external_cloud_provider: bool
     cloud_provider_path: str  # The setting that decides it, for messages.
-    front_ip: Input[str] | None = None  # The address of a load balancer or gateway in front of the API.
-    # Makes a load balancer serve the API, once the given steps have readied the control planes for its health check.
-    open_load_balancer: Callable[[Sequence[Resource]], Sequence[Resource]] | None = None
+    front_ip: Input[str] | None = None  # The API's load balancer, gateway or Floating IP.
+    has_api_load_balancer: bool = False
+    # Leads the API's address to the control planes. It returns what must be done before that address answers.
+    direct_api_traffic: Callable[[Input[str], ControlPlaneSteps], Sequence[Input[Resource]]] = lambda ip, steps: ()
     private_api: bool = False
     gateway: GatewayHost | None = None
     cni: str = "flannel"

@@ -90,6 +90,7 @@ class GroupConfig:
             **registries,
             **({"read-by-k3s": steps.lines(watched.apply(sorted))} if own_files else {}),
             **({"quiet": _if_secret(setup)} if setup else {}),
+            **({"floating-ips": steps.lines(group.floating_ips)} if group.floating_ips else {}),
             **(_server_files(blueprint, salt) if self.is_server else {}),
             **{name: kept[name] for name in ("role", "config.yaml", "authorized-keys")},
         }
@@ -135,7 +136,7 @@ def _implied_options(blueprint: Blueprint, salt: Output[str]) -> dict[str, Any]:
 
 
 def _server_files(blueprint: Blueprint, salt: Output[str]) -> steps.Data:
-    health = {"health-port": str(API_HEALTH_PORT)} if blueprint.open_load_balancer else {}
+    health = {"health-port": str(API_HEALTH_PORT)} if blueprint.has_api_load_balancer else {}
     return {"snapshot-prefix": snapshot_prefix(salt), **health}
 
 

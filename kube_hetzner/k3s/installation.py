@@ -19,13 +19,13 @@ from .admin import Admin
 from .autoscaled import AutoscaledPool
 from .backups import restore_data, try_backup
 from .before_rollout import distribute_ssh_keys, prepare_for_restarts
-from .blueprint import Blueprint
+from .blueprint import Blueprint, ControlPlaneSteps, Host
 from .coordinator import Coordinator, choose_coordinator
 from .gateway import Gateway
 from .group_config import GroupConfig
 from .immutable import check_immutable_settings
 from .last_rollout import kept_version, record_rollout
-from .membership import Membership
+from .membership import Membership, ingress_data
 from .node import Node, data_for_peers, last_line_of, roll_in_turn
 from .option_warnings import warn_of_options
 from .ssh_retries import SshRetries
@@ -50,7 +50,7 @@ class StartedCluster:
     joining: steps.Data  # What the coordinator needs to join any of the nodes again.
     init_step: Resource  # It lasts as long as the cluster's data does.
     api_reachable: Resource  # The API answers at `endpoint`, though other nodes may still be joining.
-    all_joined: Sequence[Resource]
+    all_joined: steps.Prerequisites
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,10 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
         *([gateway.authorize()] if gateway else []),
     ]
     control_planes_changed = roll_in_turn(control_planes, after=before_rollout)[-1]
-    balancer = blueprint.open_load_balancer([control_planes_changed]) if blueprint.open_load_balancer else []
 
     # New control planes join one at a time, as etcd demands.
     server_joins = _join_in_turn(control_planes, as_server, after=[control_planes_changed, membership.wanted])
+    directed = blueprint.direct_api_traffic(blueprint.api_ip, ControlPlaneSteps(control_planes_changed, server_joins))
     backup = try_backup(scope, coordinator.login, settings.backups, tokens.salt, after=server_joins[-1:])
 
     # The workers and the add-ons need only the first control plane.
@@ -122,7 +122,7 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     endpoint = Output.from_input(blueprint.api_host).apply(_endpoint)
     machines = [[node.host.machine_id, node.host.size] for node in control_planes]
     api_reachable = admin.probe(
-        "probe", endpoint, ip=blueprint.api_ip, rerun_on=machines, after=[*api_is_up, *forwarded, *balancer]
+        "probe", endpoint, ip=blueprint.api_ip, rerun_on=machines, after=[*api_is_up, *forwarded, *directed]
     )
 
     return StartedCluster(
@@ -145,12 +145,20 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
         joining={"peers": peers, **data_for_peers(nodes, as_server=as_server, as_agent=as_agent)},
         init_step=init_step,
         api_reachable=api_reachable,
-        all_joined=[*server_joins, *workers_updated, rolled_out, admin.authorized, *backup],
+        all_joined=[*server_joins, *directed, *workers_updated, rolled_out, admin.authorized, *backup],
     )
 
 
-def reconcile_members(cluster: StartedCluster, after: Sequence[Resource] = ()) -> Members:
-    """`after` is what makes nodes Ready, or takes the pods of those that leave."""
+def wait_for_ingress(cluster: StartedCluster, hosts: Sequence[Host], after: Sequence[Resource]) -> Resource:
+    """Waits until Traefik serves on these hosts. It does not wait in a new cluster, which has no traffic to lose."""
+    context = {"wanted": cluster.membership.names, **ingress_data(hosts)}
+    return cluster.coordinator.run(
+        "ingress", cluster.membership.revision, context=context, after=[*cluster.all_joined, *after]
+    )
+
+
+def reconcile_members(cluster: StartedCluster, after: steps.Prerequisites = ()) -> Members:
+    """`after` is what makes nodes Ready, or takes the pods and the traffic of those that leave."""
     login, membership = cluster.coordinator.login, cluster.membership
     step = membership.enforce(cluster.coordinator, cluster.joining, after=[*cluster.all_joined, *after])
     membership.record(login, cluster.nodes, after=[step])

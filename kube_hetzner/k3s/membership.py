@@ -28,7 +28,7 @@ class Membership:
             "nodes.json": resolved({"apiVersion": "v1", "kind": "List", "items": [*map(_node, hosts)]}).apply(
                 json.dumps
             ),
-            "taints": steps.lines([Output.concat(host.name, " ", permanent_taints(host.taints)) for host in hosts]),
+            "taints": _taints(hosts),
             "editions": "".join(f"{pool.template.template_hash}\n" for pool in blueprint.workers if pool.template),
         }
         self.max_unavailable: steps.Data = {
@@ -47,7 +47,7 @@ class Membership:
         public = Output.unsecret(peer_key.apply(keys.ssh_public_key))
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 
-    def enforce(self, coordinator: Coordinator, joining: steps.Data, after: Sequence[Resource]) -> remote.Command:
+    def enforce(self, coordinator: Coordinator, joining: steps.Data, after: steps.Prerequisites) -> remote.Command:
         """Pulumi deletes only after all its creates, so a node has left the cluster before its server goes.
 
         `joining` comes along in case an earlier run has removed a node that is wanted again.
@@ -72,6 +72,16 @@ class Membership:
             parts["node.json"] = resolved(_node(node.host)).apply(json.dumps)
             records |= steps.in_folder(f"records/{index}", parts)
         steps.Step(self._scope, "record", "record", login).run({**records, **self.revision}, after=after)
+
+
+def ingress_data(hosts: Sequence[Host]) -> steps.Data:
+    """What a step needs to open these hosts to Traefik ahead of `membership`. Each line starts with a host's name."""
+    nodes = [Output.concat(host.name, " ", resolved(_node(host)).apply(json.dumps)) for host in hosts]
+    return {"ingress-nodes": steps.lines(nodes), "ingress-taints": _taints(hosts)}
+
+
+def _taints(hosts: Sequence[Host]) -> Output[str]:
+    return steps.lines([Output.concat(host.name, " ", permanent_taints(host.taints)) for host in hosts])
 
 
 def _node(host: Host) -> dict[str, Any]:

@@ -18,6 +18,10 @@ class Item(NamedTuple):
     least: int = 1
     most: int = 1
 
+    @property
+    def label(self) -> str:
+        return "Floating IP" if self.kind == "floating_ips" else self.name
+
 
 def billed(settings: Settings, pools: Sequence[Pool], type_of: Callable[[Pool], str], gateway_type: str) -> list[Item]:
     servers = [
@@ -30,7 +34,9 @@ def billed(settings: Settings, pools: Sequence[Pool], type_of: Callable[[Pool], 
     addresses = [server._replace(kind="primary_ips", name="ipv4") for server in gateway or servers]
     fronts = [front for front in (settings.api, settings.ingress) if front.load_balancer]
     balancers = [Item("load_balancer_types", front.load_balancer_type, settings.location) for front in fronts]
-    return [*servers, *gateway, *addresses, *balancers]
+    ordered = [front for front in (settings.api, settings.ingress) if front.floating_ip is True]
+    floating_ips = [Item("floating_ips", "ipv4", settings.location) for _ in ordered]
+    return [*servers, *gateway, *addresses, *balancers, *floating_ips]
 
 
 def describe_cost(items: Sequence[Item], today: Sequence[Item], pricing: Mapping[str, Any]) -> str:
@@ -42,7 +48,7 @@ def describe_cost(items: Sequence[Item], today: Sequence[Item], pricing: Mapping
         return [sum((prices[item[:3]] * getattr(item, end) for item in priced), Decimal()) for end in _ENDS]
 
     def count(some: Sequence[Item], name: str) -> str:
-        return _span(sum(getattr(item, end) for item in some if item.name == name) for end in _ENDS)
+        return _span(sum(getattr(item, end) for item in some if item.label == name) for end in _ENDS)
 
     line = f"This cluster costs {_span(f'{end:.2f}' for end in cost(items))} {pricing['currency']} a month"
     differences = [new - old for new, old in zip(cost(items), cost(today), strict=True)]
@@ -52,10 +58,10 @@ def describe_cost(items: Sequence[Item], today: Sequence[Item], pricing: Mapping
         )
     parts = [
         f"{count(items, name)} x {name}" + (f" in place of {count(today, name)}" if today else "")
-        for name in dict.fromkeys(item.name for item in (*items, *today))
+        for name in dict.fromkeys(item.label for item in (*items, *today))
         if count(items, name) != count(today, name)
     ]
-    unlisted = sorted({f"{item.name} in {item.location}" for item in items if item[:3] not in prices})
+    unlisted = sorted({f"{item.label} in {item.location}" for item in items if item[:3] not in prices})
     line += f": {', '.join(parts)}. VAT, volumes and extra traffic come on top." if parts else "."
     return line + (f" No price is listed for {', '.join(unlisted)}." if unlisted else "")
 

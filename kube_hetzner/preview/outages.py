@@ -120,7 +120,7 @@ def report_outages(cloud: Infrastructure, changed: Output[list[str]], after: Seq
             if status.get(number, "off") == "off" and (key in kept or key != GATEWAY):
                 urn = await value_of(cloud.servers[key].urn) if key in kept else None
                 down[key] = Outage(OFF if number in status else GONE, urn)
-        outages = Outages(down, list(last), [key for key in ids if key not in kept], cloud.api_balancer is not None)
+        outages = Outages(down, list(last), [key for key in ids if key not in kept], cloud.settings.api.load_balancer)
         for warning in outages.warnings():
             pulumi.log.warn(warning, project.scope.parent)
         if obstacle := outages.obstacle(await value_of(changed) or []):

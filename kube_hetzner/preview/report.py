@@ -22,7 +22,7 @@ def report_on_infrastructure(cloud: Infrastructure, api_ip: Input[str]) -> None:
     report = PreviewReport(cloud)
     in_background(report.describe_plan())
     report.describe_addresses({"api_ip": api_ip, "ingress_ip": cloud.ingress_ip, "egress_ip": cloud.egress_ip})
-    balancers = [each.parts[0] for each in (cloud.api_balancer, cloud.ingress_balancer) if each]
+    balancers = [each.attachment for each in (cloud.api.balancer, cloud.ingress.balancer) if each]
     report.describe_cost(billed_resources=[*cloud.servers.values(), *balancers])
 
 

@@ -54,10 +54,13 @@ _EFFECTS = [
     Effect(r"ssh\..*", f"this changes who can log in to {{nodes}}, and {_QUIET}"),
     Effect(r"firewall\..*", f"this changes what may reach {{nodes}}, and {_QUIET}"),
     Effect(r"os_updates", f"this changes {{nodes}}, and {_QUIET}"),
-    Effect(r"backups\b.*|api\.(hostname|tls_sans|load_balancer|private)", _RESTARTS),
+    Effect(r"backups\b.*|api\.(hostname|tls_sans|load_balancer|floating_ip|private)", _RESTARTS),
     Effect(r"api\.credentials_generation", "this revokes every earlier admin kubeconfig, and cannot be undone", True),
     Effect(r".*\.load_balancer_type", f"this resizes the load balancer, and {_QUIET}"),
     Effect(r"ingress\..*", "this changes the way in for your traffic, and restarts Traefik where it runs"),
+    Effect(
+        r"dns\b.*", "this changes the DNS records that the cluster keeps, and deletes those that it no longer names"
+    ),
     Effect(r"network\.gateway_server_type", "the gateway is off while it is resized"),
     Effect(r"network\..*", "this holds for {nodes}"),
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),

@@ -159,8 +159,8 @@ class NetworkArgs(TypedDict, total=False):
 
 class ApiNamesArgs(TypedDict, total=False):
     hostname: Deferrable
-    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Point it at the output `api_ip`; `up` waits 5
-    minutes for that."""
+    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Unless it is in `dns.zone`, point it at the
+    output `api_ip`; `up` waits 5 minutes for that."""
     tls_sans: Sequence[Deferrable]
     """Further host names and addresses for the certificate of the Kubernetes API."""
     credentials_generation: int
@@ -169,8 +169,8 @@ class ApiNamesArgs(TypedDict, total=False):
 
 class ApiArgs(TypedDict, total=False):
     hostname: Deferrable
-    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Point it at the output `api_ip`; `up` waits 5
-    minutes for that."""
+    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Unless it is in `dns.zone`, point it at the
+    output `api_ip`; `up` waits 5 minutes for that."""
     tls_sans: Sequence[Deferrable]
     """Further host names and addresses for the certificate of the Kubernetes API."""
     credentials_generation: int
@@ -180,6 +180,9 @@ class ApiArgs(TypedDict, total=False):
     `false`."""
     load_balancer_type: str
     """The Hetzner type of the API's load balancer. Default: `lb11`."""
+    floating_ip: Deferrable
+    """Gives the Kubernetes API a Floating IP, which outlives every server but does not fail over by itself. `true`
+    orders one, and an address names one of yours, which is never deleted. Default: `false`."""
     private: bool
     """Makes the Kubernetes API answer only inside the private network, where Pulumi must then run. Default: `false`."""
 
@@ -204,6 +207,9 @@ class IngressArgs(TypedDict, total=False):
     443. Default: `false`."""
     load_balancer_type: str
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports. Default: `lb11`."""
+    floating_ip: Deferrable
+    """Gives ingress a Floating IP, which outlives every server but does not fail over by itself. `true` orders one, and
+    an address names one of yours, which is never deleted. Default: `false`."""
     proxy_protocol: bool
     """Uses the PROXY protocol between the load balancer and Traefik, so that pods see the client's address. Default:
     `false`."""
@@ -214,6 +220,16 @@ class IngressArgs(TypedDict, total=False):
     """The ports of the nodes to which the load balancer sends HTTP and HTTPS, for an ingress controller of your own."""
     extra_ports: Mapping[str, ExtraPortArgs]
     """Further TCP ports to open for ingress, by name. Each becomes an entry point of Traefik with that name."""
+
+
+class DnsArgs(TypedDict, total=False):
+    zone: Required[str]
+    """The name of a DNS zone that exists at Hetzner, such as `example.com`. It is never deleted. If `api.hostname` is
+    in this zone, it gets its records too."""
+    names: Sequence[str]
+    """The full DNS names to point at the ingress address, such as `example.com` and `*.example.com`."""
+    hcloud_token: Deferrable
+    """A Hetzner API token of the project that holds the DNS zone. Default: the token that Pulumi uses."""
 
 
 class FirewallRuleArgs(TypedDict, total=False):
@@ -419,6 +435,9 @@ class CertManagerArgs(TypedDict, total=False):
     acme_staging: bool
     """Gets certificates from Let's Encrypt's staging server, which is for tests and which browsers do not trust.
     Default: `false`."""
+    dns01: bool
+    """Has the issuer prove names in `dns.zone` by DNS-01, which wildcard certificates need. This stores a token for the
+    zone's project in the cluster. Default: `false`."""
 
 
 class KuredArgs(TypedDict, total=False):
@@ -470,6 +489,8 @@ class ClusterAddonsArgs(TypedDict, total=False):
     """Traefik, the ingress controller that routes HTTP and HTTPS to your Services."""
     cert_manager: CertManagerArgs
     """cert-manager, which gets TLS certificates from Let's Encrypt and other issuers."""
+    dns_webhook: ChartArgs
+    """The Helm chart of Hetzner's webhook for cert-manager, which is installed when `cert_manager.dns01` is on."""
     kured: KuredArgs
     """kured, which reboots nodes after the updates that need it."""
     autoscaler: ChartArgs
@@ -568,6 +589,8 @@ class K3sClusterArgs(TypedDict, total=False):
     """The pools of worker nodes, by name. The name `control-plane` is reserved."""
     ingress: IngressArgs
     """How traffic from the internet reaches Traefik, or an ingress controller of your own."""
+    dns: DnsArgs
+    """DNS records for ingress and for the Kubernetes API, in a zone at Hetzner."""
     firewall: FirewallArgs
     """Which addresses may reach the nodes from the internet, and on which ports."""
     addons: ClusterAddonsArgs

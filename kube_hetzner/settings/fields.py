@@ -15,6 +15,8 @@ from pydantic import (
     BeforeValidator,
     Field,
     PlainValidator,
+    TypeAdapter,
+    ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     WrapValidator,
@@ -194,6 +196,26 @@ def _public_key(value: object, info: ValidationInfo) -> str | Output[str]:
     return check_when_known(value, info, lambda known: ssh_keys.public_key_or_path(known, read_file=info.context))
 
 
+def _floating_ip(value: object, info: ValidationInfo) -> bool | str | Output[str]:
+    def address(known: str) -> str:
+        try:
+            return _ipv4(known)
+        except ValueError:
+            raise ValueError(f"{known!r} is not true, false or the IPv4 address of a Floating IP of yours.") from None
+
+    if isinstance(value, Output):
+        return check_when_known(value, info, address)
+    typed = text(refuse_if_secret(value))
+    with contextlib.suppress(ValidationError):
+        return TypeAdapter(bool).validate_python(typed)
+    return address(typed)
+
+
+def _dns_name(pattern: str, example: str) -> PlainValidator:
+    expected = f"a DNS name. Write it in full, like {example}, with no scheme, and an international name in Punycode"
+    return plain(lambda value: matching(rf"(?=.{{1,253}}$){pattern}", expected)(value.removesuffix(".")))
+
+
 def _recased(case: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: case(text(refuse_if_secret(value))) if isinstance(value, str) else value)
 
@@ -231,6 +253,9 @@ Domain = Annotated[str, plain(matching(DNS_NAME, "a DNS name, such as cluster.lo
 Name = Annotated[
     str, plain(matching(DNS_LABEL, "a usable name. Use lower-case letters, digits and inner hyphens", lower=False))
 ]
+Zone = Annotated[str, _dns_name(rf"{DNS_LABEL}\.{DNS_NAME}", "example.com")]
+RecordName = Annotated[str, _dns_name(rf"(\*\.)?{DNS_NAME}", "www.example.com or *.example.com")]
+FloatingIp = Annotated[bool | str | Output[str], PlainValidator(_floating_ip)]
 Host = Annotated[str | Output[str], deferrable(host)]
 Token = Annotated[str | Output[str], deferrable(token)]
 PublicKey = Annotated[str | Output[str], PlainValidator(_public_key)]

@@ -122,8 +122,8 @@ class Network(ClusterNetwork):
 
 class ApiNames(Section):
     hostname: f.Host | None = None
-    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Point it at the output `api_ip`; `up` waits 5
-    minutes for that."""
+    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Unless it is in `dns.zone`, point it at the
+    output `api_ip`; `up` waits 5 minutes for that."""
     tls_sans: f.Many[f.Host] = []
     """Further host names and addresses for the certificate of the Kubernetes API."""
     credentials_generation: f.Count = 0
@@ -135,6 +135,9 @@ class Api(ApiNames):
     """Puts a Hetzner load balancer in front of the Kubernetes API, and closes port 6443 of the nodes."""
     load_balancer_type: f.BalancerType = "lb11"
     """The Hetzner type of the API's load balancer."""
+    floating_ip: f.FloatingIp = False
+    """Gives the Kubernetes API a Floating IP, which outlives every server but does not fail over by itself. `true`
+    orders one, and an address names one of yours, which is never deleted."""
     private: f.Switch = False
     """Makes the Kubernetes API answer only inside the private network, where Pulumi must then run."""
 
@@ -159,6 +162,9 @@ class Ingress(Section):
     443."""
     load_balancer_type: f.BalancerType = "lb11"
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports."""
+    floating_ip: f.FloatingIp = False
+    """Gives ingress a Floating IP, which outlives every server but does not fail over by itself. `true` orders one, and
+    an address names one of yours, which is never deleted."""
     proxy_protocol: f.Switch = False
     """Uses the PROXY protocol between the load balancer and Traefik, so that pods see the client's address."""
     pools: f.Many[f.Name] | None = None
@@ -168,6 +174,16 @@ class Ingress(Section):
     """The ports of the nodes to which the load balancer sends HTTP and HTTPS, for an ingress controller of your own."""
     extra_ports: dict[f.PortName, ExtraPort] = {}
     """Further TCP ports to open for ingress, by name. Each becomes an entry point of Traefik with that name."""
+
+
+class Dns(Section):
+    zone: f.Zone
+    """The name of a DNS zone that exists at Hetzner, such as `example.com`. It is never deleted. If `api.hostname` is
+    in this zone, it gets its records too."""
+    names: f.Many[f.RecordName] = []
+    """The full DNS names to point at the ingress address, such as `example.com` and `*.example.com`."""
+    hcloud_token: f.Token | None = None
+    """A Hetzner API token of the project that holds the DNS zone. Default: the token that Pulumi uses."""
 
 
 class FirewallRule(Section):
@@ -317,6 +333,9 @@ class CertManager(Chart):
     """Your e-mail address for Let's Encrypt. Setting it creates the ClusterIssuer `letsencrypt`."""
     acme_staging: f.Switch = False
     """Gets certificates from Let's Encrypt's staging server, which is for tests and which browsers do not trust."""
+    dns01: f.Switch = False
+    """Has the issuer prove names in `dns.zone` by DNS-01, which wildcard certificates need. This stores a token for the
+    zone's project in the cluster."""
 
 
 class Kured(Chart):
@@ -347,6 +366,8 @@ class Addons(Section):
 
 
 class ClusterAddons(Addons):
+    dns_webhook: Chart = Chart()
+    """The Helm chart of Hetzner's webhook for cert-manager, which is installed when `cert_manager.dns01` is on."""
     kured: Kured = Kured()
     """kured, which reboots nodes after the updates that need it."""
     autoscaler: Chart = Chart()
@@ -428,6 +449,8 @@ class Settings(K3sSettings):
     """How the Kubernetes API is reached, and its admin credentials."""
     ingress: Ingress = Ingress()
     """How traffic from the internet reaches Traefik, or an ingress controller of your own."""
+    dns: Dns | None = None
+    """DNS records for ingress and for the Kubernetes API, in a zone at Hetzner."""
     firewall: Firewall = Firewall()
     """Which addresses may reach the nodes from the internet, and on which ports."""
     addons: ClusterAddons = ClusterAddons()

@@ -82,17 +82,23 @@ class Cluster(Stack):
     def replace(self, key, **options):
         return self.change("--replace", self.outputs()["nodes"][key]["urn"], **options)
 
-    def scale_up(self, pool, **pending_pod):
-        """Does what the autoscaler would for a pending pod, and waits for the new node."""
+    def secret(self, name, namespace="kube-system"):
+        data = self.get("secret", name, f"--namespace={namespace}")["data"]
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
-        def read_secret(name):
-            data = self.get("secret", name, "--namespace=kube-system")["data"]
-            return {key: base64.b64decode(value).decode() for key, value in data.items()}
-
+    def _autoscalers_pod(self):
         [deployment] = self.get(
             "deployments", "--namespace=kube-system", "--selector=app.kubernetes.io/instance=cluster-autoscaler"
         )
-        name = autoscaler.scale_up(deployment["spec"]["template"]["spec"], read_secret, pool, **pending_pod)
+        return deployment["spec"]["template"]["spec"]
+
+    def scale_down(self, name):
+        """Does what the autoscaler would with a node that it no longer needs."""
+        autoscaler.scale_down(self._autoscalers_pod(), self.secret, self.kubectl, name)
+
+    def scale_up(self, pool, **pending_pod):
+        """Does what the autoscaler would for a pending pod, and waits for the new node."""
+        name = autoscaler.scale_up(self._autoscalers_pod(), self.secret, pool, **pending_pod)
 
         def has_joined():
             node = self.get("node", name)

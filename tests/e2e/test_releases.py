@@ -33,7 +33,7 @@ def test_the_scripts_are_brought_up_to_date_and_no_server_is_replaced_or_restart
     before, changes = state(), cluster.changes()
     assert changes  # Or the release did not run.
     replaced_or_deleted = {name for op, name in changes if op not in ("create", "update")}
-    announced = ["web-0-join", "web-0-roll", *STEPS_THAT_RUN_AGAIN]
+    announced = ["web-0-join", "web-0-roll", "api", *STEPS_THAT_RUN_AGAIN]
     assert replaced_or_deleted <= {f"{cluster.name}-{name}" for name in announced}
     cluster.up()
     assert state() == before

@@ -77,6 +77,7 @@ class Graph(mocks.Mocks):
             "ServerNetwork": {"ip": f"10.0.0.{number}", "macAddress": "86:00:00:00:00:01"},
             "LoadBalancer": {"ipv4": f"198.51.100.{number}", "ipv6": f"2001:db8::{number}"},
             "LoadBalancerNetwork": {"ip": "10.0.0.254"},
+            "FloatingIp": {"ipAddress": f"198.18.0.{number}"},
             "PrimaryIp": {"ipAddress": "203.0.113.250"},
             "Command": {"stdout": self._stdout.get(args.name.rstrip("-0123456789").rpartition("-")[2], "")},
             "Secret": {"data": {"token": "dG9rZW4="}},

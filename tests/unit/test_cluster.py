@@ -100,7 +100,7 @@ def test_one_switch_sets_proxy_protocol_on_both_ends(on):
     graph = build({"ingress": {"load_balancer": True, "proxy_protocol": on}})
     ports = graph["Release", "c-traefik"].inputs["values"]["ports"]
     assert [service.inputs["proxyprotocol"] for service in graph.of("LoadBalancerService").values()] == [on, on]
-    assert [port.get("proxyProtocol") for port in ports.values()] == [
+    assert [ports[name].get("proxyProtocol") for name in ("web", "websecure")] == [
         {"trustedIPs": ["10.0.0.254"]} if on else None
     ] * 2
 

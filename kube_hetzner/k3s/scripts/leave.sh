@@ -17,6 +17,9 @@ for each in mend renew network; do
   rm -f /etc/systemd/system/kube-hetzner-$each.*
 done
 remove_health_check
+rm -f data/floating-ips && install_floating_ips
+systemctl disable --quiet --now $LAST_REQUESTS 2>/dev/null || true
+rm -f /etc/systemd/system/$LAST_REQUESTS.service
 systemctl stop kubepods.slice 2>/dev/null || true
 systemctl daemon-reload
 

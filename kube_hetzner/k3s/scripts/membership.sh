@@ -1,11 +1,12 @@
 #!/bin/bash
 # Makes the cluster's nodes the wanted ones. Whatever an earlier run left half done, this one can finish or undo.
 # Nodes that others joined, and fields that others set, are left alone. The controller decides who leaves, and when.
-# needs join.sh leave.sh repoint.sh
+# needs join.sh leave.sh repoint.sh withdraw.sh
 source lib/common.sh
 source lib/controller.sh
 source lib/drain.sh
 source lib/etcd.sh
+source lib/ingress.sh
 source lib/kured.sh
 source lib/machine.sh
 source lib/nodes.sh
@@ -48,8 +49,7 @@ find_leaving() {
 drain_the_leaving() {
   local pool names
   # Their pods need somewhere to go, but only a cloud controller that runs will open the new nodes.
-  ask nodes_with "$UNINITIALIZED"
-  if grep -q ' $' nodes; then wait_for $LIMIT "the cloud controller to open the new nodes" all_initialized; fi
+  await_cloud_controller $LIMIT
   ask cordon "${leaving[@]}"
   while read -r pool; do
     mapfile -t names < <(awk -v pool="$pool" '$2 == pool { print $1 }' leaving)
@@ -63,8 +63,14 @@ drain_the_leaving() {
 
 # Each is stopped at once, as it would keep the connections of its clients, and answer them with errors.
 remove_unwanted_members() {
-  local member
+  local member withdrawn=''
   while wait_for $LIMIT "unwanted control planes to stop" decide next-member-to-remove && read -ra member <decision; do
+    # Leaving the load balancer takes a while, after which the controller is asked again.
+    if [[ -e $HOME_OF_SCRIPTS/withdraw && $withdrawn != "${member[1]}" ]]; then
+      withdrawn=${member[1]}
+      on_node "$withdrawn" withdraw 2>/dev/null || true
+      continue
+    fi
     remove_member $HERE "${member[@]}"
     if on_node "${member[1]}" leave 2>/dev/null; then echo "${member[1]}" >>stopped; fi
     touch etcd-has-changed
@@ -94,6 +100,8 @@ ask kubectl apply --server-side --force-conflicts --validate=false --field-manag
 
 find_leaving
 ((${#leaving[@]} == 0)) || drain_the_leaving
+ask close_to_ingress "${leaving[@]}"
+await_end_of_ingress
 remove_unwanted_members
 find_leaving
 for name in "${leaving[@]}"; do

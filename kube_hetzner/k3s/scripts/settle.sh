@@ -11,7 +11,7 @@ LIMIT=300
 read -r -d '' WORKLOADS <<'TEMPLATE' || true
 {{range .items}}{{.metadata.namespace}} {{index .metadata.annotations "meta.helm.sh/release-name"}} {{.metadata.name}}
 {{- ""}} {{.metadata.generation}} {{or .status.observedGeneration 0}} {{or .status.desiredNumberScheduled .spec.replicas 0}}
-{{- with .status}} {{or .updatedNumberScheduled .updatedReplicas 0}} {{or .numberAvailable .availableReplicas 0}}
+{{- with .status}} {{or .updatedNumberScheduled .updatedReplicas 0}} {{or .numberReady .readyReplicas 0}}
 {{- ""}} {{or .currentNumberScheduled .replicas 0}}{{end}}{{"\n"}}{{end}}
 TEMPLATE
 
@@ -36,9 +36,9 @@ rolled_out() {
     --output "go-template=$WORKLOADS" >workloads || return
   ! awk -v down="$(wc -l <down)" '
     NR == FNR { ours[$1, $2]; next }
-    { name = $3; is_seen = $5 >= $4; wanted = $6 - down; updated = $7; available = $8; old = $9 - $7 - down }
-    ($1, $2) in ours && (!is_seen || updated < wanted || available < wanted || old > 0) {
-      print name, "has", available, "of", $6, "pods available, and", updated, "up to date"
+    { name = $3; is_seen = $5 >= $4; wanted = $6 - down; updated = $7; ready = $8; old = $9 - $7 - down }
+    ($1, $2) in ours && (!is_seen || updated < wanted || ready < wanted || old > 0) {
+      print name, "has", ready, "of", $6, "pods ready, and", updated, "up to date"
     }' data/releases workloads | grep .
 }
 

@@ -6,7 +6,7 @@ from ...errors import Problem
 from ..model import Settings
 from ..pools import Pool
 from ..section import ParseResult
-from . import features, network, nodes, options, setup, traffic
+from . import addresses, features, network, nodes, options, setup, traffic
 
 Check = Callable[[Settings, Sequence[Pool]], Iterator[Problem]]
 
@@ -31,6 +31,9 @@ CHECKS: dict[Check, str] = {
     traffic.ingress_ports: "load_balancer enabled http https pools schedulable",
     traffic.host_ports: "enabled",
     traffic.firewall_rules: "port protocol",
+    addresses.floating_ips: "",
+    addresses.dns_names: "dns zone names hostname dns01 load_balancer",
+    addresses.dns_challenge: "dns zone acme_email",
     features.restore: "s3 backups",
     features.charts: "charts repository",
     features.issuer: "enabled",

@@ -12,6 +12,7 @@ from kube_hetzner.addons.cert_manager import CERT_MANAGER
 from kube_hetzner.addons.chart import merge
 from kube_hetzner.addons.cilium import CILIUM
 from kube_hetzner.addons.csi import CSI
+from kube_hetzner.addons.dns_webhook import DNS_WEBHOOK
 from kube_hetzner.addons.kured import KURED
 from kube_hetzner.addons.traefik import TRAEFIK
 from tests import references
@@ -26,6 +27,7 @@ CHARTS = {
     "autoscaler": AUTOSCALER,
     "cert-manager": CERT_MANAGER,
     "kured": KURED,
+    "dns-webhook": DNS_WEBHOOK,
 }
 EVERYTHING_ON = {
     "control_plane": {"taints": "own:NoSchedule"},
@@ -35,10 +37,11 @@ EVERYTHING_ON = {
         "extra_ports": {"git": {"port": 2222, "proxy_protocol": True}},
     },
     "node_pools": {"a": {"autoscale": {"min": 0, "max": 2}}, "b": {}},
+    "dns": {"zone": "example.com"},
     "network": {"cni": "cilium", "encrypt": True},
     "addons": {
         "traefik": {"redirect_to_https": True},
-        "cert_manager": {"enabled": True},
+        "cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True},
         "kured": {"enabled": True, "days": "sat"},
     },
 }

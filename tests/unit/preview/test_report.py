@@ -9,7 +9,7 @@ from tests.lab.hetzner.catalogue import pricing
 
 
 def cost(data, today=None):
-    """The stand-in's prices are 4 for a cx23, 8 for a cx33, 5 for an lb11 and 0.50 for an address."""
+    """The stand-in's prices are 4 for a cx23, 8 for a cx33, 5 for an lb11, 3 for a Floating IP, 0.50 for IPv4."""
 
     def items(given):
         settings = Settings.parse(given)
@@ -24,6 +24,7 @@ def cost(data, today=None):
         ({}, "4.50"),
         ({"node_pools": {"a": {"count": 3, "server_type": "cx33", "locations": ["fsn1", "hel1"]}}}, "30.00"),
         ({"api": {"load_balancer": True}, "ingress": {"load_balancer": True}}, "14.50"),
+        ({"api": {"floating_ip": True}, "ingress": {"floating_ip": "198.18.0.1"}}, "7.50"),
         ({"control_plane": {"count": 3}, "network": {"private_nodes": True}}, "16.50"),
         ({"node_pools": {"a": {"autoscale": {"min": 1, "max": 3}, "locations": ["fsn1", "hel1"]}}}, "9.00 to 18.00"),
     ],

@@ -55,7 +55,14 @@ def name_in(urn):
 
 def changed_inputs(old, new):
     watched = set() if "*" in new["ignored"] else {*old["inputs"], *new["inputs"]} - set(new["ignored"])
-    return {field for field in watched if old["inputs"].get(field) != new["inputs"].get(field)}
+
+    def value(resource, field):
+        found = resource["inputs"].get(field)
+        if not isinstance(found, dict):
+            return found
+        return {key: item for key, item in found.items() if f'{field}["{key}"]' not in new["ignored"]}
+
+    return {field for field in watched if value(old, field) != value(new, field)}
 
 
 @pytest.fixture(params=RELEASES)
@@ -78,9 +85,10 @@ def test_every_resource_keeps_its_urn_and_its_options(resources):
     assert [urn for urn, (old, new) in resources.items() if new["options"] != old["options"]] == []
 
 
-def test_only_the_steps_of_workers_that_rollout_has_taken_over_are_deleted_and_that_runs_nothing(release, feature):
-    deleted = {name_in(urn): old for urn, (old, new) in upgrade(release, feature).items() if new is None}
-    assert [name for name in deleted if not re.fullmatch(r"c-(web|gpu)-\d-(join|roll)", name)] == []
+def test_only_what_another_resource_has_taken_over_is_deleted_and_that_runs_nothing(release, feature):
+    deleted = {urn: old for urn, (old, new) in upgrade(release, feature).items() if new is None}
+    taken_over = r".*(Command::c-(web|gpu)-\d-(join|roll)|LoadBalancerTarget::c-api)"
+    assert [urn for urn in deleted if not re.fullmatch(taken_over, urn)] == []
     assert not any("delete" in old["inputs"] or old["options"]["protect"] for old in deleted.values())
 
 

@@ -58,7 +58,30 @@ def large_file(kib, workers):
 
 OTHER_SERVICES = {"network": {"service_cidr": "10.10.0.0/16"}}
 
+ZONE = {"zone": "example.com"}
+DNS_01 = {"addons": {"cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True}}}
+
 REFUSALS = [
+    ({"api": {"floating_ip": True, "load_balancer": True}}, "api.floating_ip", "Keep one of the two"),
+    (ports(floating_ip="198.18.0.1"), "ingress.floating_ip", "Keep one of the two"),
+    ({"api": {"floating_ip": True, "private": True}}, "api.floating_ip", "is a public address"),
+    ({"api": {"floating_ip": True}, "network": {"private_nodes": True}}, "api.floating_ip", "Use api.load_balancer"),
+    ({"api": {"floating_ip": "2001:db8::1"}}, "api.floating_ip", "not true, false or the IPv4 address"),
+    ({"api": {"floating_ip": 1234567}}, "api.floating_ip", "not true, false or the IPv4 address"),
+    ({"ingress": {"floating_ip": True}, "addons": {"traefik": {"enabled": False}}}, "ingress.floating_ip", "Traefik"),
+    ({"api": {"floating_ip": "198.18.0.1"}, "ingress": {"floating_ip": "198.18.0.1"}}, "ingress.floating_ip", "two"),
+    ({"dns": {"names": "example.com"}}, "dns.zone", "is required"),
+    ({"dns": {"zone": "https://example.com", "names": "example.com"}}, "dns.zone", "with no scheme"),
+    ({"dns": ZONE}, "dns.names", "nothing uses the zone"),
+    ({"dns": ZONE | {"names": "www"}}, "dns.names[0]", "in full, such as www.example.com"),
+    ({"dns": ZONE | {"names": "notexample.com"}}, "dns.names[0]", "is not in the zone"),
+    ({"dns": ZONE | {"names": "a.*.example.com"}}, "dns.names[0]", "or *.example.com"),
+    ({"dns": ZONE | {"names": "bücher.example.com"}}, "dns.names[0]", "Punycode"),
+    ({"dns": ZONE | {"names": [f"n{n}.example.com" for n in range(51)]}}, "dns.names", "Use a wildcard"),
+    ({"dns": ZONE | {"names": "a.example.com"}, "api": {"hostname": "a.example.com"}}, "dns.names[0]", "of its own"),
+    ({"dns": ZONE | {"names": "example.com"}, "network": {"private_nodes": True}}, "dns.names", "load_balancer on"),
+    (DNS_01, "addons.cert_manager.dns01", "Set dns.zone"),
+    ({"dns": ZONE, "addons": {"cert_manager": {"dns01": True}}}, "addons.cert_manager.dns01", "acme_email"),
     (
         {"control_plane": {"annotations": {"a": "2026-01-31 00:00:00 +0000 UTC"}}},
         "control_plane.annotations.a",
@@ -230,6 +253,9 @@ def test_is_refused_with_path_and_fix(settings, path, fix):
 
 
 NEAR_MISSES = {
+    "names as people type them": {"dns": {"zone": " Example.COM. ", "names": ["WWW.example.com.", "*.example.com"]}},
+    "a zone for certificates alone": DNS_01 | {"dns": ZONE},
+    "a Floating IP that is turned off beside a load balancer": ports(floating_ip="False"),
     "a reboot that is only asked for": command("touch /var/run/reboot-required; echo 'a; reboot' # ; reboot"),
     "a reboot in a script for later": command("cat >/later <<'END'\nreboot\nEND\nreboot-guard --on"),
     "a DNS address in its range": OTHER_SERVICES | {"k3s_config": {"cluster-dns": "10.10.0.53"}},

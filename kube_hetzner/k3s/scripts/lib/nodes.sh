@@ -31,4 +31,10 @@ newcomers_are_ready() {
 
 all_initialized() { no_wanted_node "$UNINITIALIZED" . "waits for the cloud controller"; }
 
+# await_cloud_controller SECONDS: only if one has ever run, as the user may be about to install it.
+await_cloud_controller() {
+  wait_for 120 "the API" nodes_with "$UNINITIALIZED"
+  if grep -q ' $' nodes; then wait_for "$1" "the cloud controller to open the new nodes" all_initialized; fi
+}
+
 not_ready() { nodes_with "$READY" && awk '$2 != "True" { print $1 }' nodes; }

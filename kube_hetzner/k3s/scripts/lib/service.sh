@@ -6,6 +6,7 @@ source lib/fields.sh
 source lib/health-check.sh
 source lib/machine.sh
 source lib/ssh-keys.sh
+source lib/traffic.sh
 
 CONFIG=/etc/rancher/k3s
 ORIGIN=$CONFIG/config.yaml.d/20-origin.yaml
@@ -46,6 +47,7 @@ ExecCondition=/usr/bin/test ! -e /var/lib/rancher/k3s/server/db/etcd/tombstone
 ExecStartPre=/usr/local/lib/kube-hetzner/private-network
 ExecStartPre=-/sbin/modprobe --all br_netfilter overlay
 ExecStart=/usr/local/bin/k3s $role
+$(health_check_settings)
 Restart=always
 RestartSec=5s
 TimeoutStartSec=0
@@ -64,7 +66,7 @@ UNIT
 # At a random time of day, so that nodes whose certificates are of one age do not restart together.
 install_renewal() {
   install -D -m 644 -t $HOME_OF_SCRIPTS renew.sh
-  install -D -m 644 -t $HOME_OF_SCRIPTS/lib lib/{common,controller,fields,health-check,kured,machine,origin,restart,service,ssh-keys}.sh
+  install -D -m 644 -t $HOME_OF_SCRIPTS/lib lib/{common,controller,fields,health-check,kured,machine,origin,restart,service,ssh-keys,traffic}.sh
   [[ $role == agent ]] || install -D -m 644 -t $HOME_OF_SCRIPTS/controller controller/*.py
   install -D -m 644 -t $HOME_OF_SCRIPTS/data data/role $STATE/name
   install_timer kube-hetzner-renew '/bin/bash renew.sh' OnCalendar=daily RandomizedDelaySec=23h Persistent=true
@@ -111,6 +113,8 @@ install_services() {
   install_renewal
   install_mending
   install_health_check
+  install_floating_ips
+  install_last_requests
 }
 
 install_node() {

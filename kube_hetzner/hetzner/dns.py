@@ -1,0 +1,127 @@
+"""Records in a DNS zone of the user's. The zone itself, and every record without our label, are left alone."""
+
+import urllib.parse
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi_hcloud as hcloud
+from pulumi import Input, Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
+
+from ..engine.scope import Scope
+from ..engine.sdk import has_engine, value_of
+from ..errors import Problem, refuse
+from ..settings.dns import api_record_name, relative_name
+from ..settings.model import Settings
+from .api import Api
+from .client import HetznerClient
+from .labels import OWNER_LABEL
+from .project import Project
+
+TTL_SECONDS = 60  # The least that Hetzner allows, so that a moved address is soon followed.
+# A record of any of these types would send some of a name's visitors elsewhere.
+CONFLICTING_TYPES = ("A", "AAAA", "CNAME")
+
+
+@dataclass(frozen=True)
+class DnsZone:
+    project: Project
+    scope: Scope  # It has the provider for the zone's token.
+    name: str
+    hooks: ResourceHookBinding | None
+
+    def point(
+        self, names: Sequence[str], ipv4: Input[str], ipv6: Input[str] | None, after: Sequence[Input[Resource]]
+    ) -> list[Resource]:
+        """The records are made one after the other, as each is an action on the same zone."""
+        records: list[Resource] = []
+        addresses = {"A": ipv4} | ({} if ipv6 is None else {"AAAA": ipv6})
+        for name in dict.fromkeys(names):
+            for kind, address in addresses.items():
+                # A name and type can exist only once, so a replacement cannot come first.
+                options = self.scope.options(
+                    depends_on=[*after, *records], delete_before_replace=True, hooks=self.hooks
+                )
+                records.append(
+                    hcloud.ZoneRrset(
+                        self.scope.name(f"{name}-{kind}"),
+                        zone=self.name,
+                        name=relative_name(name, self.name),
+                        type=kind,
+                        ttl=TTL_SECONDS,
+                        records=[{"value": address}],
+                        labels=self.project.labels(),
+                        opts=options,
+                    )
+                )
+        return records
+
+
+def open_zone(project: Project, settings: Settings) -> DnsZone | None:
+    if not settings.dns:
+        return None
+    client = _client(project, settings)
+
+    async def clear_leftover(args: ResourceHookArgs) -> None:
+        """A killed `up` may have made the record and not stored it."""
+        assert args.new_inputs
+        path = "zones/{zone}/rrsets/{name}/{type}".format_map(args.new_inputs)
+        owner = str(await value_of(project.owner))
+        await client.request(lambda api: _delete_if_ours(api, path, owner))
+
+    hooks = None
+    if has_engine():
+        hooks = ResourceHookBinding(before_create=[ResourceHook(project.scope.name("dns"), clear_leftover)])
+    # There is a provider of its own even for the cluster's token, since a change of provider would replace the records.
+    provider = hcloud.Provider(project.scope.name("dns"), **client.access, opts=project.scope.options())
+    return DnsZone(project, Scope(project.scope.cluster, project.scope.parent, [provider]), settings.dns.zone, hooks)
+
+
+async def check_zone(project: Project, settings: Settings) -> None:
+    if not (dns := settings.dns):
+        return
+    paths = dict.fromkeys(dns.names, "dns.names")
+    if hostname := api_record_name(settings):
+        paths[hostname] = "api.hostname"
+    owner = str(await value_of(project.owner))
+    refuse(await _client(project, settings).request(lambda api: [*_check(api, dns.zone, paths, owner)]) or [])
+
+
+def _client(project: Project, settings: Settings) -> HetznerClient:
+    if not settings.dns or settings.dns.hcloud_token is None:
+        return project.client
+    token = Output.secret(settings.dns.hcloud_token)
+    return HetznerClient(token, project.client.access["endpoint"], setting="dns.hcloud_token")
+
+
+def _check(api: Api, zone: str, paths: Mapping[str, str], owner: str) -> Iterator[Problem]:
+    """`paths` has the setting that each name comes from."""
+    if not (found := api.call("GET", f"zones/{zone}")):
+        message = (
+            f"the token sees no zone {zone}. Create it in the Hetzner Console under DNS, or set dns.hcloud_token to a "
+            "token of the project that has it. A zone is a whole domain, so put a subdomain in dns.names."
+        )
+        yield Problem("dns.zone", message)
+    elif found["zone"]["mode"] != "primary":
+        yield Problem(
+            "dns.zone", f"{zone} is a secondary zone, which takes no records. Set them at its primary server."
+        )
+    else:
+        for name, path in paths.items():
+            query = urllib.parse.urlencode({"name": relative_name(name, zone), "per_page": 50})
+            for rrset in api.call("GET", f"zones/{zone}/rrsets?{query}")["rrsets"]:
+                if rrset["type"] in CONFLICTING_TYPES and not _is_ours(rrset, owner):
+                    message = (
+                        f"{name} has a record of the type {rrset['type']} that is not this cluster's, and we never "
+                        "overwrite one. Delete it in the Hetzner Console, or use another name."
+                    )
+                    yield Problem(path, message)
+
+
+def _is_ours(rrset: Mapping[str, Any], owner: str) -> bool:
+    return bool(rrset["labels"].get(OWNER_LABEL) == owner)
+
+
+def _delete_if_ours(api: Api, path: str, owner: str) -> None:
+    if (found := api.call("GET", path)) and _is_ours(found["rrset"], owner) and (reply := api.call("DELETE", path)):
+        api.await_action(reply["action"])

@@ -1,0 +1,108 @@
+"""Clients that never retry. Each request has a connection of its own, and every failure counts."""
+
+import contextlib
+import http.client
+import itertools
+import logging
+import ssl
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.lab import web_app
+from tests.lab.waiting import eventually
+
+PER_SECOND = 20
+SLOW_SECONDS = 5  # One request in each second takes this long.
+TIMEOUT_SECONDS = 15
+
+
+@dataclass
+class Tally:
+    sent: int = 0
+    failures: list[str] = field(default_factory=list)
+
+
+@contextlib.contextmanager
+def counting(request):
+    """Calls `request` with a running number. It goes on for a moment after the block, for what that has set off."""
+    tally, done = Tally(), threading.Event()
+
+    def attempt(number):
+        began = time.strftime("%X")
+        try:
+            request(number)
+        except (OSError, http.client.HTTPException, AssertionError) as error:
+            tally.failures.append(f"{began}: {error!r}"[:200])
+
+    def send():
+        start = time.monotonic()
+        for number in itertools.count():
+            if done.wait(start + number / PER_SECOND - time.monotonic()):
+                return
+            tally.sent += 1
+            threads.submit(attempt, number)
+
+    with ThreadPoolExecutor(PER_SECOND * TIMEOUT_SECONDS) as threads:
+        sender = threads.submit(send)
+        try:
+            yield tally
+            time.sleep(2)
+        finally:
+            done.set()
+            sender.result()
+    logging.warning("%d of %d requests failed", len(tally.failures), tally.sent)
+
+
+@contextlib.contextmanager
+def none_fails(request):
+    with counting(request) as tally:
+        yield
+    assert tally.sent > PER_SECOND
+    assert not tally.failures, "\n".join([f"{len(tally.failures)} of {tally.sent} failed:", *tally.failures[:40]])
+
+
+def _get(connection, path):
+    with contextlib.closing(connection):
+        connection.request("GET", path)
+        reply = connection.getresponse()
+        body = reply.read().decode()
+        assert reply.status == 200, f"{reply.status} {body}"
+        return body
+
+
+def page_of(cluster):
+    address = cluster.outputs()["ingress_ip"]
+
+    def request(number):
+        path = f"/?{SLOW_SECONDS}" if number % PER_SECOND == 0 else "/"
+        assert "Hello" in _get(http.client.HTTPConnection(address, timeout=TIMEOUT_SECONDS), path)
+
+    return request
+
+
+def api_of(cluster):
+    outputs = cluster.outputs()
+    context = ssl.create_default_context(cadata=outputs["cluster_ca_certificate"])
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    with tempfile.NamedTemporaryFile() as identity:
+        Path(identity.name).write_text(outputs["client_certificate"] + outputs["client_key"])
+        context.load_cert_chain(identity.name)
+
+    def request(_):
+        connection = http.client.HTTPSConnection(outputs["api_ip"], 6443, timeout=TIMEOUT_SECONDS, context=context)
+        _get(connection, "/api/v1/namespaces/default")
+
+    return request
+
+
+def deploy_shop(cluster, **pod):
+    """An app that does its own part: it has two pods, keeps one through a drain, and finishes its requests."""
+    spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
+    spread["labelSelector"] = {"matchLabels": {"app": "shop"}}
+    cluster.deploy("shop", replicas=2, lingers=2 * SLOW_SECONDS, topologySpreadConstraints=[spread], **pod)
+    cluster.kubectl("create", "poddisruptionbudget", "shop", "--selector=app=shop", "--min-available=1")
+    eventually(lambda: all(web_app.visit(cluster.outputs()["ingress_ip"]) for _ in range(10)))

@@ -1,0 +1,54 @@
+"""Floating IPs and DNS records come to a running cluster, outlast its rebuild, and go again."""
+
+import pytest
+
+from ..cluster import open_ports
+
+ZONE = "moving.test"
+
+
+@pytest.fixture(scope="module")
+def cluster(new_cluster):
+    cluster = new_cluster("moving", nodePools={"web": {}}, dns={"zone": ZONE, "names": f"www.{ZONE}"})
+    cluster.project.add_zone(ZONE)
+    cluster.change()
+    return cluster
+
+
+def test_a_record_follows_the_address_of_a_node_that_is_replaced(cluster):
+    before = cluster.outputs()["ingress_ip"]
+    cluster.replace("web-0")
+    assert cluster.project.records(ZONE) == {"www/A": [cluster.outputs()["ingress_ip"]]} != {"www/A": [before]}
+
+
+def test_floating_ips_are_added_and_a_record_that_a_killed_up_left_is_no_obstacle(cluster):
+    leftover = {"name": "k8s", "type": "A", "records": [{"value": "192.0.2.99"}]}
+    labels = cluster.project.server("web-0")["labels"]
+    cluster.project.call("POST", f"zones/{ZONE}/rrsets", **leftover, labels=labels)
+    cluster.change(api={"floatingIp": True, "hostname": f"k8s.{ZONE}"}, ingress={"floatingIp": True})
+    api, ingress = (cluster.outputs()[output] for output in ("api_ip", "ingress_ip"))
+    assert {api, ingress} == {address["ip"] for address in cluster.project.all("floating_ips")}
+    assert cluster.project.records(ZONE) == {"www/A": [ingress], "k8s/A": [api]}
+    assert open_ports(ingress, [22]) == {22}
+    cluster.pulumi("refresh", "--yes", "--skip-preview")
+    assert cluster.changes() == set()
+
+
+def test_they_outlast_a_rebuild(cluster):
+    before, records = cluster.outputs(), cluster.project.records(ZONE)
+    cluster.change(generation=1)
+    assert cluster.outputs()["cluster_id"] != before["cluster_id"]
+    assert all(cluster.outputs()[output] == before[output] for output in ("api_ip", "ingress_ip"))
+    assert cluster.project.records(ZONE) == records
+    assert set(cluster.nodes()) == {"control-plane-0", "web-0"}
+
+
+def test_load_balancers_take_their_place(cluster):
+    balanced = {"floatingIp": None, "loadBalancer": True}
+    cluster.change(api=balanced, ingress=balanced)
+    outputs, records = cluster.outputs(), cluster.project.records(ZONE)
+    assert (records["k8s/A"], records["www/AAAA"]) == ([outputs["api_ip"]], [outputs["ingress_ipv6"]])
+    assert cluster.project.all("floating_ips") == []
+    assert "198.18." not in cluster.on("web-0", "ip address")
+    cluster.destroy("--skip-preview")
+    assert (cluster.project.inventory(), cluster.project.records(ZONE)) == ({"zones": [ZONE]}, {})

@@ -7,12 +7,12 @@ import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from ..engine.outputs import in_background
+from ..engine.outputs import in_background, wait_for
 from ..engine.sdk import value_of
 from ..settings.kubernetes import API_HEALTH_PORT
 from ..settings.model import Ingress, Settings
+from .labels import POOL_LABEL, generation_of
 from .network import Network
-from .plan import Plan
 from .project import Project, numeric_id
 from .targets import Targets
 
@@ -26,11 +26,6 @@ class Service(NamedTuple):
     proxy_protocol: bool = False
 
 
-class Target(NamedTuple):
-    selector: Output[str]
-    alias: Output[pulumi.Alias] | None = None
-
-
 class LoadBalancer:
     """Hetzner locks a load balancer during each change, so each of its parts waits for those before it."""
 
@@ -42,8 +37,9 @@ class LoadBalancer:
         *,
         balancer_type: str,
         location: str,
-        targets: Mapping[str, Target],
+        targets: Mapping[str, Output[str]],
         is_public: bool = True,
+        replaces_targets_without_a_gap: bool = False,
     ) -> None:
         self._project, self._name, scope = project, name, project.scope
         self._balancer = balancer = hcloud.LoadBalancer(
@@ -64,17 +60,17 @@ class LoadBalancer:
         )
         self.ipv4, self.ipv6, self.private_ip = balancer.ipv4, balancer.ipv6, attachment.ip
         self.attachment, parts = attachment, list[Resource]([attachment])
-        for child, target in targets.items():
-            # In a rebuild, the old cluster must not answer beside the new one.
-            options = scope.options(depends_on=[*parts], delete_before_replace=True)
+        # In a rebuild, the old target must go first, or the old cluster would answer beside the new one.
+        goes_first, protect = (False, False) if replaces_targets_without_a_gap else (True, None)
+        for child, selector in targets.items():
             parts.append(
                 hcloud.LoadBalancerTarget(
                     scope.name(child),
                     load_balancer_id=numeric_id(balancer),
                     type="label_selector",
-                    label_selector=target.selector,
+                    label_selector=selector,
                     use_private_ip=True,
-                    opts=options.merge(ResourceOptions(aliases=[target.alias] if target.alias else None)),
+                    opts=scope.options(depends_on=[*parts], delete_before_replace=goes_first, protect=protect),
                 )
             )
         self.parts: Sequence[Resource] = tuple(parts)
@@ -109,22 +105,21 @@ class LoadBalancer:
         return list(reply["load_balancer"]["services"]) if reply else []
 
 
-def api_load_balancer(
-    project: Project, network: Network, settings: Settings, targets: Targets, plan: Output[Plan]
-) -> LoadBalancer | None:
+def api_load_balancer(project: Project, network: Network, settings: Settings, targets: Targets) -> LoadBalancer | None:
     if not settings.api.load_balancer:
         return None
-    # The first release selected by another label, under the name `api`. That target stays until the `up` ends, so that
-    # the API has no gap. But in a rebuild it must go first, which the alias brings about.
-    alias = plan.apply(lambda known: pulumi.Alias(project.scope.name("api" if known.is_rebuild else "api-servers")))
+    # The first release selected the control planes by another label, so an upgrade from it replaces the target too.
+    pools = (server.labels.get(POOL_LABEL) for server in wait_for(project.existing_servers) or [])
+    has_another_generation = any(generation_of(pool) != settings.generation for pool in pools if pool)
     return LoadBalancer(
         project,
         network,
         "api",
         balancer_type=settings.api.load_balancer_type,
         location=settings.location,
-        targets={"api-servers": Target(targets.selector, alias)},
+        targets={"api": targets.selector},
         is_public=not settings.api.private,
+        replaces_targets_without_a_gap=not has_another_generation,
     )
 
 
@@ -147,14 +142,13 @@ def ingress_load_balancer(
     """`groups` are the selectors of autoscaled servers."""
     if not settings.ingress.load_balancer:
         return None
-    autoscaled = {f"ingress-{name}": Target(selector) for name, selector in groups.items()}
     return LoadBalancer(
         project,
         network,
         "ingress",
         balancer_type=settings.ingress.load_balancer_type,
         location=settings.location,
-        targets={"ingress": Target(targets.selector), **autoscaled},
+        targets={"ingress": targets.selector, **{f"ingress-{name}": selector for name, selector in groups.items()}},
     )
 
 

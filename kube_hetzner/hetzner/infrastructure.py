@@ -117,7 +117,7 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
 
     for_api, for_ingress = api_targets(ready, settings, pools), ingress_targets(ready, settings, pools)
     api = Entrance(
-        api_load_balancer(ready, network, settings, for_api, planner.plan),
+        api_load_balancer(ready, network, settings, for_api),
         floating_ip(ready, "api", settings.api.floating_ip, settings.location, users_addresses),
         for_api,
     )

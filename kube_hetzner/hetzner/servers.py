@@ -112,7 +112,8 @@ class Servers:
                     "userData",
                     "sshKeys",
                     "placementGroupId",
-                    *(f'labels["{label}"]' for label in TARGET_LABELS),
+                    # The provider knows this path only with a dot, and not with brackets.
+                    *(f"labels.{label}" for label in TARGET_LABELS),
                     *([] if pool.server_type else ["serverType"]),
                 ],
                 hooks=self.hooks.binding,

@@ -18,6 +18,7 @@ from tests.lab.waiting import eventually
 PER_SECOND = 20
 SLOW_SECONDS = 5  # One request in each second takes this long.
 TIMEOUT_SECONDS = 15
+SECONDS_TO_BE_CHECKED = 10  # After this long, the load balancer has noticed a target that serves again.
 
 
 @dataclass

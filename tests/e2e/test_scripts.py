@@ -16,6 +16,10 @@ FAKES = """
       case $* in
         *' get node --output'*/ssh*) [[ ! $API_FAILS ]] && awk '{ print $1, "address" }' "$FOLDER/state" ;;
         *' get node --output'*/revision*) cat "$FOLDER/state" ;;
+        *' get node --output'*'Ready"'*/member*) ;;
+        *' get node --output'*/member*) echo "a-0 $MEMBER" ;;
+        *' get node --output'*'Ready"'*) printf '%s\\n' 'a-0 True' 'a-1 True' 'a-2 Unknown' ;;
+        *' get pods '*) echo "$PODS" ;;
         *annotate*) echo "noted ${*: -3:1}" >>"$FOLDER/events" ;;
       esac
     }
@@ -159,3 +163,20 @@ def test_a_wait_for_pods_gets_more_time_for_as_long_as_it_advances(tmp_path, pro
         wait_while_it_advances 300 pods check && say rolled out
     """
     assert end in subprocess.run(["bash", "-c", script], cwd=tmp_path, text=True, capture_output=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("member", "pods", "complaint"),
+    [
+        pytest.param("true", "a-0 True\na-1 True\na-2 False", None, id="all that run serve"),
+        pytest.param("true", "a-0 True\na-1 False", "Traefik is not ready on a-1", id="one is not ready"),
+        pytest.param("true", "a-0 True\na-1 2026-01-01T00:00:00ZTrue", "not ready on a-1", id="one is stopping"),
+        pytest.param("true", "a-0 True", None, id="the user's values keep it off one"),
+        pytest.param("", "a-0 False", None, id="a new cluster"),
+    ],
+)
+def test_no_node_leaves_before_traefik_serves_on_those_that_stay(tmp_path, member, pods, complaint):
+    data = {"wanted": "a-0\na-1\na-2\n", "ingress-nodes": "a-0 {}\na-1 {}\na-2 {}\n", "ingress-taints": ""}
+    result, _ = run_step(tmp_path, "ingress", data, MEMBER=member, PODS=pods)
+    assert bool(result.returncode) == bool(complaint), result.stderr
+    assert (complaint or "") in result.stderr

@@ -25,6 +25,15 @@ def dial_less(args):
     return None
 
 
+def label_servers(args):
+    if args.type_ == "hcloud:index/server:Server":
+        labels = args.props["labels"].apply(lambda ours: ours | {"team": os.environ["TEAM_LABEL"]})
+        return pulumi.ResourceTransformationResult({**args.props, "labels": labels}, args.opts)
+    return None
+
+
+if os.environ.get("TEAM_LABEL"):
+    pulumi.runtime.register_stack_transformation(label_servers)
 if os.environ.get("DIAL_ERROR_LIMIT"):
     pulumi.runtime.register_stack_transformation(dial_less)
 if os.environ.get("SILENCE_READ_BACK"):

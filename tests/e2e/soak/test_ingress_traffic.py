@@ -1,19 +1,16 @@
 """The planned changes behind an ingress load balancer that CI leaves out, under a client that never retries."""
 
-import shutil
 import time
 
 import pytest
 
 from tests.lab.waiting import eventually
-from tests.releases import RELEASES, unpack
 
 from .. import load
 from ..cluster import is_ready
 
 OLD_VERSION, NEW_VERSION = "v1.36.6+k3s1", "v1.36.7+k3s1"
 BALANCED = {"ingress": {"loadBalancer": True}, "k3sVersion": OLD_VERSION}
-SECONDS_TO_BE_CHECKED = 10
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +33,7 @@ def await_traefik(cluster, node):
         return pod and is_ready(pod) and cluster.on(node, "pgrep -x traefik")
 
     eventually(serves, seconds=180)
-    time.sleep(SECONDS_TO_BE_CHECKED)
+    time.sleep(load.SECONDS_TO_BE_CHECKED)
 
 
 def test_a_scale_down_and_an_upgrade_of_k3s(cluster):
@@ -77,23 +74,3 @@ def test_a_scale_down_by_the_autoscaler(cluster):
         cluster.scale_down(node)
     assert node not in cluster.servers()
     cluster.destroy("--skip-preview")
-
-
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_released_stack_loses_about_as_much_in_its_upgrade_as_in_a_change_of_traefik(new_cluster, release):
-    """Both stop each old pod once, so only chance tells their counts apart."""
-    pools = {"web": {"count": 2}}
-    cluster = new_cluster(f"noon-{release}", real_pods=True, nodePools=pools, api={"loadBalancer": True}, **BALANCED)
-    unpack(release, cluster.folder)
-    # The first release changes a balancer while Hetzner has it locked, and so needs several tries.
-    assert any("error:" not in cluster.change(fails=None) for _ in range(8)), cluster.log[-1][-3000:]
-    load.deploy_shop(cluster)
-    with load.counting(load.page_of(cluster)) as before:
-        cluster.change(addons={"traefik": {"values": {"additionalArguments": ["--log.level=WARN"]}}})
-    time.sleep(SECONDS_TO_BE_CHECKED)
-    shutil.rmtree(cluster.folder / "kube_hetzner")
-    with load.counting(load.page_of(cluster)) as upgrade, load.none_fails(load.api_of(cluster)):
-        cluster.change()
-    assert 0 < len(upgrade.failures) < 2 * len(before.failures)
-    with load.none_fails(load.page_of(cluster)):
-        cluster.change(addons={"traefik": {"values": None}})

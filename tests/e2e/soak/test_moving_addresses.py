@@ -50,5 +50,18 @@ def test_load_balancers_take_their_place(cluster):
     assert (records["k8s/A"], records["www/AAAA"]) == ([outputs["api_ip"]], [outputs["ingress_ipv6"]])
     assert cluster.project.all("floating_ips") == []
     assert "198.18." not in cluster.on("web-0", "ip address")
+
+
+def test_a_label_of_the_users_leaves_the_servers_in_their_load_balancers(cluster):
+    """The API's label came after the server did, so Pulumi's state lacks it."""
+    before = {server["name"]: server["labels"] for server in cluster.project.all("servers")}
+    cluster.env["TEAM_LABEL"] = "shop"
+    cluster.change()
+    after = {server["name"]: server["labels"] for server in cluster.project.all("servers")}
+    assert after == {name: labels | {"team": "shop"} for name, labels in before.items()}
+    assert cluster.changes() == set()
+
+
+def test_destroy_leaves_only_the_zone(cluster):
     cluster.destroy("--skip-preview")
     assert (cluster.project.inventory(), cluster.project.records(ZONE)) == ({"zones": [ZONE]}, {})

@@ -92,7 +92,8 @@ class Provider(proto.ResourceProviderServicer):
         return pb.CheckResponse(inputs=struct(news))
 
     def Diff(self, request, context):
-        olds, news = plain(request.old_inputs), plain(request.news)
+        olds, news, state = plain(request.old_inputs), _news_with_ignored_keys(request), plain(request.olds)
+        olds |= {field: state[field] for field in ["labels"] if field in olds and field in state}
         changed = sorted(key for key in olds | news if olds.get(key) != news.get(key))
         replaces = [key for key in changed if key in self._resource(request).replaces]
         changes = pb.DiffResponse.DIFF_SOME if changed else pb.DiffResponse.DIFF_NONE
@@ -116,7 +117,7 @@ class Provider(proto.ResourceProviderServicer):
         return pb.ReadResponse(id=request.id, properties=struct(state), inputs=struct(seen))
 
     def Update(self, request, context):
-        resource, olds, news = self._resource(request), plain(request.olds), plain(request.news)
+        resource, olds, news = self._resource(request), plain(request.olds), _news_with_ignored_keys(request)
         if request.preview:
             return pb.UpdateResponse(properties=struct(resource.preview_update(olds, news)))
         return pb.UpdateResponse(properties=struct(_attempt(context, resource.update, request.id, olds, news)))
@@ -128,6 +129,16 @@ class Provider(proto.ResourceProviderServicer):
     def Invoke(self, request, context):
         result = _attempt(context, self.invoke, request.tok.rpartition(":")[2], plain(request.args))
         return pb.InvokeResponse(**{"return": struct(result)})
+
+
+def _news_with_ignored_keys(request):
+    """Terraform's providers compare labels with what they last read, and ignore only paths written as `labels.KEY`."""
+    news, read = plain(request.news), plain(request.olds).get("labels", {})
+    if isinstance(news.get("labels"), dict):
+        ignored = {path.removeprefix("labels.") for path in request.ignoreChanges if path.startswith("labels.")}
+        news["labels"] = {key: value for key, value in news["labels"].items() if key not in ignored}
+        news["labels"] |= {key: read[key] for key in ignored & read.keys()}
+    return news
 
 
 def _attempt(context, operation, *arguments, inputs=None):

@@ -60,7 +60,7 @@ def changed_inputs(old, new):
         found = resource["inputs"].get(field)
         if not isinstance(found, dict):
             return found
-        return {key: item for key, item in found.items() if f'{field}["{key}"]' not in new["ignored"]}
+        return {key: item for key, item in found.items() if f"{field}.{key}" not in new["ignored"]}
 
     return {field for field in watched if value(old, field) != value(new, field)}
 
@@ -82,13 +82,14 @@ def resources(release, feature):
 
 
 def test_every_resource_keeps_its_urn_and_its_options(resources):
-    assert [urn for urn, (old, new) in resources.items() if new["options"] != old["options"]] == []
+    """The API's target is the exception, as it must be replaced without a gap."""
+    changed = [urn for urn, (old, new) in resources.items() if new["options"] != old["options"]]
+    assert [urn for urn in changed if not urn.endswith("LoadBalancerTarget::c-api")] == []
 
 
-def test_only_what_another_resource_has_taken_over_is_deleted_and_that_runs_nothing(release, feature):
-    deleted = {urn: old for urn, (old, new) in upgrade(release, feature).items() if new is None}
-    taken_over = r".*(Command::c-(web|gpu)-\d-(join|roll)|LoadBalancerTarget::c-api)"
-    assert [urn for urn in deleted if not re.fullmatch(taken_over, urn)] == []
+def test_only_the_steps_of_workers_that_rollout_has_taken_over_are_deleted_and_that_runs_nothing(release, feature):
+    deleted = {name_in(urn): old for urn, (old, new) in upgrade(release, feature).items() if new is None}
+    assert [name for name in deleted if not re.fullmatch(r"c-(web|gpu)-\d-(join|roll)", name)] == []
     assert not any("delete" in old["inputs"] or old["options"]["protect"] for old in deleted.values())
 
 
@@ -97,9 +98,9 @@ def test_only_the_announced_steps_run_again(resources, feature):
     assert {name for name in replaced if not name.endswith(tuple(STEPS_THAT_RUN_AGAIN))} == REPLACED.get(feature, set())
 
 
-def test_nothing_changes_at_hetzner_but_a_health_check(resources):
+def test_nothing_changes_at_hetzner_but_health_checks_and_the_selector_of_the_api(resources):
     at_hetzner = [pair for urn, pair in resources.items() if "$hcloud:" in urn]
-    assert {field for pair in at_hetzner for field in changed_inputs(*pair)} <= {"healthCheck"}
+    assert {field for pair in at_hetzner for field in changed_inputs(*pair)} <= {"healthCheck", "labelSelector"}
 
 
 def test_the_kubeconfig_stays_the_same(resources):

@@ -1,0 +1,38 @@
+"""The labels that servers are ordered with, and how a load balancer's target is replaced."""
+
+import pytest
+
+from tests.unit.graph import build
+
+BALANCED = {"api": {"load_balancer": True}, "ingress": {"load_balancer": True}}
+TARGET_LABELS = {"kube-hetzner/api": "true", "kube-hetzner/ingress": "true"}
+SERVING = {
+    "id": 1,
+    "name": "c-control-plane-0-abcdef0",
+    "status": "running",
+    "labels": {"kube-hetzner/pool": "control-plane", "kube-hetzner/pool-generation": "0", **TARGET_LABELS},
+    "serverType": "cx23",
+    "location": "nbg1",
+    "networks": [{"ip": "10.0.0.2"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "servers", "labels"),
+    [
+        pytest.param(BALANCED, [], {"api", "ingress"}, id="a new cluster"),
+        pytest.param(BALANCED, [SERVING], set(), id="another serves"),
+        pytest.param(BALANCED | {"generation": 1}, [SERVING], {"api", "ingress"}, id="a rebuild"),
+        pytest.param(BALANCED | {"addons": {"traefik": {"enabled": False}}}, [SERVING], {"ingress"}, id="no Traefik"),
+        pytest.param({}, [SERVING], {"ingress"}, id="no load balancer"),
+    ],
+)
+def test_a_server_is_ordered_as_a_target_only_where_waiting_would_not_help(settings, servers, labels):
+    [server] = build(settings, servers=servers).of("Server").values()
+    assert {label.partition("/")[2] for label in server.inputs["labels"].keys() & TARGET_LABELS} == labels
+
+
+@pytest.mark.parametrize(("generation", "goes_first"), [(0, False), (1, True)])
+def test_the_old_target_of_the_api_goes_first_only_in_a_rebuild(generation, goes_first):
+    graph = build(BALANCED | {"generation": generation}, servers=[SERVING])
+    assert graph["LoadBalancerTarget", "c-api"].request.deleteBeforeReplace == goes_first

@@ -45,7 +45,7 @@ def make_what_the_user_owns(stack, project):
     """The DNS zone that the stack names. A Floating IP of the user's is replaced by one that the cluster orders."""
     if isinstance(dns := stack.setting("dns"), dict) and isinstance(dns.get("zone"), str):
         project.add_zone(dns["zone"].lower().removesuffix("."))
-        stack.edit(addons=mirror.DNS_WEBHOOK)
+        stack.use({"addons": mirror.DNS_WEBHOOK})
     for front in ("api", "ingress"):
         settings = stack.setting(front)
         for key in ("floatingIp", "floating_ip") if isinstance(settings, dict) else ():

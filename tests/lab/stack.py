@@ -74,7 +74,7 @@ class Stack:
         assert source.exists(), f"There is no {source.relative_to(CHECKOUT)}."
         stack = cls.of_program(name, **options)
         stack.edit(**_without_secrets(yaml.safe_load(source.read_text()).get("config") or {}))
-        stack.edit(**mirror_settings())
+        stack.use(mirror_settings())
         return stack
 
     @classmethod
@@ -94,6 +94,12 @@ class Stack:
             config[key] = _pruned(deep_merge(config.get(key), value))
         content["config"] = _pruned(config)
         self.file.write_text(yaml.safe_dump(content))
+
+    def use(self, settings):
+        """Adds settings of the lab's to a user's stack file, with each add-on's name spelt as that file spells it."""
+        spelt = {_letters(name): name for name in self.setting("addons") or {}}
+        addons = {spelt.get(_letters(name), name): value for name, value in settings["addons"].items()}
+        self.edit(**settings | {"addons": addons})
 
     def setting(self, name):
         config = yaml.safe_load(self.file.read_text()).get("config", {})

@@ -1,6 +1,7 @@
 autoscalingGroups: []
 cloudProvider: aws
 dnsPolicy: ClusterFirst
+extraArgs: {}
 extraEnv: {}
 extraEnvSecrets: {}
 extraVolumeSecrets: {}

@@ -29,6 +29,9 @@ spec:
             {{- range .Values.autoscalingGroups }}
             - --nodes={{ list .minSize .maxSize .instanceType .region .name | join ":" }}
             {{- end }}
+            {{- range $flag, $value := .Values.extraArgs }}
+            - --{{ $flag }}={{ $value }}
+            {{- end }}
           env:
             {{- range $name, $value := .Values.extraEnv }}
             - {name: {{ $name }}, value: {{ quote $value }}}

@@ -1,95 +1,19 @@
 """A k3s cluster on Hetzner Cloud, with its add-ons, in one `pulumi up`."""
 
-from .access.cluster_access import ClusterAccess
-from .access.service_account import ServiceAccount
-from .access.tool import ToolRun
-from .cluster import K3sCluster
-from .errors import KubeHetznerError, SettingsError
-from .own_machines import HetznerAddons, K3sBootstrap
-from .settings.args import (
-    AddonArgs,
-    ApiArgs,
-    ApiNamesArgs,
-    AutoscaleArgs,
-    BackupsArgs,
-    CertManagerArgs,
-    ChartArgs,
-    ClusterAddonsArgs,
-    ClusterNetworkArgs,
-    ControlPlaneArgs,
-    CsiArgs,
-    DnsArgs,
-    ExtraPortArgs,
-    FileArgs,
-    FirewallArgs,
-    FirewallRuleArgs,
-    HetznerAddonsArgs,
-    IngressArgs,
-    K3sBootstrapArgs,
-    K3sClusterArgs,
-    KuredArgs,
-    MirrorArgs,
-    NetworkArgs,
-    NodePoolArgs,
-    NodeSetupArgs,
-    RegistriesArgs,
-    RegistryArgs,
-    RegistryAuthArgs,
-    RegistryTlsArgs,
-    RestoreArgs,
-    S3Args,
-    SshArgs,
-    SshHostArgs,
-    SshLoginArgs,
-    TargetPortsArgs,
-    TraefikArgs,
-    UserChartArgs,
-)
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "AddonArgs",
-    "ApiArgs",
-    "ApiNamesArgs",
-    "AutoscaleArgs",
-    "BackupsArgs",
-    "CertManagerArgs",
-    "ChartArgs",
-    "ClusterAccess",
-    "ClusterAddonsArgs",
-    "ClusterNetworkArgs",
-    "ControlPlaneArgs",
-    "CsiArgs",
-    "DnsArgs",
-    "ExtraPortArgs",
-    "FileArgs",
-    "FirewallArgs",
-    "FirewallRuleArgs",
-    "HetznerAddons",
-    "HetznerAddonsArgs",
-    "IngressArgs",
-    "K3sBootstrap",
-    "K3sBootstrapArgs",
-    "K3sCluster",
-    "K3sClusterArgs",
-    "KubeHetznerError",
-    "KuredArgs",
-    "MirrorArgs",
-    "NetworkArgs",
-    "NodePoolArgs",
-    "NodeSetupArgs",
-    "RegistriesArgs",
-    "RegistryArgs",
-    "RegistryAuthArgs",
-    "RegistryTlsArgs",
-    "RestoreArgs",
-    "S3Args",
-    "ServiceAccount",
-    "SettingsError",
-    "SshArgs",
-    "SshHostArgs",
-    "SshLoginArgs",
-    "TargetPortsArgs",
-    "ToolRun",
-    "TraefikArgs",
-    "UserChartArgs",
-]
+if TYPE_CHECKING:
+    from .public import *  # noqa: F403
+else:
+    # Importing Pulumi's providers takes seconds, and the `kube-hetzner` command must start without them.
+
+    def __getattr__(name: str) -> object:
+        public = importlib.import_module(".public", __name__)
+        globals().update({each: getattr(public, each) for each in ["__all__", *public.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})

@@ -14,7 +14,7 @@ from ..errors import refuse
 from ..settings.checks.setup import check_size
 from ..settings.k3s_options import AGENT_OPTIONS, is_server_only
 from ..settings.kubernetes import API_HEALTH_PORT
-from . import steps
+from . import archives, steps
 from .backups import backup_options, snapshot_prefix
 from .blueprint import Blueprint, HostGroup
 from .config import agent_config, network_options, server_config
@@ -101,7 +101,7 @@ class GroupConfig:
             revision = secrets.token_hex(8)
             if self.is_reached_by_coordinator and not self.is_server:  # `rollout` carries the files itself.
                 return {"edition": revision}
-            archive = steps.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
+            archive = archives.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
             return {"edition": revision, "archive": archive}
 
         files = resolved(self.files)

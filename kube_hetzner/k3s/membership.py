@@ -13,6 +13,7 @@ from ..engine.scope import Scope
 from ..engine.stashes import keep, remember
 from ..settings.kubernetes import OUR_PREFIX, permanent_taints
 from . import steps
+from .archives import LAUNCHER
 from .blueprint import Blueprint, Host
 from .coordinator import Coordinator
 from .node import Node
@@ -43,7 +44,7 @@ class Membership:
 
         # With this key a step reaches a node that Pulumi does not know. No node keeps the private half.
         peer_key = remember(scope, "peer-key", keys.new_ssh_key(), secret=True)
-        self.peer_access: steps.Data = {"peer-key": peer_key, "launcher": steps.LAUNCHER}
+        self.peer_access: steps.Data = {"peer-key": peer_key, "launcher": LAUNCHER}
         public = Output.unsecret(peer_key.apply(keys.ssh_public_key))
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 

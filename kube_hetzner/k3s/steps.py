@@ -3,15 +3,8 @@
 So nothing that a user typed is ever part of a shell command, and an error, which quotes the command, shows no secret.
 """
 
-import base64
-import gzip
-import io
-import re
-import tarfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from pulumi import Input, Output, Resource
@@ -19,11 +12,11 @@ from pulumi_command import remote
 
 from ..engine.outputs import resolved
 from ..engine.scope import Options, Scope
+from .archives import LAUNCHER, archive
 from .blueprint import Login
 
 T = TypeVar("T")
 
-SCRIPTS = Path(__file__).parent / "scripts"
 Data = Mapping[str, Input[str]]
 Prerequisites = Sequence[Input[Resource]]
 Target = Login | Output[Login]  # The host of a step, which may be chosen only while the program runs.
@@ -36,7 +29,6 @@ SCRIPTS_REVISION = 2
 DIAL_ERROR_LIMIT = 42
 DIAL_TIMEOUT_SECONDS = 5
 
-LAUNCHER = """sh -c 'd=$(mktemp -d -p /run) && trap "rm -rf $d" EXIT && cd $d && base64 -d | tar -xzm && bash $0.sh'"""
 
 
 @dataclass(frozen=True)
@@ -109,20 +101,6 @@ def pack(script: str, data: Data, *, with_controller: bool = False) -> Output[st
     return resolved(data).apply(lambda known: archive(script, known, with_controller=with_controller))
 
 
-def archive(script: str, data: Mapping[str, Any], *, with_controller: bool = False) -> str:
-    files = _scripts(f"{script}.sh") | {f"data/{name}": text.encode() for name, text in data.items()}
-    if with_controller:
-        files |= _controller()
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for name, content in sorted(files.items()):
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(content), 0o600
-            tar.addfile(member, io.BytesIO(content))
-    # With the time in it, the same files would give another archive at every run.
-    return base64.b64encode(gzip.compress(buffer.getvalue(), mtime=0)).decode()
-
-
 def lines(items: Input[Sequence[Input[str]]]) -> Output[str]:
     return resolved(items).apply(lambda known: "".join(f"{item}\n" for item in known))
 
@@ -133,22 +111,6 @@ def distinct_lines(*lists: Input[Sequence[Input[str]]]) -> Output[str]:
 
 def in_folder(folder: str, data: Data) -> Data:
     return {f"{folder}/{name}": text for name, text in data.items()}
-
-
-@cache
-def _scripts(script: str) -> dict[str, bytes]:
-    """The script, with those that it sources or needs beside it, all without their comments."""
-    text = (SCRIPTS / script).read_text("utf-8")
-    lists = re.findall(r"^(?:source|# needs) (.*)", text, re.MULTILINE)
-    needed = (_scripts(name) for names in lists for name in names.split())
-    # Each step is in the state twice over, and Pulumi writes all of it anew at every change.
-    bare = re.sub(r"^ *#(?!!).*\n", "", text, flags=re.MULTILINE)
-    return {script: bare.encode()} | {name: content for files in needed for name, content in files.items()}
-
-
-@cache
-def _controller() -> dict[str, bytes]:
-    return {f"controller/{file.name}": file.read_bytes() for file in SCRIPTS.with_name("controller").glob("*.py")}
 
 
 def _connection(login: Login) -> remote.ConnectionArgs:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from kube_hetzner.common import keys
-from kube_hetzner.k3s import steps
+from kube_hetzner.k3s import archives
 from tests.lab import client
 from tests.lab.waiting import eventually
 
@@ -85,8 +85,8 @@ def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone
 
 @pytest.mark.parametrize("step", ["roll", "leave", "repoint"])
 def test_a_step_that_is_meant_for_another_machine_does_nothing(cluster, step):
-    archive = steps.archive(step, {"name": "another", "role": "agent"})
-    said = cluster.on("c-0", f"! echo {archive} | {steps.LAUNCHER} {step} 2>&1")
+    archive = archives.archive(step, {"name": "another", "role": "agent"})
+    said = cluster.on("c-0", f"! echo {archive} | {archives.LAUNCHER} {step} 2>&1")
     assert f"this machine is {cluster.name_of('c-0')}" in said
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kube_hetzner.k3s import steps
+from kube_hetzner.k3s import archives
 from kube_hetzner.k3s.controller import decisions, observe
 from kube_hetzner.k3s.controller.decisions import Wait
 from kube_hetzner.k3s.controller.facts import Health, Member, Node
@@ -196,7 +196,7 @@ def test_members_are_read_in_any_order_of_keys_and_one_that_has_not_started_is_l
 
 
 def test_the_controller_is_written_for_the_oldest_python_of_a_node():
-    sources = [*steps.SCRIPTS.with_name("controller").glob("*.py")]
+    sources = [*archives.SCRIPTS.with_name("controller").glob("*.py")]
     assert all(ast.parse(source.read_text(), feature_version=(3, 8)).body for source in sources)
     assert len(sources) == 5
 
@@ -204,5 +204,5 @@ def test_the_controller_is_written_for_the_oldest_python_of_a_node():
 @pytest.mark.parametrize(("library", "call"), [("nodes", "is_gone a"), ("drain", "cordon a")])
 @pytest.mark.parametrize("api_answers", [True, False])
 def test_the_scripts_do_not_take_a_failed_query_for_a_node_that_is_gone(library, call, api_answers):
-    script = f"source {steps.SCRIPTS}/lib/{library}.sh; kubectl() {{ {str(api_answers).lower()}; }}; {call}"
+    script = f"source {archives.SCRIPTS}/lib/{library}.sh; kubectl() {{ {str(api_answers).lower()}; }}; {call}"
     assert (subprocess.run(["bash", "-c", script]).returncode == 0) == api_answers

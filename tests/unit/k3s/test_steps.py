@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from kube_hetzner.k3s import steps
+from kube_hetzner.k3s import archives
 from kube_hetzner.k3s.ssh_retries import advice
 from tests.unit.graph import build
 
@@ -21,14 +21,14 @@ def test_a_launcher_that_gets_no_temporary_folder_deletes_nothing(tmp_path):
         (programs / name).write_text(f"#!/bin/sh\n{script}\n")
         (programs / name).chmod(0o755)
     env = {"PATH": f"{programs}:{os.defpath}", "HOME": str(home)}
-    assert subprocess.run(f"{steps.LAUNCHER} roll", shell=True, cwd=home, env=env, input=b"").returncode == 1
+    assert subprocess.run(f"{archives.LAUNCHER} roll", shell=True, cwd=home, env=env, input=b"").returncode == 1
     assert not (tmp_path / "removed").exists()
 
 
 def test_the_same_files_give_the_same_archive_at_any_time(monkeypatch):
-    first = steps.archive("roll", {"a": "b"})
+    first = archives.archive("roll", {"a": "b"})
     monkeypatch.setattr("time.time", lambda: 1)
-    assert steps.archive("roll", {"a": "b"}) == first
+    assert archives.archive("roll", {"a": "b"}) == first
 
 
 def test_a_new_download_address_packs_the_scripts_again_and_restarts_nothing():
@@ -44,7 +44,7 @@ def test_a_new_download_address_packs_the_scripts_again_and_restarts_nothing():
 
 def test_no_script_installs_from_standard_input():
     """The `install` of some images cannot."""
-    assert [script.name for script in steps.SCRIPTS.rglob("*.sh") if "/dev/stdin" in script.read_text()] == []
+    assert [script.name for script in archives.SCRIPTS.rglob("*.sh") if "/dev/stdin" in script.read_text()] == []
 
 
 REFUSED = "after 42 failed attempts: dial tcp 192.0.2.1:22: connect: connection refused"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from kube_hetzner import SettingsError
 from kube_hetzner.common.yaml_text import to_yaml
-from kube_hetzner.k3s import steps
+from kube_hetzner.k3s import archives
 from kube_hetzner.k3s.node_setup import setup_data
 from kube_hetzner.settings.checks import check_cluster
 from kube_hetzner.settings.model import Settings
@@ -135,7 +135,7 @@ def test_the_nodes_own_script_writes_a_file_as_it_was_given(tmp_path_factory, co
     script = "tar -xz && source lib/setup.sh && run_commands() { :; } && apply_layer data/setup/0"
     subprocess.run(
         ["bash", "-euc", script],
-        input=base64.b64decode(steps.archive("join", setup_data([setup]))),
+        input=base64.b64decode(archives.archive("join", setup_data([setup]))),
         cwd=folder,
         check=True,
     )

@@ -8,12 +8,11 @@ from pulumi import Input, Output, Resource
 from ..engine.outputs import fingerprint
 from ..settings.model import Settings
 from ..settings.pools import Pool
+from .labels import GROUP_LABEL
 from .planner import Planner
 from .project import Project
 from .server_access import ServerAccess
 
-# The one label that every release of the autoscaler puts on a server. Its value must be unique in the project.
-GROUP_LABEL = "hcloud/node-group"
 # The autoscaler evicts the pods of DaemonSets without waiting for them. It does wait before it deletes the server of a
 # Node that has this annotation.
 DELAY_DELETION = {"delay-deletion.cluster-autoscaler.kubernetes.io/kube-hetzner": "ingress"}

@@ -9,6 +9,8 @@ GENERATION_LABEL = f"{OUR_PREFIX}pool-generation"
 INGRESS_LABEL = f"{OUR_PREFIX}ingress"
 API_LABEL = f"{OUR_PREFIX}api"
 LINEAGE_LABEL = f"{OUR_PREFIX}lineage"
+# The one label that every release of the autoscaler puts on a server. Its value must be unique in the project.
+GROUP_LABEL = "hcloud/node-group"
 # The load balancers select their targets by these.
 TARGET_LABELS = (API_LABEL, INGRESS_LABEL)
 

@@ -84,7 +84,7 @@ class Outages:
         if 2 * exist > len(members):
             fix = "Its data is still on their disks: power the control planes on in the Hetzner Console."
         elif exist:
-            fix = f"Too few are left to bring it back. Save the snapshots on their disks, then {START_ANEW}."
+            fix = "Too few are left to form one. Run `kube-hetzner recover`, which keeps the data of one that is left."
         else:
             fix = f"Its data is lost, but for the snapshots in a bucket. To start anew, {START_ANEW}."
         return f"etcd has lost its quorum, so the API is down. {fix}"

@@ -57,3 +57,9 @@ def objects(bucket, containing=""):
     return [
         name for name in re.findall(r"<Key>(?:[^<]*/)?([^<]*)</Key>", _request(bucket).stdout) if containing in name
     ]
+
+
+def delete(path):
+    """An object, or a bucket with all that is in it."""
+    result = _request(path, "-X", "DELETE")
+    assert result.returncode == 0, result.stderr

@@ -127,6 +127,11 @@ class Stack:
         assert not self.last_command_went_wrong, f"pulumi {' '.join(arguments)} exited {process.returncode}\n{shown}"
         return output
 
+    def note(self, output):
+        """Of another program, which may have run Pulumi on this stack."""
+        self.log.append(output)
+        self._outputs = None
+
     def up(self, *flags, fails=False):
         return self.pulumi("up", "--yes", *flags, fails=fails)
 

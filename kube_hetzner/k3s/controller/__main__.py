@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import decisions, observe
+from . import decisions, observe, wal
 from .facts import Health, Member
 from .observe import HERE
 
@@ -65,6 +65,10 @@ def has_left(member: str, peer: str) -> None:
     decisions.check_has_left(member, observe.members(peer))
 
 
+def committed_entries() -> None:
+    print(wal.committed_entries())
+
+
 def _words(name: str) -> list[str]:
     return Path("data", name).read_text("utf-8").split()
 
@@ -88,6 +92,7 @@ QUESTIONS: dict[str, Callable[..., None]] = {
     "nodes-to-join-again": nodes_to_join_again,
     "member-of": member_of,
     "has-left": has_left,
+    "committed-entries": committed_entries,
 }
 
 if __name__ == "__main__":

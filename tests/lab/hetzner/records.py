@@ -82,6 +82,7 @@ class Cloud:
         self.private = {}  # By server id: what the API takes and does not show again.
         self.rrsets = collections.defaultdict(dict)  # By the zone's id, and then by their own.
         self.version, self.reached = 0, (0 if simulated else float("inf"))
+        self.target_health = {}  # By the ids of a load balancer and a server: the status of each service's check.
 
     def new_token(self, like=None):
         token = secrets.token_hex(32)
@@ -229,3 +230,9 @@ class Project:
                     if selects(target["label_selector"]["selector"], server)
                 ][:room]
                 room -= len(target["targets"])
+            for target in (each for listed in balancer["targets"] for each in listed.get("targets", [listed])):
+                checked = self.cloud.target_health.get((balancer["id"], target.get("server", {}).get("id")), {})
+                ports = [service["listen_port"] for service in balancer["services"]]
+                target["health_status"] = [
+                    {"listen_port": port, "status": checked.get(port, "unknown")} for port in ports
+                ]

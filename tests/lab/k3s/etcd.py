@@ -59,8 +59,8 @@ class Etcd:
     def members(self, endpoints=None):
         return etcdctl(endpoints or [self.url], "member", "list", "--write-out=json")["members"]
 
-    def start(self, cluster=None):
-        """`cluster` is the members that exist, for a server that joins."""
+    def start(self, cluster=None, *, alone=False):
+        """`cluster` is the members that exist, for a server that joins. `alone` drops all other members."""
         peers = {self.name: self._peer_url}
         if cluster:
             voters = [url for m in cluster if not m.get("isLearner") for url in m.get("clientURLs", [])]
@@ -86,6 +86,7 @@ class Etcd:
             "pre-vote": "true",  # The default from etcd 3.5 on, which every supported k3s has.
             "enable-grpc-gateway": "false",
             "logger": "zap",
+            "force-new-cluster": str(alone).lower(),
         }
         if MADE_BY.exists() and int(MADE_BY.read_text()) > self._release:
             fatal(f"panic: invalid downgrade; server version 3.{self._release} is lower than the cluster's version")

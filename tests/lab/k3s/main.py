@@ -16,6 +16,10 @@ def main(version, arch):
 
         {"server": server, "agent": agent}[command].run(config.load(command), version, arch)
         threading.Event().wait()
+    elif [command, *arguments] == ["server", "--cluster-reset"]:
+        from . import config, reset
+
+        reset.reset_membership(config.load("server"), version)
     else:
         from . import config, snapshots
 

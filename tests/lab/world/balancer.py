@@ -5,6 +5,7 @@ until its first check, a connection that fails is not tried on another target, a
 A target that fails its check gets no new connections, and keeps those that are open.
 """
 
+import csv
 import socket
 import subprocess
 import time
@@ -22,10 +23,12 @@ class Balancer:
         self._control = STATE / f"{self._socket.namespace}.sock"
         self._services, self._processes = [], []
         self._slots = {}  # The number of each target's place in HAProxy, by its address.
+        self._servers = {}  # The id of each target's server, by its address.
 
     def follow(self, balancer, networks, servers):
         self._socket.plug(balancer["private_net"], networks)
-        wanted = set(_addresses(balancer, servers))
+        self._servers = dict(_addresses(balancer, servers))
+        wanted = self._servers.keys()
         for address in self._slots.keys() - wanted:
             self._tell(self._slots.pop(address), "set server {} state maint", "shutdown sessions server {}")
         for address in sorted(wanted - self._slots.keys()):
@@ -33,6 +36,18 @@ class Balancer:
             self._tell(slot, f"set server {{}} addr {address}", "set server {} state ready")
         if balancer["services"] != self._services:
             self._reload(balancer["services"])
+
+    def health(self):
+        """What the API reports of each target, by its server's id and then by the service's port."""
+        lines = self._ask("show stat").removeprefix("# ").splitlines() if self._services else []
+        is_up = {(row["pxname"], row["svname"]): row["status"].startswith("UP") for row in csv.DictReader(lines)}
+        ports = [service["listen_port"] for service in self._services]
+        return {
+            self._servers[address]: {
+                port: "healthy" if is_up[f"port-{port}", f"target-{slot}"] else "unhealthy" for port in ports
+            }
+            for address, slot in self._slots.items()
+        }
 
     def remove(self):
         for process in self._processes:
@@ -102,6 +117,6 @@ def _addresses(balancer, servers):
     for target in (each for listed in balancer["targets"] for each in listed.get("targets", [listed])):
         server = servers[target["server"]["id"]]
         if target["use_private_ip"]:
-            yield from (attachment["ip"] for attachment in server["private_net"] if attachment["network"] in networks)
+            yield from ((each["ip"], server["id"]) for each in server["private_net"] if each["network"] in networks)
         else:
-            yield server["public_net"]["ipv4"]["ip"]
+            yield server["public_net"]["ipv4"]["ip"], server["id"]

@@ -1,6 +1,7 @@
 """Keeps the world as the API's records say it is."""
 
 import copy
+import itertools
 import os
 import time
 import traceback
@@ -26,8 +27,10 @@ class Datacenter:
 
     def follow(self):
         try:
-            while True:
+            for round_number in itertools.count():
                 self._catch_up()
+                if round_number % 5 == 0:
+                    self._note_the_health_of_targets()
                 time.sleep(0.3)
         except Exception:
             # A lab that no longer follows its records must not go on answering.
@@ -70,6 +73,13 @@ class Datacenter:
                 router.follow(networks[number])
         _remove_others(self._routers, networks)
         cloud.reached = version
+
+    def _note_the_health_of_targets(self):
+        self._cloud.target_health = {
+            (number, server): checks
+            for number, balancer in self._balancers.items()
+            for server, checks in balancer.health().items()
+        }
 
     def _note_that_it_is_off(self, number):
         with self._cloud.lock:

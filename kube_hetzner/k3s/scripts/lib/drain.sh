@@ -14,9 +14,10 @@ cordon() {
   done
 }
 
+# uncordon_all [FLAG...]: the flags narrow down which of those that we cordoned.
 uncordon_all() {
   local name
-  kubectl get nodes --selector $CORDONED --output name >cordoned || return
+  kubectl get nodes --selector $CORDONED --output name "$@" >cordoned || return
   while read -r name; do
     kubectl patch "$name" --patch \
       "{\"metadata\": {\"labels\": {\"$CORDONED\": null}}, \"spec\": {\"unschedulable\": null}}" || return

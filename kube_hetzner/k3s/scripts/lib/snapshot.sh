@@ -10,18 +10,22 @@ snapshot_is_missing() {
   fail "$1"
 }
 
-# take_snapshot OCCASION ADVICE: the advice is for a bucket that does not take it.
-take_snapshot() {
-  local prefix name
-  prefix=$(<data/snapshot-prefix)-$1
+# save_snapshot PREFIX ADVICE: sets `saved` to its name. The advice is for a bucket that does not take it.
+save_snapshot() {
   say "taking a snapshot"
-  timeout 900 k3s etcd-snapshot save --name "$prefix" >last-try 2>&1 || fail "the snapshot failed. $2"
-  name=$(sed -n 's/.*Snapshot \([^ ]*\) saved.*/\1/p' last-try | tail -n 1)
+  timeout 900 k3s etcd-snapshot save --name "$1" >last-try 2>&1 || fail "the snapshot failed. $2"
+  saved=$(sed -n 's/.*Snapshot \([^ ]*\) saved.*/\1/p' last-try | tail -n 1)
   timeout 300 k3s etcd-snapshot list >snapshots 2>>last-try || fail "the snapshots could not be listed. $2"
-  is_listed file "$name" || snapshot_is_missing "the snapshot was not saved. Check that this node's disk has room"
-  if grep -q '^etcd-s3: true' /etc/rancher/k3s/config.yaml && ! is_listed s3 "$name"; then
+  is_listed file "$saved" || snapshot_is_missing "the snapshot was not saved. Check that this node's disk has room"
+  if grep -q '^etcd-s3: true' /etc/rancher/k3s/config.yaml && ! is_listed s3 "$saved"; then
     snapshot_is_missing "the snapshot did not reach the bucket, whose keys must be allowed to write. $2"
   fi
-  # k3s thins out only the scheduled ones by itself.
+}
+
+# take_snapshot OCCASION ADVICE: also thins out those of this occasion, as k3s does that only for the scheduled ones.
+take_snapshot() {
+  local prefix
+  prefix=$(<data/snapshot-prefix)-$1
+  save_snapshot "$prefix" "$2"
   timeout 300 k3s etcd-snapshot prune --name "$prefix" >last-try 2>&1 || say "older snapshots named $prefix could not be deleted"
 }

@@ -1,0 +1,133 @@
+"""What a stack's state says about one cluster.
+
+It uses only what every release has stored, because a cluster in trouble cannot take the `up` that would add more.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from .machines import GATEWAY, Login, Machine
+from .messages import CommandError
+from .stack import Resource, Stack
+
+
+class Cluster:
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+
+    @property
+    def name(self) -> str:
+        return self._creating_step.parent.rpartition("::")[2]
+
+    @cached_property
+    def machines(self) -> list[Machine]:
+        """The control planes come first. Autoscaled nodes are not in the state."""
+        nodes = [self._machine(key, node) for key, node in self.stack.output("nodes").items()]
+        nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
+        return [*nodes, *self._gateway(nodes[0])]
+
+    @property
+    def control_planes(self) -> list[Machine]:
+        return [machine for machine in self.machines if machine.is_control_plane]
+
+    @property
+    def is_at_hetzner(self) -> bool:
+        """It is false for a K3sBootstrap."""
+        return self.machines[0].urn is not None
+
+    @property
+    def hetzner_resources(self) -> list[Resource]:
+        return [each for each in self._children if each.type.startswith("hcloud:")]
+
+    @property
+    def hetzner_provider(self) -> Mapping[str, Any]:
+        """The settings of the provider that made the servers."""
+        providers = {each.provider for each in self.hetzner_resources if each.type.endswith(":NetworkSubnet")}
+        return next((each.inputs for each in self.stack.resources if each.urn in providers), {})
+
+    @property
+    def releases(self) -> list[tuple[str, str, int]]:
+        """The namespace, name and revision of each Helm release that this stack has put on the cluster."""
+        cluster_id, resources = self.stack.output("cluster_id"), self.stack.resources
+        providers = {each.urn for each in resources if each.inputs.get("clusterIdentifier") == cluster_id}
+        releases = [each for each in resources if each.type.endswith(":Release") and each.provider in providers]
+        statuses = [each.outputs["status"] for each in releases if each.outputs.get("status")]
+        return sorted((status["namespace"], status["name"], int(status["revision"])) for status in statuses)
+
+    @cached_property
+    def k3s_config(self) -> dict[str, Any]:
+        """The control planes' config.yaml."""
+        stash = self.child("control-plane-config")
+        return dict(yaml.safe_load(stash.outputs["output"]["config.yaml"])) if stash else {}
+
+    @property
+    def snapshot_folder(self) -> str:
+        """Where the control planes keep their snapshots."""
+        return str(self.k3s_config.get("etcd-snapshot-dir", "/var/lib/rancher/k3s/server/db/snapshots"))
+
+    def has_taken(self, snapshot: str) -> bool:
+        """A snapshot's name holds that of its node. Most also start with the cluster's own prefix."""
+        prefix = self.k3s_config.get("etcd-snapshot-name")
+        return any(f"-{each.name}-" in snapshot for each in self.control_planes) or bool(
+            prefix and snapshot.startswith(prefix)
+        )
+
+    def child(self, name: str) -> Resource | None:
+        """A step or Stash of the cluster, by the end of its name."""
+        full_name = self._creating_step.name.removesuffix("found") + name
+        return next((each for each in self._children if each.name == full_name), None)
+
+    @cached_property
+    def _creating_step(self) -> Resource:
+        cluster_id = self.stack.output("cluster_id")
+        for each in reversed(self.stack.resources):  # During a rebuild from a snapshot, two have this id.
+            if each.name.endswith("-found") and cluster_id in each.outputs.get("stdout", ""):
+                return each
+        raise CommandError("the stack's outputs are of a cluster that is not in its state. Run `pulumi up` to its end.")
+
+    @cached_property
+    def _children(self) -> list[Resource]:
+        """Those of the bootstrap, and of the K3sCluster around it, if there is one."""
+        by_urn = {each.urn: each for each in self.stack.resources}
+        bootstrap = by_urn[self._creating_step.parent]
+        is_nested = by_urn[bootstrap.parent].type == "kube-hetzner:index:K3sCluster"
+        parents = [bootstrap.urn, *([bootstrap.parent] if is_nested else [])]
+        return [each for each in self.stack.resources if each.parent in parents]
+
+    def _machine(self, key: str, node: Mapping[str, Any]) -> Machine:
+        ssh = node.get("ssh") or {"address": node["ipv4"], "port": 22, "user": "root"}
+        if "urn" in node:
+            ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
+            connection = {**ours, "proxy": ours}
+        else:
+            step = self.child(f"{key}-roll") if self.stack.optional_output("cluster_id") else None
+            connection = step.inputs["connection"] if step else {}
+        number = int(node["server_id"]) if "server_id" in node else None
+        return Machine(
+            key, node["name"], node["role"], _login(ssh, connection), node["private_ip"], number, node.get("urn")
+        )
+
+    def _gateway(self, node: Machine) -> list[Machine]:
+        if not (node.urn and node.login and node.login.bastion):
+            return []
+        address = node.login.bastion.address
+        return [
+            Machine(GATEWAY, each.outputs["name"], GATEWAY, node.login.bastion, server_id=int(each.id), urn=each.urn)
+            for each in self.stack.resources
+            if each.type.endswith(":Server") and each.outputs.get("ipv4Address") == address
+        ]
+
+
+def _login(ssh: Mapping[str, Any], connection: Mapping[str, Any]) -> Login:
+    """From a node's output `ssh`, and the connection of one of its steps, which has the keys."""
+    return Login(
+        address=ssh["address"],
+        port=int(ssh["port"]),
+        user=ssh["user"],
+        private_key=connection.get("privateKey"),
+        passphrase=connection.get("privateKeyPassword"),
+        bastion=_login(ssh["bastion"], connection.get("proxy") or {}) if ssh.get("bastion") else None,
+    )

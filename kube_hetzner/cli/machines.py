@@ -1,0 +1,59 @@
+"""The machines of a cluster, and how to log in to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .messages import CommandError
+
+CONTROL_PLANE, WORKER, GATEWAY = "control-plane", "worker", "gateway"
+
+
+@dataclass(frozen=True)
+class Login:
+    address: str
+    port: int = 22
+    user: str = "root"
+    private_key: str | None = field(default=None, repr=False)  # None leaves it to the SSH agent.
+    passphrase: str | None = field(default=None, repr=False)
+    bastion: "Login | None" = None
+    host_key: str | None = None  # Only for a machine that the output `known_hosts` lacks.
+
+
+@dataclass(frozen=True)
+class Machine:
+    key: str  # What users call it: POOL-INDEX, or else its name.
+    name: str  # Of its Node and its server.
+    role: str
+    login: Login | None  # None for an autoscaled node whose host key is not known.
+    private_ip: str = ""
+    server_id: int | None = None  # None for a host of a K3sBootstrap.
+    urn: str | None = None  # Of its server, if Pulumi made that.
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.role == CONTROL_PLANE
+
+    @property
+    def is_autoscaled(self) -> bool:
+        return self.server_id is not None and self.urn is None
+
+    @property
+    def unit(self) -> str:
+        """Its k3s service in systemd."""
+        return "k3s" if self.is_control_plane else "k3s-agent"
+
+    def as_root(self, *command: str) -> list[str]:
+        return [*(["sudo", "-n"] if self.login and self.login.user != "root" else []), *command]
+
+
+def find(name: str, machines: Sequence[Machine]) -> Machine:
+    for machine in machines:
+        if name in (machine.key, machine.name):
+            return machine
+    raise CommandError(f"there is no node {name}. Use one of: {', '.join(sorted(each.key for each in machines))}.")
+
+
+def keys_of(machines: Sequence[Machine]) -> str:
+    """Their keys, for a sentence."""
+    *others, last = [machine.key for machine in machines]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,159 @@
+"""A Pulumi stack, as the `pulumi` command shows it."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..access.run_with import run
+from .background import in_background
+from .messages import CommandError
+
+# Pulumi marks a secret in the state with this key.
+_SIGNATURE = "4dabf18193072939515e22adb298388d"
+
+
+@dataclass(frozen=True)
+class Resource:
+    urn: str
+    type: str
+    parent: str
+    provider: str  # The provider's URN.
+    id: str
+    inputs: dict[str, Any]
+    outputs: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.urn.rpartition("::")[2]
+
+
+@dataclass
+class Stack:
+    name: str | None = None
+    folder: str | None = None
+    prefix: str = ""  # Of the cluster's outputs.
+
+    def start_reading(self) -> None:
+        """Lets Pulumi read the state while the command imports what it needs."""
+        _ = self._export
+
+    def read_again(self) -> "Stack":
+        return Stack(self.name, self.folder, self.prefix)
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        """All but those that await their deletion."""
+        return [
+            Resource(
+                urn=each["urn"],
+                type=each["type"],
+                parent=each.get("parent", ""),
+                provider=each.get("provider", "").rpartition("::")[0],
+                id=each.get("id", ""),
+                inputs=each.get("inputs", {}),
+                outputs=each.get("outputs", {}),
+            )
+            for each in self._export.result()["deployment"].get("resources") or []
+            if not each.get("delete")
+        ]
+
+    def optional_output(self, name: str) -> Any:
+        return next((each.outputs.get(self.prefix + name) for each in self._roots), None)
+
+    def output(self, name: str) -> Any:
+        if value := self.optional_output(name):
+            return value
+        prefixes = [key.removesuffix(name) for each in self._roots for key in each.outputs if key.endswith(name)]
+        if others := [prefix for prefix in prefixes if prefix != self.prefix]:
+            fix = f"Choose a cluster with one of: {', '.join(f'--prefix {shlex.quote(each)}' for each in others)}."
+        else:
+            fix = "Has `pulumi up` ended, and does the program export it?"
+        raise CommandError(f"the stack has no output {self.prefix + name}. {fix}")
+
+    @property
+    def origin(self) -> str:
+        """Tells this cluster from those of other projects and stacks."""
+        stack, project = self._roots[0].urn.removeprefix("urn:pulumi:").split("::")[:2]
+        return f"{project}/{stack}" + (f"/{self.prefix}" if self.prefix else "")
+
+    def configuration(self) -> dict[str, Any]:
+        entries = self._read("config", "--json", "--show-secrets")
+        return {key: entry.get("objectValue", entry.get("value")) for key, entry in entries.items()}
+
+    def pulumi(self, *arguments: str) -> str:
+        """Runs Pulumi unseen, and returns what it printed."""
+        command, env = [self._program, *arguments, *self._flags], os.environ | self._environment
+        result = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+        if result.returncode:
+            # After a failure to read the state, stdout might hold a part of its secrets.
+            reason = result.stderr if "--show-secrets" in arguments else result.stdout + result.stderr
+            raise CommandError(f"`pulumi {arguments[0]}` failed: {reason.strip().removeprefix('error: ')}")
+        return result.stdout
+
+    def up(self, flags: Sequence[str]) -> int:
+        """Runs `pulumi up` on the user's terminal. Most of its steps only wait, so many may run at once."""
+        parallel = os.environ.get("PULUMI_PARALLEL", "100")
+        return run([self._program, "up", *flags, *self._flags], **self._environment, PULUMI_PARALLEL=parallel)
+
+    def our_command(self, action: str, *arguments: str) -> str:
+        """A `kube-hetzner` command for this stack, for the user to paste."""
+        is_on_path = shutil.which("kube-hetzner") == str(Path(sys.argv[0]).absolute())
+        program = "kube-hetzner" if is_on_path or Path(sys.argv[0]).name != "kube-hetzner" else sys.argv[0]
+        prefix = ["--prefix", self.prefix] if self.prefix else []
+        return shlex.join([program, *self._flags, *prefix, action, *arguments])
+
+    def pulumi_command(self, *arguments: str) -> str:
+        """A `pulumi` command for this stack, for the user to paste."""
+        variables = [f"{name}={shlex.quote(value)} " for name, value in self._passphrase.items()]
+        program = "pulumi" if shutil.which("pulumi") else self._program
+        return "".join(variables) + shlex.join([program, *arguments, *self._flags])
+
+    @cached_property
+    def _export(self) -> Future[Any]:
+        return in_background(self._read, "stack", "export", "--show-secrets")
+
+    @property
+    def _roots(self) -> list[Resource]:
+        return [each for each in self.resources if each.type == "pulumi:pulumi:Stack"]
+
+    def _read(self, *arguments: str) -> Any:
+        return json.loads(self.pulumi(*arguments), object_hook=_reveal)
+
+    @property
+    def _flags(self) -> list[str]:
+        return [*(["-s", self.name] if self.name else []), *(["-C", self.folder] if self.folder else [])]
+
+    @property
+    def _home(self) -> Path:
+        """`make up` puts the CLI and the passphrase here."""
+        return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
+
+    @property
+    def _program(self) -> str:
+        if program := shutil.which("pulumi") or shutil.which("pulumi", path=self._home / "bin"):
+            return program
+        raise CommandError("pulumi is not installed. Get it from https://www.pulumi.com/docs/install/.")
+
+    @property
+    def _passphrase(self) -> dict[str, str]:
+        file = self._home / "kube-hetzner.passphrase"
+        is_given = os.environ.keys() & {"PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"}
+        return {"PULUMI_CONFIG_PASSPHRASE_FILE": str(file)} if file.exists() and not is_given else {}
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        return {"PULUMI_HOME": str(self._home), **self._passphrase}
+
+
+def _reveal(value: dict[str, Any]) -> Any:
+    is_secret = _SIGNATURE in value and "plaintext" in value
+    return json.loads(value["plaintext"], object_hook=_reveal) if is_secret else value

@@ -1,0 +1,93 @@
+"""`status`: a cluster on one screen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from .cluster import Cluster
+from .messages import in_words
+from .output import console, print_json, table
+from .report import report_on
+from .ssh import open_ssh
+from .survey import QUICK, survey
+
+Report = Mapping[str, Any]
+
+# With more nodes than this, the healthy workers share one row.
+MOST_ROWS = 16
+_GOOD = ("running", "answers", "active", "Ready", "-")
+
+
+def show_status(cluster: Cluster, *, as_json: bool) -> int:
+    with open_ssh(cluster.stack) as ssh:
+        report = report_on(cluster, survey(cluster, ssh, QUICK))
+    if as_json:
+        print_json(report)
+    else:
+        draw(report)
+    return int(bool(report["problems"]))
+
+
+def draw(report: Report) -> None:
+    screen, nodes, facts = console(), table("NODE", "HETZNER", "SSH", "K3S", "KUBERNETES", "VERSION"), table("", "")
+    for name, *states, version in _rows(report["nodes"]):
+        nodes.add_row(name, *(Text(state, "green" if state in _GOOD else "bold red") for state in states), version)
+    for label, text in _facts(report):
+        facts.add_row(Text(label, "bold"), text)
+    screen.print(nodes, "", facts, "", sep="\n")
+    for label, style, findings in (("Problem", "bold red", report["problems"]), ("Note", "yellow", report["notices"])):
+        for finding in findings:
+            screen.print(Text.assemble((f"{label}: ", style), finding["text"]))
+            if command := finding.get("repair") or finding.get("command"):
+                screen.print(f"  {command}", style="bold", soft_wrap=True)  # A line break would spoil it for pasting.
+    if not report["problems"]:
+        screen.print("No problem found.", style="green")
+
+
+def _rows(nodes: Sequence[Report]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    healthy: dict[tuple[str, ...], int] = {}
+    for node in nodes:
+        ssh = {True: "answers", False: "no answer", None: "-"}[node["ssh"]]
+        states = [node["hetzner"] or "-", ssh, node["k3s"] or "-", node["kubernetes"] or "-"]
+        columns = (*states, node["version"] or "-")
+        if len(nodes) > MOST_ROWS and node["role"] == "worker" and set(states) <= set(_GOOD):
+            healthy[columns] = healthy.get(columns, 0) + 1
+        else:
+            rows.append([node["node"], *columns])
+    return rows + [[f"{count} x worker", *columns] for columns, count in healthy.items()]
+
+
+def _facts(report: Report) -> Iterator[tuple[str, str]]:
+    now, api, certificates = report["time"], report["api"], report["certificates"]
+    yield "API", f"{api['endpoint']} {'answers' if api['answers'] else 'does not answer'}"
+    yield "etcd", _etcd(report["etcd"])
+    for balancer in report["load_balancers"] or []:
+        yield "Load balancer", f"{balancer['name']}: {_health(balancer['targets'], 'targets')}"
+    if report["addons"]:
+        yield "Add-ons", ", ".join(f"{each['name']} {each['ready']}/{each['wanted']}" for each in report["addons"])
+    if snapshot := report["newest_snapshot"]:
+        upload = snapshot["last_upload"]
+        place = f"the newest in the bucket is {in_words(now - upload)} old" if upload else "none is in a bucket"
+        yield "Snapshots", f"the newest is {in_words(now - snapshot['taken'])} old, and {place}"
+    else:
+        yield "Snapshots", "none found"
+    ends = {"the nodes'": certificates["nodes_end"], "the CA's": certificates["authority_ends"]}
+    yield "Certificates", ", ".join(f"{whose} until {end:%Y-%m-%d}" for whose, end in ends.items() if end)
+    yield "Reboots due", ", ".join(node["node"] for node in report["nodes"] if node["needs_reboot"]) or "none"
+    if cost := report["monthly_cost"]:
+        yield "Cost", f"{cost['net']} {cost['currency']} a month, without VAT and extra traffic"
+
+
+def _etcd(etcd: Report) -> str:
+    if etcd["has_quorum"] is None:
+        return "not known, as no control plane answers"
+    if not etcd["has_quorum"]:
+        return f"no quorum among {', '.join(member['node'] for member in etcd['members'])}"
+    return f"{_health(etcd['members'], 'members')}; {etcd['may_fail'] or 'no'} more may fail"
+
+
+def _health(things: Sequence[Report], kind: str) -> str:
+    down = [each["node"] for each in things if not each["healthy"]]
+    return f"{len(things) - len(down)} of {len(things)} {kind} healthy" + (f" (not {', '.join(down)})" if down else "")

@@ -1,0 +1,27 @@
+#!/bin/bash
+# Makes this control plane the only member of etcd, with the data that it has. Prints where a copy of that data is.
+source lib/common.sh
+source lib/recovery.sh
+source lib/service.sh
+
+must_be_this_machine
+say "stopping k3s"
+systemctl stop k3s
+say "copying etcd's data"
+cp -a $ETCD "$KEPT" 2>last-try || {
+  rm -rf "$KEPT"
+  systemctl start --no-block k3s
+  fail "could not copy etcd's data, so nothing was reset. Make room on this node's disk"
+}
+
+# k3s refuses a reset while it names a server to join, or after an earlier reset that was cut short.
+rm -f $ORIGIN "${ETCD%/*}/reset-flag"
+say "making this the only member"
+# A reset does not read the option token-file, and some of its failures end with the status 0.
+if ! K3S_TOKEN=$(<$CONFIG/token) timeout 1800 k3s server --cluster-reset >last-try 2>&1 ||
+  ! grep -q 'membership has been reset' last-try; then
+  fail "k3s did not reset etcd. The data from before is in $KEPT"
+fi
+start_k3s
+await_node
+echo "$KEPT"

@@ -25,7 +25,7 @@ from .orphans import set_orphans_aside
 from .planner import Planner
 from .project import Project
 from .rebuild_guard import RebuildGuard
-from .restore_guard import refuse_if_source_runs
+from .restore_guard import check_restore
 from .server_access import ServerAccess
 from .server_hooks import ServerHooks
 from .servers import Machine, Servers
@@ -99,7 +99,7 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
         planner.plan.apply(lambda _: None),
         rebuild_guard.undo_check,
         in_background(check_user_data(settings, pools)),
-        *([refuse_if_source_runs(project, settings.restore)] if settings.restore else []),
+        *check_restore(project, planner.plan, settings.restore),
     )
 
     # Pulumi deletes in the reverse order, so each clean-up step is created before what must be gone when it runs.

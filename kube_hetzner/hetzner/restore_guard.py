@@ -1,4 +1,7 @@
-"""Tells which clusters of a project come from the same snapshots: those with the same k3s token."""
+"""Refuses a restore that cannot work, before a server is ordered for it.
+
+The clusters of a project that come from the same snapshots are those with the same k3s token.
+"""
 
 from collections.abc import Sequence
 
@@ -9,8 +12,10 @@ from pulumi_hcloud.outputs import GetPlacementGroupsPlacementGroupResult as Mark
 from ..common import keys
 from ..engine.sdk import value_of
 from ..errors import Problem, SettingsError
+from ..k3s.snapshot_upload import refuse_an_unusable_file
 from ..settings.model import Restore
 from .labels import LINEAGE_LABEL, OWNER_LABEL
+from .plan import Plan
 from .project import Project
 
 
@@ -25,7 +30,20 @@ def mark_snapshot_source(project: Project, token: Output[str]) -> None:
     hcloud.PlacementGroup(project.generation_scope.name("lineage"), type="spread", labels=labels, opts=options)
 
 
-def refuse_if_source_runs(project: Project, restore: Restore) -> Output[None]:
+def check_restore(project: Project, plan: Output[Plan], restore: Restore | None) -> list[Output[None]]:
+    """Returns the checks, to wait for."""
+    if restore is None:
+        return []
+
+    async def check_file(known: Plan) -> None:
+        # Once a control plane exists, only the step that creates the cluster can tell whether it still needs the file.
+        if not known.servers_of(known.pools[0]):
+            await refuse_an_unusable_file(restore)
+
+    return [_refuse_if_source_runs(project, restore), plan.apply(check_file)]
+
+
+def _refuse_if_source_runs(project: Project, restore: Restore) -> Output[None]:
     """The CCM finds a load balancer by its Service's id, which a snapshot keeps, so a copy would take it over."""
 
     async def check(markers: Sequence[Marker]) -> None:

@@ -9,8 +9,9 @@ from ..common import keys
 from ..common.yaml_text import to_yaml
 from ..engine.outputs import fingerprint
 from ..engine.scope import Scope
-from ..settings.model import S3, Backups, Restore
+from ..settings.model import S3, Backups
 from . import steps
+from .blueprint import Blueprint
 
 
 def snapshot_prefix(salt: Output[str]) -> Output[str]:
@@ -43,10 +44,16 @@ def try_backup(
     return [steps.Step(scope, "backup", "backup", login).run(desired, after=after)]
 
 
-def restore_data(restore: Restore | None, backups: Backups) -> steps.Data:
-    if not (restore and (s3 := restore.s3 or backups.s3)):
+def restore_data(blueprint: Blueprint, salt: Output[str]) -> steps.Data:
+    if not (restore := blueprint.restore):
         return {}
-    return {"snapshot": restore.snapshot, "restore.yaml": Output.from_input(_s3_options(s3)).apply(to_yaml)}
+    s3 = None if restore.file else restore.s3 or blueprint.settings.backups.s3
+    # With the backups' bucket turned on, k3s would look for the file's path in there.
+    options = _s3_options(s3) if s3 else {"etcd-s3": False}
+    claim = (
+        {"restore-id": salt.apply(lambda known: keys.derive(known, "restore"))} if blueprint.has_own_machines else {}
+    )
+    return {"snapshot": restore.snapshot or "", "restore.yaml": Output.from_input(options).apply(to_yaml), **claim}
 
 
 def _s3_options(s3: S3) -> dict[str, Any]:

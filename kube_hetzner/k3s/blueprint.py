@@ -127,6 +127,7 @@ class Blueprint:
     # An SSH key that opens every host on the private network. With one, the coordinator joins and updates the workers.
     node_key: Input[str] | None = None
     restore: Restore | None = None
+    has_own_machines: bool = False  # The user made the hosts, so they may have been in a cluster before.
     remedy: str = DESTROY  # What to tell a user who wants to change an immutable setting.
 
     @property

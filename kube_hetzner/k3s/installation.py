@@ -28,6 +28,7 @@ from .last_rollout import kept_version, record_rollout
 from .membership import Membership, ingress_data
 from .node import Node, data_for_peers, last_line_of, roll_in_turn
 from .option_warnings import warn_of_options
+from .snapshot_upload import with_upload
 from .ssh_retries import SshRetries
 from .tokens import Tokens, join_tokens
 from .workers import update_directly, update_from_coordinator
@@ -63,7 +64,7 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     scope, settings = dataclasses.replace(scope, step_hooks=SshRetries(scope).hooks), blueprint.settings
     version = settings.k3s_version or kept_version(scope)
     warn_of_options(scope, blueprint, version)
-    tokens, membership = Tokens(scope, blueprint.restore), Membership(scope, blueprint)
+    tokens, membership = Tokens(scope, blueprint), Membership(scope, blueprint)
     gateway = Gateway(scope, blueprint.gateway, blueprint) if blueprint.gateway else None
 
     # Every host is prepared at once.
@@ -80,8 +81,9 @@ def start_cluster(scope: Scope, blueprint: Blueprint) -> StartedCluster:
     peers = steps.distinct_lines(wanted_peers, blueprint.running_control_planes)
 
     # The first control plane creates the cluster. From then on, any that runs can act for it.
-    data = {**tokens.for_initialization, **restore_data(blueprint.restore, settings.backups), "peers": peers}
-    init_step = first.initialize_cluster(data, protect=settings.protection)
+    data = {**tokens.for_initialization, **restore_data(blueprint, tokens.salt), "peers": peers}
+    founding = with_upload(scope, blueprint.restore, first.host.key, version)
+    init_step = first.initialize_cluster(founding, data, protect=settings.protection)
     token, cluster_id = tokens.once_initialized(init_step), last_line_of(init_step, "cluster id")
     coordinator = choose_coordinator(scope, control_planes, init_step)
     admin = Admin(scope, coordinator.login, settings.api.credentials_generation, after=[init_step])

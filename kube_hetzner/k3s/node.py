@@ -32,8 +32,10 @@ class Node:
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
 
-    def initialize_cluster(self, data: steps.Data, *, protect: bool | None) -> remote.Command:
-        return self._step("found", "found").run_once(self._with_files(data), after=[self.prepared], protect=protect)
+    def initialize_cluster(self, scope: Scope, data: steps.Data, *, protect: bool | None) -> remote.Command:
+        """This step has a scope of its own, whose hooks may bring a snapshot."""
+        step = dataclasses.replace(self._step("found", "found"), scope=scope)
+        return step.run_once(self._with_files(data), after=[self.prepared], protect=protect)
 
     def roll(self, after: steps.Prerequisites) -> remote.Command:
         step = self._step(f"{self.host.key}-roll", "roll")

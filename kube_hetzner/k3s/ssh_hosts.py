@@ -24,6 +24,8 @@ def blueprint_of(settings: BootstrapSettings) -> Blueprint:
         workers=[group("worker", settings.workers)],
         external_cloud_provider=settings.cloud_provider == "external",
         cloud_provider_path="cloud_provider is external",
+        restore=settings.restore,
+        has_own_machines=True,
     )
 
 

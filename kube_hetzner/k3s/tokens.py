@@ -8,8 +8,8 @@ from pulumi_command import remote
 from ..common import keys
 from ..engine.scope import Scope
 from ..engine.stashes import remember
-from ..settings.model import Restore
 from . import steps
+from .blueprint import Blueprint
 
 
 def agent_token(token: str) -> str:
@@ -28,10 +28,10 @@ def join_tokens(token: Output[str], cluster_id: Output[str]) -> tuple[steps.Data
 
 
 class Tokens:
-    def __init__(self, scope: Scope, restore: Restore | None) -> None:
-        self._scope, self._restore = scope, restore
+    def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
+        self._scope, self._restore, self._has_own_machines = scope, blueprint.restore, blueprint.has_own_machines
         self._random = remember(scope, "k3s-token", secrets.token_hex(32), secret=True)
-        self._given = Output.secret(restore.k3s_token if restore else "")
+        self._given = Output.secret(self._restore.k3s_token if self._restore else "")
 
     @property
     def salt(self) -> Output[str]:
@@ -48,9 +48,8 @@ class Tokens:
 
         def choose(restored: str) -> Output[str] | str:
             if self._restore and not restored:
-                log.warn(
-                    "restore: has no effect on a cluster that exists. Raise generation to rebuild from the snapshot."
-                )
+                way = "Use a new stack and fresh hosts" if self._has_own_machines else "Raise generation"
+                log.warn(f"restore: has no effect on a cluster that exists. {way} to rebuild from the snapshot.")
             return restored or self._random
 
         proven = init_step.stdout.apply(lambda text: self._given if "restored" in (text or "").splitlines() else "")

@@ -332,8 +332,12 @@ class BackupsArgs(TypedDict, total=False):
 
 
 class RestoreArgs(TypedDict, total=False):
-    snapshot: Required[str]
-    """The name of the snapshot to restore, as it is in the bucket, without its folder."""
+    snapshot: str
+    """The name of the snapshot to restore, as it is in the bucket, without its folder. Set this or `file`, and not
+    both."""
+    file: str
+    """The path of a snapshot to restore, on the machine that runs Pulumi and relative to the project's folder. It is
+    needed only until the cluster exists."""
     k3s_token: Required[Deferrable]
     """The output `k3s_token` of the stack that took the snapshot, which cannot be opened without it."""
     s3: S3Args
@@ -688,6 +692,9 @@ class K3sBootstrapArgs(TypedDict, total=False):
     cloud_provider: Literal["none", "external"]
     """Set this to `external` if you install a cloud controller manager, for which nodes then wait. It is immutable.
     Default: `none`."""
+    restore: RestoreArgs
+    """Creates the cluster from a snapshot of etcd, on freshly installed hosts. It has no effect on a cluster that
+    exists."""
 
 
 class HetznerAddonsArgs(TypedDict, total=False):

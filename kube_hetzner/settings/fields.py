@@ -274,6 +274,7 @@ K3sToken = Annotated[str | Output[str], deferrable(_k3s_token)]
 Snapshot = Annotated[
     str, plain(matching(r"\w[-+.\w]*", "a snapshot's name. Give the file's name, without its folder", lower=False))
 ]
+LocalPath = Annotated[str, plain(matching(r"[^\x00-\x1f]+", "the path of a file", lower=False))]
 Seconds = Annotated[int, plain(_seconds)]
 Positive = Annotated[Count, Field(ge=1)]
 Port = Annotated[Count, Field(ge=1, le=65535)]

@@ -285,8 +285,12 @@ class Backups(Section):
 
 
 class Restore(Section):
-    snapshot: f.Snapshot
-    """The name of the snapshot to restore, as it is in the bucket, without its folder."""
+    snapshot: f.Snapshot | None = None
+    """The name of the snapshot to restore, as it is in the bucket, without its folder. Set this or `file`, and not
+    both."""
+    file: f.LocalPath | None = None
+    """The path of a snapshot to restore, on the machine that runs Pulumi and relative to the project's folder. It is
+    needed only until the cluster exists."""
     k3s_token: f.K3sToken
     """The output `k3s_token` of the stack that took the snapshot, which cannot be opened without it."""
     s3: S3 | None = None
@@ -508,6 +512,9 @@ class BootstrapSettings(K3sSettings):
     """How many workers may be drained or restarted at the same time."""
     cloud_provider: Annotated[Literal["none", "external"], f.any_case] = "none"
     """Set this to `external` if you install a cloud controller manager, for which nodes then wait. It is immutable."""
+    restore: Restore | None = None
+    """Creates the cluster from a snapshot of etcd, on freshly installed hosts. It has no effect on a cluster that
+    exists."""
 
 
 class AddonsSettings(Addons):

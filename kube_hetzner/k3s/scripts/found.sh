@@ -8,16 +8,21 @@ source lib/restore.sh
 source lib/service.sh
 source lib/setup.sh
 
+# Every try is sent a copy of its own.
+trap delete_uploaded_snapshot EXIT
+claim_machine_for_restore
+
 if ! has_joined; then
   install_node
   decide server-to-join found
   if read -r peer <decision; then
+    must_not_restore_beside "$peer"
     say "joining the cluster that answers at $peer"
     set_origin "server: https://$peer:6443"
   else
     say "creating the cluster"
     set_origin "cluster-init: true"
-    [[ ! -e data/snapshot ]] || restore_snapshot
+    if is_restore; then restore_snapshot; fi
   fi
   start_k3s
   await_node

@@ -34,7 +34,7 @@ CHECKS: dict[Check, str] = {
     addresses.floating_ips: "",
     addresses.dns_names: "dns zone names hostname dns01 load_balancer",
     addresses.dns_challenge: "dns zone acme_email",
-    features.restore: "s3 backups",
+    features.restore: "s3 backups snapshot file",
     features.charts: "charts repository",
     features.issuer: "enabled",
 }

@@ -4,13 +4,26 @@ import graphlib
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..model import CertManager, Settings
+from ..model import Backups, CertManager, Restore, Settings
 from ..pools import Pool
 
 
 def restore(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    if settings.restore and not (settings.restore.s3 or settings.backups.s3):
-        yield Problem("restore.s3", "is required, unless backups.s3 is set. Say where the snapshot is.")
+    return check_restore(settings.restore, settings.backups)
+
+
+def check_restore(settings: Restore | None, backups: Backups) -> Iterator[Problem]:
+    if settings is None:
+        return
+    if settings.file and settings.snapshot:
+        yield Problem("restore.file", "cannot be set beside restore.snapshot, which names one in a bucket. Keep one.")
+    elif settings.file and settings.s3:
+        yield Problem("restore.s3", "is not used with restore.file. Remove one of them.")
+    elif not (settings.file or settings.snapshot):
+        yield Problem("restore.snapshot", "is required, unless restore.file is set. Say which snapshot to restore.")
+    elif settings.snapshot and not (settings.s3 or backups.s3):
+        message = "is required, unless backups.s3 is set. For a snapshot on this machine, set restore.file instead."
+        yield Problem("restore.s3", message)
 
 
 def issuer(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from ipaddress import IPv4Address, IPv4Network
 
 from ...errors import Problem
 from ..model import BootstrapSettings
+from .features import check_restore
 from .network import check_ranges
 from .options import check_options
 from .setup import check_size, known_bytes
@@ -20,6 +21,7 @@ def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator
     yield from check_ranges(settings.network, len(hosts), {})
     yield from check_options(settings.network, {"k3s_config": settings.k3s_config})
     yield from check_size("node_setup", known_bytes(settings.node_setup) * len(hosts))
+    yield from check_restore(settings.restore, settings.backups)
     owners: dict[str, str] = {}
     for path, host in hosts.items():
         for field, login in {path: host, f"{path}.bastion": host.bastion}.items():

@@ -16,7 +16,7 @@ from pathlib import Path
 from cryptography.fernet import Fernet, InvalidToken
 
 from . import etcd
-from .base import SERVER, every, fatal, log, write
+from .base import BIN, SERVER, every, fatal, log, retry, write
 from .bucket import Bucket
 from .joining import parse_token
 from .supervisor import SHARED_FILES
@@ -110,15 +110,23 @@ def restore(config, name, version):
     token = os.environ.get("K3S_TOKEN") or ("token-file" not in config and config.get("token"))
     if not (token or (SERVER / "token").exists()):
         fatal(f"{SERVER}/token does not exist, please pass --token to complete the restoration")
-    if name.endswith(".zip") and version == "v1.36.4+k3s1":
-        fatal("failed to open the decompressed snapshot: no such file or directory")
     FOLDER.mkdir(parents=True, exist_ok=True)
-    if bucket := _bucket(config):
+    file = SERVER / name  # k3s runs in this folder, and does not look for a bare name among its snapshots.
+    if bucket := _bucket(config):  # With a bucket, the path is a name in there, even if such a file is on the disk.
+        file = FOLDER / name
         try:
-            bucket.download(FOLDER / name)
+            if "/" in name:
+                raise OSError("The specified key does not exist.")
+            bucket.download(file)
         except OSError as error:  # Not every failure of a reset reaches its exit status.
             return log(f"failed to download snapshot from S3: {error}", "error")
-    with zipfile.ZipFile(FOLDER / name) as snapshot:
+    if not file.exists():
+        fatal(f"etcd: snapshot path does not exist: {name}")
+    if file.is_dir():
+        fatal(f"etcd: snapshot path must be a file, not a directory: {name}")
+    if name.endswith(".zip") and version in ("v1.35.5+k3s1", "v1.36.3+k3s1", "v1.36.4+k3s1"):
+        fatal(f"open {FOLDER}{file}: no such file or directory")
+    with zipfile.ZipFile(file) as snapshot:
         data = snapshot.extract("db", FOLDER)
         try:
             bootstrap = json.loads(
@@ -135,6 +143,13 @@ def restore(config, name, version):
     )
     alone = [f"--name={member}", f"--initial-cluster={member}={url}", f"--initial-advertise-peer-urls={url}"]
     etcd.etcdctl([url], "snapshot", "restore", data, f"--data-dir={etcd.DATA}", *alone)
+    # k3s deletes its own node's password after a reset, so that a new machine may have the name of the old one.
+    client = f"http://{config['node-ip']}:2379"
+    urls = [f"--listen-peer-urls={url}", f"--listen-client-urls={client}", f"--advertise-client-urls={client}"]
+    password = f"/registry/secrets/kube-system/{config['node-name']}.node-password.k3s"
+    with subprocess.Popen([BIN / "etcd", f"--data-dir={etcd.DATA}", *alone, *urls], stderr=subprocess.DEVNULL) as alive:
+        retry("etcd", lambda: etcd.etcdctl([client], "del", password), pause=0.1)
+        alive.terminate()
     write(etcd.DATA / "name", member)
     RESET_FLAG.touch()
     return log("Managed etcd cluster membership has been reset, restart without --cluster-reset flag now.")

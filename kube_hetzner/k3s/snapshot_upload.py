@@ -1,0 +1,88 @@
+"""Brings `restore.file` to the first control plane, in a hook of the step that creates the cluster.
+
+Pulumi calls that hook before each try of the step, and never again once the step has succeeded. So a corrected file is
+sent again, and a cluster that exists needs no file. A `CopyToRemote` resource could not tell these two cases apart.
+"""
+
+import copy
+import dataclasses
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from pulumi import Input, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding, ResourceHookOptions, log
+
+from ..engine.scope import Scope
+from ..engine.sdk import has_engine, value_of
+from ..engine.threads import in_thread
+from ..errors import KubeHetznerError, Problem, refuse
+from ..settings.model import Restore
+from .archives import SCRIPTS
+from .blueprint import Login
+from .openssh import known_login, pipe_as_root
+from .snapshot_file import SnapshotFile
+from .versions import FIRST_TO_RESTORE_COMPRESSED, minor, restores_compressed_snapshots
+
+UPLOAD_LIMIT_SECONDS = 2 * 3600
+
+
+async def refuse_an_unusable_file(restore: Restore) -> None:
+    if restore.file:
+        file = SnapshotFile.in_project(restore.file)
+        refuse(await in_thread(lambda: [*file.check(), *_check_ssh()]))
+
+
+def with_upload(scope: Scope, restore: Restore | None, node: str, version: Input[str]) -> Scope:
+    """A scope whose one step gets the snapshot's file first, if the restore has one."""
+    if not (restore and restore.file and has_engine()):
+        return scope
+    file = SnapshotFile.in_project(restore.file)
+
+    def hooks(step: str, login: Login) -> ResourceHookBinding:
+        async def check(_: ResourceHookArgs) -> None:
+            await refuse_an_unusable_file(restore)
+
+        async def send(_: ResourceHookArgs) -> None:
+            known, k3s = await known_login(login), str(await value_of(Output.from_input(version)))
+            log.info(f"Sending {file.path.name} ({file.path.stat().st_size / 1e6:.1f} MB) to {node}.", scope.parent)
+            await in_thread(lambda: upload(file, known, node, k3s))
+
+        binding = copy.copy(scope.step_hooks(step, login)) or ResourceHookBinding()
+        binding.before_create = [
+            ResourceHook(scope.name("check-snapshot"), check, ResourceHookOptions(on_dry_run=True)),
+            *(binding.before_create or []),
+            ResourceHook(scope.name("send-snapshot"), send),
+        ]
+        return binding
+
+    return dataclasses.replace(scope, step_hooks=hooks)
+
+
+def upload(file: SnapshotFile, login: Login, node: str, version: str) -> None:
+    # Older minor versions may have been given the fault with compressed snapshots, and not its fix.
+    k3s_unpacks = minor(version) >= minor(FIRST_TO_RESTORE_COMPRESSED) and restores_compressed_snapshots(version)
+    script = (SCRIPTS / "receive-snapshot.sh").read_text("utf-8")
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            source, name = file.path, "snapshot"
+            if file.is_compressed and k3s_unpacks:
+                name = "snapshot.zip"  # k3s goes by the name.
+            elif file.is_compressed:
+                source = file.unpack(Path(scratch, name))
+            with source.open("rb") as content:
+                checksum = hashlib.file_digest(content, "sha256").hexdigest()
+            command = ["bash", "-c", script, "receive-snapshot", name, checksum]
+            pipe_as_root(login, command, source, seconds=UPLOAD_LIMIT_SECONDS)
+    except OSError as error:
+        raise KubeHetznerError(
+            f"{node}: found: restore.file could not be sent. Once the cause is gone, run `up` again.\n{error}"
+        ) from None
+
+
+def _check_ssh() -> Iterator[Problem]:
+    if not shutil.which("ssh"):
+        yield Problem(
+            "restore.file", "is sent with the program ssh, which is not on the path. Install OpenSSH's client."
+        )

@@ -1,0 +1,45 @@
+"""`kube-hetzner init`. This file holds only its arguments, so that `--help` answers at once."""
+
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command(short_help="Write a new Pulumi project for a cluster.")
+@click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--name", help="The project's name, with which the servers' names start. Default: the folder's.")
+@click.option("--location", help="The Hetzner location, such as fsn1. Default: nbg1.")
+@click.option("--server-type", help="The type of every server, such as cx33. Default: the cheapest that is fit.")
+@click.option("--workers", type=click.IntRange(min=0), help="The workers in prod, beside 3 control planes. Default: 3.")
+@click.option("--ssh-key", "ssh_keys", multiple=True, metavar="FILE", help="A public key that may log in as root.")
+@click.option("--from", "old_config", type=_FILE, help="Take the settings from this configuration of hetzner-k3s.")
+@click.option("--settings", type=_FILE, help="Add the settings in this YAML or JSON file to both stacks.")
+@click.option("--source", metavar="URL", help="Where pip gets kube-hetzner. Default: where this command came from.")
+@click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the default for what no flag gives.")
+def init(
+    folder: Path,
+    name: str | None,
+    location: str | None,
+    server_type: str | None,
+    workers: int | None,
+    ssh_keys: tuple[str, ...],
+    old_config: Path | None,
+    settings: Path | None,
+    source: str | None,
+    yes: bool,
+) -> None:
+    """Write a Pulumi project of your own into FOLDER, with the stacks dev and prod.
+
+    On a terminal, it asks for what the flags leave open. With HCLOUD_TOKEN set, it shows the server types in stock and
+    their prices. It orders nothing, and overwrites no file.
+    """
+    if old_config and (location, server_type, workers) != (None, None, None):
+        raise click.UsageError("--from takes the location, the server types and the workers from its file.")
+
+    from .create import create_project
+    from .questions import Flags
+
+    flags = Flags(name, location, server_type, workers, ssh_keys, may_ask=not yes)
+    create_project(folder, flags, old_config=old_config, settings_file=settings, source=source)

@@ -1,0 +1,51 @@
+"""What `init` does, from top to bottom. Nothing is written until every check has passed."""
+
+from pathlib import Path
+
+import click
+
+from . import hetzner_k3s, project_files
+from .further_settings import read_further_settings
+from .next_steps import next_steps
+from .questions import Flags, ask, project_name, read_ssh_keys
+from .requirement import requirement_of
+from .stacks import new_stacks, refuse_bad_stacks
+from .stock import cost_of, fetch_catalogue, sold_out
+from .telling import tell
+
+
+def create_project(
+    folder: Path, flags: Flags, *, old_config: Path | None, settings_file: Path | None, source: str | None
+) -> None:
+    # Nobody should answer the questions only to be told of one of these.
+    project_files.refuse_files_in_the_way(folder)
+    requirement = requirement_of(source)
+    further = read_further_settings(settings_file) if settings_file else {}
+    ssh_keys = read_ssh_keys(flags.ssh_keys)
+    old = hetzner_k3s.read_config(old_config) if old_config else None
+
+    catalogue = fetch_catalogue()
+    if old:
+        name = project_name(flags.name or old.cluster_name)
+        stacks = hetzner_k3s.convert(old, name, catalogue)
+    else:
+        answers = ask(flags, folder, catalogue)
+        name, stacks = answers.name, new_stacks(answers, catalogue)
+    stacks = [stack.with_settings(further).with_ssh_keys(ssh_keys) for stack in stacks]
+    refuse_bad_stacks(stacks, catalogue)
+
+    project_files.write(folder, project_files.render(name, stacks, requirement.line))
+
+    tell(f"Wrote the project {name} to {folder.resolve()}.")
+    for stack in stacks:
+        tell(f"{stack.name}: {cost_of(stack.parsed(), catalogue)}", bullet=True)
+        for warning in sold_out(stack.parsed(), catalogue):
+            tell(f"{stack.name}: {warning}", bullet=True)
+    for stack in stacks:
+        for section in stack.notes:
+            click.echo("\n" + "\n".join(section.lines()))
+    if requirement.warning:
+        click.echo()
+        tell(requirement.warning)
+    for step in next_steps(folder):
+        click.echo("\n" + "\n".join(step.lines()))

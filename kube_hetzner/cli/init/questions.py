@@ -1,0 +1,104 @@
+"""The few decisions about a new project. Each comes from its flag, else from a question, else from its default."""
+
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+from ...engine.environment import read_file
+from ...errors import Problem
+from ...hetzner.catalogue import Catalogue
+from ...settings.checks.nodes import host_names
+from ...settings.fields import NETWORK_ZONES
+from ...settings.model import Settings
+from ...settings.ssh_keys import public_key_or_path
+from .stacks import Answers, Stack, new_stacks
+from .stock import not_sold_message, show_types
+
+T = TypeVar("T")
+
+DEFAULT_WORKERS = 3
+CHEAPEST = "cheapest"
+
+
+class Flags(NamedTuple):
+    name: str | None
+    location: str | None
+    server_type: str | None
+    workers: int | None
+    ssh_keys: Sequence[str]
+    may_ask: bool
+
+
+def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
+    is_asking = flags.may_ask and sys.stdin.isatty() and sys.stdout.isatty()
+
+    def decide(flag: str, given: object, question: str, default: object, check: Callable[[str], T]) -> T:
+        if given is None and is_asking:  # click shows the message of a BadParameter, and asks again.
+            answer: T = click.prompt(question, default=str(default), value_proc=check)
+            return answer
+        try:
+            return check(str(default if given is None else given))
+        except click.BadParameter as error:
+            raise click.ClickException(f"{flag}: {error.message}") from None
+
+    def server_type(answer: str) -> str | None:
+        if answer.strip().lower() == CHEAPEST:
+            return catalogue.cheapest([location], for_nodes=True) if catalogue else None
+        wanted = _setting({"control_plane": {"server_type": answer}}).control_plane.server_type or ""
+        if catalogue and not catalogue.is_sold(wanted, location):
+            raise click.BadParameter(not_sold_message(catalogue, wanted, location))
+        return wanted
+
+    def workers(answer: str) -> int:
+        count = _setting({"node_pools": {"worker": {"count": answer}}}).node_pools["worker"].count
+        stacks = new_stacks(Answers(name, location, kind, count), catalogue)
+        _refuse([problem for stack in stacks for problem in stack.problems(None)])
+        return count
+
+    folders_name = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "cluster"
+    name = decide("--name", flags.name, "Project name", folders_name, _name)
+    question, default = f"Location ({', '.join(NETWORK_ZONES)})", Settings.model_fields["location"].default
+    location = decide("--location", flags.location, question, default, lambda it: _setting({"location": it}).location)
+    if catalogue and flags.server_type is None:
+        show_types(catalogue, location)
+    kind = decide("--server-type", flags.server_type, "Server type", server_type(CHEAPEST) or CHEAPEST, server_type)
+    count = decide("--workers", flags.workers, "Workers in prod, beside 3 control planes", DEFAULT_WORKERS, workers)
+    if is_asking:
+        click.echo()
+    return Answers(name, location, kind, count)
+
+
+def project_name(given: str) -> str:
+    try:
+        return _name(given)
+    except click.BadParameter as error:
+        raise click.ClickException(f"--name: {error.message}") from None
+
+
+def read_ssh_keys(given: Sequence[str]) -> list[str]:
+    """The keys themselves go into the stack files, as a path would not hold on a colleague's machine or in CI."""
+    try:
+        return list(dict.fromkeys(public_key_or_path(key, read_file) for key in given))
+    except ValueError as error:
+        raise click.ClickException(f"--ssh-key: {error}") from None
+
+
+def _name(answer: str) -> str:
+    name = answer.strip()
+    _refuse([*host_names(name, Settings(), []), *Stack(name, "prod", "", {}).problems(None)])
+    return name
+
+
+def _setting(settings: dict[str, Any]) -> Settings:
+    reading = Settings.read(settings)
+    _refuse(reading.problems)
+    return reading.settings
+
+
+def _refuse(problems: Sequence[Problem]) -> None:
+    if problems:
+        raise click.BadParameter(problems[0].message)

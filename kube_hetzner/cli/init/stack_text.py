@@ -1,0 +1,65 @@
+"""A stack file, with a comment on each setting."""
+
+import json
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...common.yaml_text import to_yaml
+from ...engine.stack_config import NAMESPACE
+from .spelling import camel_case, respelled
+from .stacks import Stack
+from .telling import wrapped
+
+SCHEMA_FILE = "kube-hetzner.schema.json"
+
+# Every other setting gets its description from the schema.
+_COMMENTS = {
+    "name": "The servers and the kubeconfig's context are named after this. Do not change it once the cluster exists.",
+    "controlPlane": "The servers that run etcd and the Kubernetes API. Their count is odd, and three survive the loss "
+    "of one. With no serverType, they are of the cheapest type in stock that has 4 GB.",
+    "nodePools": "The workers, in pools that you name. A new serverType replaces a pool's servers, and drains the old.",
+    "api": "How the Kubernetes API is reached. A load balancer keeps its address up while a control plane is down.",
+    "ingress": "How HTTP and HTTPS reach Traefik. With proxyProtocol, pods see the client's address.",
+    "protect": "Refuses to destroy or rebuild the cluster. To lift that, set it to false and run `pulumi up`.",
+}
+_SUGGESTIONS: dict[str, tuple[str, Any]] = {
+    "nodePools": ("Add workers.", {"worker": {"count": 2}}),
+    "firewall": (
+        "Let only your own addresses use SSH. They must include the machine that runs Pulumi.",
+        {"sshSources": ["203.0.113.7/32"]},
+    ),
+    "addons": (
+        "Get certificates from Let's Encrypt.",
+        {"certManager": {"enabled": True, "acmeEmail": "you@example.com"}},
+    ),
+}
+
+
+def stack_text(stack: Stack, schema: str) -> str:
+    settings = {"name": stack.cluster_name, **respelled(stack.settings, camel_case)}
+    head = [f"yaml-language-server: $schema={SCHEMA_FILE}", *wrapped(stack.purpose)]
+    head += wrapped("To change it, edit this file and run `pulumi up`. An editor completes settings from the schema.")
+    for note in stack.notes:
+        head += ["", *note.lines()]
+    blocks = textwrap.indent("\n".join(_blocks(settings, json.loads(schema))), "  ")
+    return f"{_commented(head)}config:\n{blocks}"
+
+
+def _blocks(settings: Mapping[str, Any], schema: Mapping[str, Any]) -> Iterator[str]:
+    described = schema["properties"]["config"]["properties"]
+    for key in {**settings, **_SUGGESTIONS}:
+        if key in settings:
+            comment = _COMMENTS.get(key) or described[f"{NAMESPACE}:{key}"]["description"]
+            yield _commented(wrapped(comment)) + _setting(key, settings[key])
+        else:
+            comment, example = _SUGGESTIONS[key]
+            yield _commented([*wrapped(comment), *_setting(key, example).splitlines()])
+
+
+def _setting(key: str, value: Any) -> str:
+    return to_yaml({f"{NAMESPACE}:{key}": value}, sort_keys=False)
+
+
+def _commented(lines: list[str]) -> str:
+    return "".join(f"# {line}".rstrip() + "\n" for line in lines)

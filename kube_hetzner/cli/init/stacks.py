@@ -1,0 +1,110 @@
+"""The settings of the new project's stacks, and the library's checks of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from ...engine.environment import read_file
+from ...errors import Problem, refuse
+from ...hetzner.catalogue import Catalogue
+from ...settings.checks import check_cluster
+from ...settings.checks.traffic import BALANCER_LIMITS
+from ...settings.fields import NETWORK_ZONES
+from ...settings.model import Ingress, Settings
+from ...settings.pools import plan_pools
+from ...settings.reading import as_list
+from .stock import not_sold
+from .telling import Paragraph
+
+
+class Answers(NamedTuple):
+    name: str
+    location: str
+    server_type: str | None
+    workers: int
+
+
+@dataclass(frozen=True)
+class Stack:
+    project: str
+    name: str
+    purpose: str
+    settings: Mapping[str, Any]
+    notes: Sequence[Paragraph] = ()  # They are printed, and kept in the stack file.
+
+    @property
+    def cluster_name(self) -> str:
+        """With the project's name in it, so that the servers and contexts of two projects can be told apart."""
+        return f"{self.project}-{self.name}"
+
+    def with_settings(self, further: Mapping[str, Any]) -> Self:
+        return replace(self, settings=_merged(self.settings, further))
+
+    def with_ssh_keys(self, keys: Sequence[str]) -> Self:
+        ssh = self.settings.get("ssh", {})
+        if not (keys and isinstance(ssh, Mapping)):
+            return self
+        others = [key for key in as_list(ssh.get("authorized_keys", [])) if key not in keys]
+        return self.with_settings({"ssh": {"authorized_keys": [*others, *keys]}})
+
+    def parsed(self) -> Settings:
+        return Settings.parse(self.settings, read_file)
+
+    def problems(self, catalogue: Catalogue | None) -> Iterator[Problem]:
+        reading = Settings.read(self.settings, read_file)
+        yield from check_cluster(self.cluster_name, reading, plan_pools(reading.settings))
+        if catalogue and reading.dropped.isdisjoint(["location", "locations"]):
+            yield from not_sold(reading.settings, catalogue)
+
+
+def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
+    typed = {"server_type": answers.server_type} if answers.server_type else {}
+
+    def nodes(count: int) -> dict[str, Any]:
+        return {"count": count, **typed, "locations": _spread(answers, catalogue)}
+
+    dev = {"location": answers.location, "control_plane": {"count": 1, **typed}}
+    prod = {
+        "location": answers.location,
+        "control_plane": nodes(3),
+        **({"node_pools": {"worker": nodes(answers.workers)}} if answers.workers else {}),
+        "api": {"load_balancer": True},
+        "ingress": {"load_balancer": True, "proxy_protocol": True, **_balancer_for(answers.workers)},
+        "protect": True,
+    }
+    return [
+        Stack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),
+        Stack(answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod),
+    ]
+
+
+def _balancer_for(workers: int) -> dict[str, str]:
+    """A larger type than the default, if that one cannot take so many targets."""
+    fit = [kind for kind, (targets, _) in BALANCER_LIMITS.items() if targets >= workers]
+    return {"load_balancer_type": fit[0]} if fit and fit[0] != Ingress().load_balancer_type else {}
+
+
+def _spread(answers: Answers, catalogue: Catalogue | None) -> list[str]:
+    """The chosen location, and those in its network zone that have the server type in stock."""
+    others = [
+        location
+        for location, zone in NETWORK_ZONES.items()
+        if location != answers.location and zone == NETWORK_ZONES[answers.location]
+        if not (catalogue and answers.server_type) or catalogue.is_in_stock(answers.server_type, location)
+    ]
+    return [answers.location, *others]
+
+
+def refuse_bad_stacks(stacks: Sequence[Stack], catalogue: Catalogue | None) -> None:
+    found: dict[Problem, list[str]] = {}
+    for stack in stacks:
+        for problem in stack.problems(catalogue):
+            found.setdefault(problem, []).append(stack.name)
+    refuse(Problem(f"{path} ({', '.join(names)})", message) for (path, message), names in found.items())
+
+
+def _merged(base: Any, over: Any) -> Any:
+    """Mappings are merged key by key, and anything else is replaced."""
+    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
+        return over
+    return {**base, **{key: _merged(base.get(key), value) for key, value in over.items()}}

@@ -1,0 +1,91 @@
+"""What Hetzner has in stock, and what the new stacks would cost. `init` also works without knowing either."""
+
+import os
+from collections.abc import Iterator
+
+import click
+from rich.console import Console
+from rich.table import Column, Table
+
+from ...errors import Problem
+from ...hetzner.catalogue import Catalogue, monthly_prices
+from ...hetzner.client import HcloudApi
+from ...preview.cost import billed, describe_cost
+from ...settings.fields import token
+from ...settings.model import Settings
+from ...settings.pools import Pool, plan_pools
+from .telling import tell
+
+
+def fetch_catalogue() -> Catalogue | None:
+    reason = "HCLOUD_TOKEN is not set."
+    if given := os.environ.get("HCLOUD_TOKEN", "").strip():
+        try:
+            api = HcloudApi(token(given), None, tries=1)
+            with Console(stderr=True).status("Asking Hetzner for its stock and prices"):
+                return Catalogue.from_api(api.all("server_types"), api.call("GET", "pricing")["pricing"])
+        except ValueError as error:
+            reason = f"HCLOUD_TOKEN {error}"
+        except OSError as error:
+            reason = f"{str(error).rstrip('.')}."
+    tell(f"Stock and prices are not shown, and server types are not checked until `pulumi up`. {reason}")
+    click.echo()
+    return None
+
+
+def show_types(catalogue: Catalogue, location: str) -> None:
+    """Those in stock, from the cheapest up."""
+    pricing = catalogue.pricing or {"server_types": [], "currency": ""}
+    prices = monthly_prices(pricing, ["server_types"])
+    numbers = (Column(title, justify="right") for title in ("Cores", "Memory", "Disk"))
+    table = Table("Type", "CPU", *numbers, Column(f"{pricing['currency']} a month", justify="right"), box=None)
+    for (_, name, place), price in sorted(prices.items(), key=lambda item: item[1]):
+        if place == location and catalogue.is_in_stock(name, location):
+            offer = catalogue.offers[name]
+            sizes = str(offer.cores), f"{offer.memory:g} GB", f"{offer.disk} GB"
+            table.add_row(name, offer.architecture, *sizes, f"{price:.2f}")
+    if table.rows:
+        tell(f"In stock in {location}, without VAT and the IPv4 address:")
+        Console(markup=False).print(table)
+    else:
+        tell(f"Hetzner has no server type in stock in {location} at the moment.")
+    click.echo()
+
+
+def not_sold(settings: Settings, catalogue: Catalogue) -> Iterator[Problem]:
+    for pool, wanted, location in _orders(settings):
+        if not catalogue.is_sold(wanted, location):
+            yield Problem(f"{pool.path}.server_type", not_sold_message(catalogue, wanted, location))
+
+
+def not_sold_message(catalogue: Catalogue, wanted: str, location: str) -> str:
+    return f"Hetzner sells no {wanted} in {location}. {catalogue.alternatives(wanted, location)}"
+
+
+def sold_out(settings: Settings, catalogue: Catalogue | None) -> list[str]:
+    """These are only warnings, as the stock may have changed by the time of the order."""
+    return [
+        f"{wanted} is sold out in {location}. {catalogue.alternatives(wanted, location)}"
+        for wanted, location in dict.fromkeys(order[1:] for order in _orders(settings))
+        if catalogue and not catalogue.is_in_stock(wanted, location)
+    ]
+
+
+def _orders(settings: Settings) -> Iterator[tuple[Pool, str, str]]:
+    for pool in plan_pools(settings):
+        if pool.server_type:
+            yield from ((pool, pool.server_type, location) for location in pool.spread(max(pool.max_nodes, 1)))
+
+
+def cost_of(settings: Settings, catalogue: Catalogue | None) -> str:
+    pools = plan_pools(settings)
+    if not (catalogue and catalogue.pricing):
+        servers = sum(pool.max_nodes for pool in pools) + settings.network.private_nodes
+        limit = "up to " if any(pool.autoscale for pool in pools) else ""
+        return f"This cluster has {limit}{servers} server{'s' * (servers != 1)}. `pulumi up` shows the cost first."
+
+    def type_of(pool: Pool) -> str:
+        return pool.server_type or catalogue.cheapest(pool.locations, for_nodes=True)
+
+    gateway = settings.network.gateway_server_type or catalogue.cheapest([settings.location], for_nodes=False)
+    return describe_cost(billed(settings, pools, type_of, gateway), [], catalogue.pricing)

@@ -26,7 +26,7 @@ def create_project(
 
     catalogue = fetch_catalogue()
     if old:
-        name = project_name(flags.name or old.cluster_name)
+        name = project_name(flags, old.cluster_name)
         stacks = hetzner_k3s.convert(old, name, catalogue)
     else:
         answers = ask(flags, folder, catalogue)

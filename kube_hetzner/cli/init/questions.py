@@ -72,11 +72,13 @@ def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
     return Answers(name, location, kind, count)
 
 
-def project_name(given: str) -> str:
+def project_name(flags: Flags, cluster_name: str) -> str:
+    """For a project that is made from the configuration of another tool."""
     try:
-        return _name(given)
+        return _name(cluster_name if flags.name is None else flags.name)
     except click.BadParameter as error:
-        raise click.ClickException(f"--name: {error.message}") from None
+        message = "cluster_name: {} You can give another with --name." if flags.name is None else "--name: {}"
+        raise click.ClickException(message.format(error.message)) from None
 
 
 def read_ssh_keys(given: Sequence[str]) -> list[str]:

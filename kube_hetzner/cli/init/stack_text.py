@@ -21,7 +21,7 @@ _COMMENTS = {
     "nodePools": "The workers, in pools that you name. A new serverType replaces a pool's servers, and drains the old.",
     "api": "How the Kubernetes API is reached. A load balancer keeps its address up while a control plane is down.",
     "ingress": "How HTTP and HTTPS reach Traefik. With proxyProtocol, pods see the client's address.",
-    "protect": "Refuses to destroy or rebuild the cluster. To lift that, set it to false and run `pulumi up`.",
+    "protect": "If true, the cluster can be neither destroyed nor rebuilt. A change counts after `pulumi up`.",
 }
 _SUGGESTIONS: dict[str, tuple[str, Any]] = {
     "nodePools": ("Add workers.", {"worker": {"count": 2}}),
@@ -48,7 +48,9 @@ def stack_text(stack: Stack, schema: str) -> str:
 
 def _blocks(settings: Mapping[str, Any], schema: Mapping[str, Any]) -> Iterator[str]:
     described = schema["properties"]["config"]["properties"]
-    for key in {**settings, **_SUGGESTIONS}:
+    # A setting comes last. When Pulumi saves the file, it moves a comment at the end out from under `config`.
+    *others, last = settings
+    for key in (*others, *(key for key in _SUGGESTIONS if key not in settings), last):
         if key in settings:
             comment = _COMMENTS.get(key) or described[f"{NAMESPACE}:{key}"]["description"]
             yield _commented(wrapped(comment)) + _setting(key, settings[key])

@@ -63,7 +63,7 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
     def nodes(count: int) -> dict[str, Any]:
         return {"count": count, **typed, "locations": _spread(answers, catalogue)}
 
-    dev = {"location": answers.location, "control_plane": {"count": 1, **typed}}
+    dev = {"location": answers.location, "control_plane": {"count": 1, **typed}, "protect": False}
     prod = {
         "location": answers.location,
         "control_plane": nodes(3),

@@ -154,6 +154,24 @@ def test_what_cannot_be_carried_over_is_listed_and_the_rest_builds(shop, old, he
     assert resources_of(shop, "prod").of("Server")
 
 
+def test_the_keys_and_defaults_of_earlier_releases(shop, old):
+    flag = old(
+        masters_pool={"locations": None, "location": "nbg1"},
+        worker_node_pools=[POOL | {"post_create_commands": ["echo web"]}],
+        post_create_commands=["echo all"],
+        ssh_allowed_networks=["192.0.2.0/24"],
+        private_network_subnet="10.7.0.0/16",
+        ssh_port=2222,
+    )
+    assert "- ssh_port: SSH stays on port 22" in left_out(run_init(shop, *flag))
+    prod = settings_in(shop, "prod")
+    assert (prod["location"], prod["firewall"]["sshSources"]) == ("nbg1", ["192.0.2.0/24"])
+    assert prod["network"] == {"cidr": "10.7.0.0/16", "podCidr": "10.244.0.0/16", "encrypt": False}
+    assert (prod["api"], "registries" in prod) == ({"loadBalancer": True}, False)
+    commands = [nodes["nodeSetup"]["commands"] for nodes in (prod["controlPlane"], prod["nodePools"]["web"])]
+    assert commands == [["echo all"], ["echo web"]]
+
+
 def test_a_limit_on_the_api_is_kept_in_place_of_a_load_balancer(shop, old):
     limit = {"allowed_networks": {"api": ["192.0.2.0/24"]}}
     output = run_init(shop, *old(networking=limit, create_load_balancer_for_the_kubernetes_api=True))
@@ -173,7 +191,8 @@ def test_traefik_runs_on_the_control_planes_if_every_worker_is_autoscaled(shop, 
     [
         ({"networking": {"allowed_networks": {"ssh": ["my-office"]}}}, "networking.allowed_networks.ssh: 'my-office'"),
         ({"networking": {"allowed_networks": {"api": []}}}, "networking.allowed_networks.api: is empty"),
-        ({"ssh_allowed_networks": ["192.0.2.0/24"]}, "the format of hetzner-k3s 1"),
+        ({"ssh_allowed_networks": ["my-office"]}, " ssh_allowed_networks: 'my-office'"),
+        ({"cluster_name": "s" * 40}, "You can give another with --name"),
         ({"masters_pool": {"instance_count": 2}}, "masters_pool.instance_count: is 2, but etcd needs an odd number"),
         ({"masters_pool": {"instance_count": "3.5"}}, "masters_pool.instance_count must be a whole number"),
         ({"worker_node_pools": [POOL | {"location": "ash"}]}, "worker_node_pools[0].location: ash is in us-east"),

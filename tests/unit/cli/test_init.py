@@ -77,7 +77,7 @@ def test_the_program_builds_each_stack(shop, stack, servers, balancers):
     graph = resources_of(shop, stack)
     assert (len(graph.of("Server")), len(graph.of("LoadBalancer"))) == (servers, balancers)
     assert f"shop-{stack}-control-plane-0" in graph.of("Server")
-    assert settings_in(shop, stack).get("protect", False) == (stack == "prod")
+    assert settings_in(shop, stack)["protect"] == (stack == "prod")
 
 
 def test_the_suggestions_in_a_stack_file_work_once_uncommented(shop):

@@ -1,4 +1,4 @@
-"""`init --from`: the stacks for a configuration of vitobotta/hetzner-k3s, in the format of its version 2."""
+"""`init --from`: the stacks for a configuration of vitobotta/hetzner-k3s."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -53,4 +53,4 @@ def _carry_the_rest(old: OldConfig, new: Conversion) -> None:
 def _dev(prod: Mapping[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in prod["control_plane"].items() if key in ("server_type", "image", "node_setup")}
     dev = {key: value for key, value in prod.items() if key not in _ONLY_IN_PROD}
-    return dev | {"control_plane": {"count": 1, **kept}}
+    return dev | {"control_plane": {"count": 1, **kept}, "protect": False}

@@ -65,8 +65,8 @@ def _carry_access(top: Part, allowed: Part, new: Conversion) -> None:
     if hostname := top.text("api_server_hostname"):
         new.add("api.tls_sans", hostname, "api_server_hostname")
         new.differs(
-            "api_server_hostname is only in the API's certificate, as it still points at the old cluster. Once it "
-            "points at the output api_ip, set it as api.hostname."
+            "The kubeconfig does not use api_server_hostname, which still points at the old cluster. Once it points "
+            "at the output api_ip, set it as api.hostname."
         )
 
 

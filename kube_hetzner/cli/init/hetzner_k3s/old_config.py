@@ -1,7 +1,7 @@
 """A configuration of hetzner-k3s. It keeps track of what was read, so that no setting is dropped without a word."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -9,8 +9,8 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from ..yaml_file import read_mapping
+from .earlier_formats import bring_up_to_date
 
-_OF_VERSION_1 = ("ssh_allowed_networks", "api_allowed_networks", "private_network_subnet", "public_ssh_key_path")
 _SECRET_KEY = r"token|secret|password|access_key|datastore_endpoint"
 _SHORTEST_SECRET = 8  # Anything shorter would be found by chance in other values.
 
@@ -18,8 +18,9 @@ _SHORTEST_SECRET = 8  # Anything shorter would be found by chance in other value
 class Part:
     """A mapping in the file. A key without a value counts as not there."""
 
-    def __init__(self, file: Path, place: str, values: dict[str, Any]) -> None:
-        self._file, self.place = file, place
+    def __init__(self, file: Path, place: str, values: dict[str, Any], as_typed: Mapping[str, str]) -> None:
+        """`as_typed` has the paths that a file of an earlier release spells in another way."""
+        self._file, self.place, self._as_typed = file, place, as_typed
         self._values = {key: value for key, value in values.items() if value is not None}
         self._read: set[str] = set()
         self._parts: dict[str, list[Part]] = {}
@@ -29,7 +30,8 @@ class Part:
         return key in self._values
 
     def path(self, key: str) -> str:
-        return f"{self.place}.{key}" if self.place else key
+        path = f"{self.place}.{key}" if self.place else key
+        return self._as_typed.get(path, path)
 
     def section(self, key: str) -> "Part":
         if key not in self._parts:
@@ -98,7 +100,7 @@ class Part:
     def _part(self, key: str, value: Any) -> "Part":
         if not isinstance(value, dict):
             self.refuse(key, "must be a mapping of settings. Check its indentation, and the space after each colon.")
-        return Part(self._file, self.path(key), value)
+        return Part(self._file, self.path(key), value, self._as_typed)
 
     def _list(self, key: str, default: list[Any]) -> list[Any]:
         value = self._take(key, default)
@@ -112,7 +114,8 @@ class Part:
 
 class OldConfig:
     def __init__(self, file: Path, values: dict[str, Any]) -> None:
-        self.file, self.top = file, Part(file, "", values)
+        as_typed = bring_up_to_date(values)
+        self.file, self.top = file, Part(file, "", values, as_typed)
         self.cluster_name = self.top.text("cluster_name")
         self.secrets = set(_secrets(values))
 
@@ -129,11 +132,6 @@ def read_config(file: Path) -> OldConfig:
     if missing := [key for key in ("cluster_name", "masters_pool") if not values.get(key)]:
         raise click.ClickException(
             f"{file} is not a configuration of hetzner-k3s: it has no {' and no '.join(missing)}."
-        )
-    if found := [key for key in _OF_VERSION_1 if key in values]:
-        raise click.ClickException(
-            f"{file} is in the format of hetzner-k3s 1, as it has {', '.join(found)}. Move its network and SSH "
-            "settings under `networking`, as version 2 has them, so that no firewall rule is lost."
         )
     return OldConfig(file, values)
 

@@ -39,7 +39,7 @@ def carry_pools(top: Part, new: Conversion) -> None:
 
 
 def _carry_masters(top: Part, masters: Part, new: Conversion) -> None:
-    key = "locations" if "locations" in masters else "location"  # Earlier releases had only the second.
+    key = "locations"
     locations = masters.texts(key, [_DEFAULT_LOCATION]) or [_DEFAULT_LOCATION]
     masters.ignore("name")
     new.put("location", locations[0], masters.path(key), needed=True)

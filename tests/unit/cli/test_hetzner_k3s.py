@@ -131,7 +131,7 @@ def test_a_large_configuration_builds(shop, old, tmp_path, hetzner):
 @pytest.mark.parametrize(
     ("changes", "listed"),
     [
-        ({"image": "rocky-9"}, "image: As image: 'rocky-9' is not an Ubuntu or Debian image"),
+        ({"image": "rocky-9"}, "image: 'rocky-9' is not an Ubuntu or Debian image"),
         ({"image": 1234, "snapshot_os": "microos"}, "snapshot_os, image: Nodes run Ubuntu or Debian"),
         ({"masters_pool": {"instance_type": "cx22"}}, "Hetzner sells no cx22 in"),
         ({"masters_pool": {"instance_cuont": 5}}, "masters_pool.instance_cuont: init knows no such setting"),
@@ -141,9 +141,12 @@ def test_a_large_configuration_builds(shop, old, tmp_path, hetzner):
         ({"networking": {"ssh": {"public_key_path": "./gone.pub"}}}, "public_key_path: No public key could be read"),
         ({"networking": {"cni": {"cilium": {"hubble_enabled": True}}}}, "networking.cni.cilium.hubble_enabled: "),
         ({"networking": {"allowed_networks": {"custom_firewall_rules": [{"direction": "out"}]}}}, "rules[0]: There"),
-        ({"networking": {"public_network": {"ipv4": False}, "node_port_range": 30000}}, "node_port_range: As firewall"),
-        ({"additional_pre_k3s_commands": ["true", "reboot"]}, "additional_pre_k3s_commands[1]: As node_setup"),
-        ({"worker_node_pools": [POOL | {"labels": [{"key": "a.b/c", "value": "x y"}]}]}, "pools[0].labels[0]: As "),
+        (
+            {"networking": {"public_network": {"ipv4": False}, "node_port_range": 30000}},
+            "node_port_range: opens nothing",
+        ),
+        ({"additional_pre_k3s_commands": ["true", "reboot"]}, "additional_pre_k3s_commands[1]: runs `reboot`"),
+        ({"worker_node_pools": [POOL | {"labels": [{"key": "a.b/c", "value": "x y"}]}]}, "pools[0].labels[0]: 'x y'"),
         ({"worker_node_pools": [POOL | {"taints": [{"key": "a"}]}]}, "taints[0]: It lacks its key or its value"),
         ({"protect_against_deletion": False}, "protect_against_deletion: prod is always written with protect"),
     ],
@@ -276,7 +279,7 @@ def test_files_as_people_save_them(tmp_path, old, content):
     [
         (SMALL.encode("cp1252"), "Save it as UTF-8"),
         (SMALL.replace("hetzner_token: ", "hetzner_token: @").encode(), "Line 2 of"),
-        (SMALL.replace("  instance_count: 3", "\xa0\xa0instance_count: 3").encode(), "non-breaking space"),
+        (f"{SMALL}\xa0\xa0image: debian-13\n".encode(), "has a non-breaking space"),
         (f"{SMALL}worker_node_pools: []\n".encode(), "repeats a key"),
         ((SMALL * 2).encode(), "holds 2 YAML documents"),
     ],

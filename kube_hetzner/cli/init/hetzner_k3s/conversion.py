@@ -77,7 +77,7 @@ class Conversion:
                 )
             for problem, each in spared:
                 default = " Until you set one, the cheapest is used." if each.path[-1] == "server_type" else ""
-                self._old.top.tell(each.origin, f"As {problem.path}: {problem.message}{default}")
+                self._old.top.tell(each.origin, problem.message + default)
             self._carried = [each for each in self._carried if not any(each is gone for _, gone in spared)]
 
     def _carry(self, carried: _Carried) -> None:

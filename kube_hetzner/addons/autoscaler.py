@@ -6,12 +6,13 @@ from typing import Any
 
 from pulumi import Input, Output
 
+from ..common.names import OUR_PREFIX
 from ..errors import Problem, SettingsError
 from ..hetzner.autoscaling import Autoscaling
 from ..hetzner.servers import node_labels
 from ..k3s.autoscaled import AutoscaledPool
 from ..k3s.versions import minor
-from ..settings.kubernetes import CONTROL_PLANE_TAINT, OUR_PREFIX, Taint
+from ..settings.kubernetes import CONTROL_PLANE_TAINT, Taint
 from .chart import HelmChart, restart_with
 
 AUTOSCALER = HelmChart("cluster-autoscaler", "9.59.0", "https://kubernetes.github.io/autoscaler", "kube-system")

@@ -8,10 +8,10 @@ from typing import Any
 from pulumi import Output, ResourceOptions, log
 from pulumi_kubernetes.helm import v3 as helm
 
+from ..common.names import OUR_PREFIX
 from ..engine.scope import Scope
 from ..k3s.installation import StartedCluster
 from ..k3s.versions import minor
-from ..settings.kubernetes import OUR_PREFIX
 from ..settings.model import Chart
 from .helm_records import describe_edit
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from pulumi import Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
 
+from ..common.names import OUR_PREFIX
 from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import has_engine
 from ..engine.stashes import keep
 from ..k3s.installation import StartedCluster
-from ..settings.kubernetes import OUR_PREFIX
 from .cluster_api import ClusterApi, with_cluster_api
 
 

@@ -22,8 +22,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         click.echo("kube-hetzner: stopped.", err=True)
         return INTERRUPTED
     except Exception as error:
-        if os.environ.get("KUBE_HETZNER_TRACEBACK"):
-            raise
         sys.exit(f"kube-hetzner: {_describe(error)}")
 
 
@@ -34,5 +32,7 @@ def _describe(error: Exception) -> str:
 
     if isinstance(error, KubeHetznerError | OSError):
         return str(error)
+    if os.environ.get("KUBE_HETZNER_TRACEBACK"):
+        raise error
     # The text of an error that nobody foresaw might quote a secret.
     return f"an unexpected {type(error).__name__} occurred. Please report it. KUBE_HETZNER_TRACEBACK=1 shows where."

@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
-
-import minio
-import urllib3
+from typing import TYPE_CHECKING, Any, Self
 
 from .inspection import Snapshot
 from .messages import CommandError
+
+if TYPE_CHECKING:
+    import minio
 
 _BAD_KEYS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
 
@@ -79,7 +79,11 @@ class Bucket:
         return f"{self.folder}/{name}" if self.folder else name
 
     @contextlib.contextmanager
-    def _client(self) -> Iterator[minio.Minio]:
+    def _client(self) -> Iterator["minio.Minio"]:
+        # These are slow to import, which `status` can do while it waits for the nodes.
+        import minio
+        import urllib3
+
         try:
             yield minio.Minio(
                 self.endpoint.removeprefix("http://"),

@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from ..hetzner.api import TRIES, Api, ApiError
-from ..hetzner.catalogue import monthly_prices
-from ..hetzner.client import HcloudApi
 from ..hetzner.labels import GROUP_LABEL, OWNER_LABEL
+from ..hetzner.library_api import HcloudApi
+from ..hetzner.prices import monthly_prices
 from .background import in_background
 from .cluster import Cluster
 

@@ -24,5 +24,13 @@ def table(*headings: str) -> Table:
     return result
 
 
+def print_table(rows: Table) -> None:
+    """Without the spaces that would pad each line to the table's width."""
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(rows)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=lambda moment: datetime.isoformat(moment, timespec="seconds")))

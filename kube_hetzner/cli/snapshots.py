@@ -20,7 +20,7 @@ from .cluster import Cluster
 from .inspection import Inspection, Snapshot
 from .machines import Machine
 from .messages import CommandError, in_words, say
-from .output import console, print_json, table
+from .output import print_json, print_table, table
 from .ssh import NoAnswer, Ssh, open_ssh
 from .survey import QUICK, inspect
 
@@ -54,7 +54,7 @@ def list_snapshots(cluster: Cluster, *, as_json: bool) -> None:
         listing.add_row(
             row["name"], in_words(now - row["taken"]), filesize.decimal(row["size"]), ", ".join(row["places"])
         )
-    return console().print(listing)
+    return print_table(listing)
 
 
 def take_snapshots(cluster: Cluster) -> None:
@@ -84,7 +84,7 @@ def download_snapshot(cluster: Cluster, name: str | None, target: Path | None) -
         if file.exists():
             raise CommandError(f"{file} exists, and is not overwritten. Name another file with --output.")
         say(f"Downloading {copy.snapshot.name} from {copy.place_name}.")
-        _save(_read(cluster, ssh, copy), copy.snapshot.size, file)
+        save(_read(cluster, ssh, copy), copy.snapshot.size, file)
     click.echo(file)
     say("It holds the cluster's Secrets and keys, encrypted with the output k3s_token. Keep that too.")
     say(f"To restore it in a new stack:\n  pulumi config set --path restore.file {shlex.quote(str(file.absolute()))}")
@@ -156,7 +156,7 @@ def _read(cluster: Cluster, ssh: Ssh | None, copy: Copy) -> Iterator[bytes]:
             yield chunk
 
 
-def _save(chunks: Iterator[bytes], size: int, file: Path) -> None:
+def save(chunks: Iterator[bytes], size: int, file: Path) -> None:
     """The file is private, and appears only when it is whole."""
     bar = progress.Progress(
         progress.BarColumn(), progress.DownloadColumn(), console=Console(stderr=True), disable=not sys.stderr.isatty()

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from .cluster import Cluster
 from .messages import in_words
-from .output import console, print_json, table
+from .output import console, print_json, print_table, table
 from .report import report_on
 from .ssh import open_ssh
 from .survey import QUICK, survey
@@ -31,11 +31,13 @@ def show_status(cluster: Cluster, *, as_json: bool) -> int:
 
 def draw(report: Report) -> None:
     screen, nodes, facts = console(), table("NODE", "HETZNER", "SSH", "K3S", "KUBERNETES", "VERSION"), table("", "")
-    for name, *states, version in _rows(report["nodes"]):
+    for name, *states, version in node_rows(report["nodes"]):
         nodes.add_row(name, *(Text(state, "green" if state in _GOOD else "bold red") for state in states), version)
     for label, text in _facts(report):
         facts.add_row(Text(label, "bold"), text)
-    screen.print(nodes, "", facts, "", sep="\n")
+    for rows in (nodes, facts):
+        print_table(rows)
+        screen.print()
     for label, style, findings in (("Problem", "bold red", report["problems"]), ("Note", "yellow", report["notices"])):
         for finding in findings:
             screen.print(Text.assemble((f"{label}: ", style), finding["text"]))
@@ -45,7 +47,7 @@ def draw(report: Report) -> None:
         screen.print("No problem found.", style="green")
 
 
-def _rows(nodes: Sequence[Report]) -> list[list[str]]:
+def node_rows(nodes: Sequence[Report]) -> list[list[str]]:
     rows: list[list[str]] = []
     healthy: dict[tuple[str, ...], int] = {}
     for node in nodes:

@@ -11,7 +11,7 @@ from ..engine.environment import check_autonaming, check_pulumi, check_ssh_agent
 from ..engine.sdk import has_engine
 from ..errors import SettingsError
 from ..hetzner.availability import check_without_state
-from ..hetzner.client import HcloudApi
+from ..hetzner.library_api import HcloudApi
 from ..hetzner.token import configured_token, find_token
 from ..settings.checks import check_cluster
 from ..settings.model import Settings

@@ -1,6 +1,6 @@
 """What Hetzner sells today, where it is in stock, and at what price."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from pulumi_hcloud.outputs import GetServerTypesServerTypeResult as ServerType
 
 from ..settings.model import INITIAL_DEFAULTS
+from .prices import monthly_prices
 
 # What a control plane needs, to have room for the add-ons too.
 FIT_CORES, FIT_MEMORY_GB = 2, 4
@@ -103,13 +104,3 @@ class Catalogue:
             return price, name != INITIAL_DEFAULTS["server_type"], self.offers[name].memory
 
         return sorted(self.offers, key=rank)
-
-
-def monthly_prices(pricing: Mapping[str, Any], kinds: Iterable[str]) -> dict[tuple[str, str, str], Decimal]:
-    """The net monthly prices, keyed by the kind of resource, its type's name and its location."""
-    return {
-        (kind, entry.get("name") or entry["type"], price["location"]): Decimal(price["price_monthly"]["net"])
-        for kind in kinds
-        for entry in pricing[kind]
-        for price in entry["prices"]
-    }

@@ -1,6 +1,6 @@
 """Our labels on Hetzner's resources."""
 
-from ..settings.kubernetes import OUR_PREFIX
+from ..common.names import OUR_PREFIX
 
 OWNER_LABEL = f"{OUR_PREFIX}owner"
 CLUSTER_LABEL = f"{OUR_PREFIX}cluster"

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..common.names import OUR_PREFIX
 from ..common.yaml_text import to_yaml
 from ..settings.k3s_options import AGENT_OPTIONS, is_list
-from ..settings.kubernetes import OUR_PREFIX, Taint
+from ..settings.kubernetes import Taint
 from ..settings.model import ClusterNetwork
 from ..settings.reading import as_list
 

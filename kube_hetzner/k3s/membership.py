@@ -8,10 +8,11 @@ from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
 from ..common import keys
+from ..common.names import OUR_PREFIX
 from ..engine.outputs import fingerprint, resolved
 from ..engine.scope import Scope
 from ..engine.stashes import keep, remember
-from ..settings.kubernetes import OUR_PREFIX, permanent_taints
+from ..settings.kubernetes import permanent_taints
 from . import steps
 from .archives import LAUNCHER
 from .blueprint import Blueprint, Host

@@ -8,11 +8,11 @@ from typing import Any
 from pulumi import Input, Output, Resource
 from pulumi_command import remote
 
+from ..common.names import OUR_PREFIX
 from ..common.yaml_text import to_yaml
 from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..errors import KubeHetznerError
-from ..settings.kubernetes import OUR_PREFIX
 from . import steps
 from .blueprint import Host, Login
 from .config import node_config, node_fields

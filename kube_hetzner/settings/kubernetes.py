@@ -6,12 +6,12 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
+from ..common.names import OUR_PREFIX
 from .fields import Many, Text
 from .reading import DNS_NAME, matching, plain
 
 # Where each control plane tells the API's load balancer whether it is ready, on its private address.
 API_HEALTH_PORT = 6440
-OUR_PREFIX = "kube-hetzner/"
 # A node registers with a taint of this key, and Cilium takes it off once it runs there.
 STARTUP_TAINT = "node.cilium.io/agent-not-ready"
 _NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"

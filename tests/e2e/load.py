@@ -4,14 +4,12 @@ import contextlib
 import http.client
 import itertools
 import logging
-import ssl
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from kube_hetzner.k3s.probe import as_administrator
 from tests.lab import web_app
 from tests.lab.waiting import eventually
 
@@ -87,11 +85,8 @@ def page_of(cluster):
 
 def api_of(cluster):
     outputs = cluster.outputs()
-    context = ssl.create_default_context(cadata=outputs["cluster_ca_certificate"])
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    with tempfile.NamedTemporaryFile() as identity:
-        Path(identity.name).write_text(outputs["client_certificate"] + outputs["client_key"])
-        context.load_cert_chain(identity.name)
+    files = {"ca.crt": "cluster_ca_certificate", "admin.crt": "client_certificate", "admin.key": "client_key"}
+    context = as_administrator({file: outputs[name] for file, name in files.items()})
 
     def request(_):
         connection = http.client.HTTPSConnection(outputs["api_ip"], 6443, timeout=TIMEOUT_SECONDS, context=context)

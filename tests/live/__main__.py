@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 
 from kube_hetzner.hetzner.catalogue import Catalogue
-from kube_hetzner.hetzner.client import HcloudApi
+from kube_hetzner.hetzner.library_api import HcloudApi
 from kube_hetzner.hetzner.token import HOW_TO_GET_A_TOKEN
 from tests.lab.stack import is_in_lab
 

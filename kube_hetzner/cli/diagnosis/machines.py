@@ -39,7 +39,7 @@ def lost_quorum(case: Case) -> Iterator[Finding]:
     if not left:
         text = f"{NO_QUORUM} No control plane has its data any more. Choose a snapshot to restore from:"
         yield Finding(text, case.command("snapshots", "list"))
-    elif len(left) < quorum(len(control_planes)):
+    elif len(left) < quorum(len(control_planes)) and any(each.server != OFF for each in left):
         gone = keys_of([each.machine for each in control_planes if each not in left])
         yield Finding(f"{NO_QUORUM} It has lost {gone} for good.", case.command("recover"))
     elif off := [each.machine for each in left if each.server == OFF]:
@@ -94,8 +94,8 @@ def _trouble_with_k3s(case: Case, condition: Condition, inspection: Inspection) 
     if is_missing:
         restart = case.command_on(machine, "systemctl", "restart", "--no-block", machine.unit)
         return Finding(f"The Node of {key} has been deleted.", restart)
-    if case.survey.knows_the_nodes and not (
-        condition.is_ready and (inspection.is_ready or not machine.is_control_plane)
-    ):
-        return Finding(f"{key} is not ready. `{case.command('logs', key)}` may say why.", case.command("reboot", key))
+    is_working = condition.is_ready and (inspection.is_ready or not machine.is_control_plane)
+    if case.survey.knows_the_nodes and not is_working:
+        text = f"{key} is not ready. If that lasts, read `{case.command('logs', key)}`, or try:"
+        return Finding(text, case.command("reboot", key))
     return None

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...errors import Problem
-from ...hetzner.catalogue import Catalogue, monthly_prices
-from ...hetzner.client import HcloudApi
+from ...hetzner.catalogue import Catalogue
+from ...hetzner.library_api import HcloudApi
+from ...hetzner.prices import monthly_prices
 from ...preview.cost import billed, describe_cost
 from ...settings.fields import token
 from ...settings.model import Settings

@@ -6,7 +6,7 @@ import urllib.error
 import pytest
 
 from kube_hetzner.hetzner.api import Api
-from kube_hetzner.hetzner.client import HcloudApi
+from kube_hetzner.hetzner.library_api import HcloudApi
 from kube_hetzner.hetzner.sweep import sweep
 from tests.lab.faults import Fault
 

@@ -27,6 +27,7 @@ REPLACED = {
     "restored": {"c-g2-backup", "c-g2-control-plane-config"},
 }
 # A change of any of these files of a step restarts k3s, or runs the user's commands again.
+API_TARGET = "LoadBalancerTarget::c-api"
 DISRUPTIVE_FILES = r"(version|config\.yaml|registries\.yaml|setup/.*)"
 
 
@@ -83,8 +84,13 @@ def resources(release, feature):
 
 def test_every_resource_keeps_its_urn_and_its_options(resources):
     """The API's target is the exception, as it must be replaced without a gap."""
-    changed = [urn for urn, (old, new) in resources.items() if new["options"] != old["options"]]
-    assert [urn for urn in changed if not urn.endswith("LoadBalancerTarget::c-api")] == []
+    changed = {
+        (name_in(urn) if urn.endswith(API_TARGET) else urn, option)
+        for urn, (old, new) in resources.items()
+        for option in old["options"] | new["options"]
+        if new["options"].get(option) != old["options"].get(option)
+    }
+    assert changed <= {("c-api", "delete_before_replace")}
 
 
 def test_only_the_steps_of_workers_that_rollout_has_taken_over_are_deleted_and_that_runs_nothing(release, feature):
@@ -99,8 +105,9 @@ def test_only_the_announced_steps_run_again(resources, feature):
 
 
 def test_nothing_changes_at_hetzner_but_health_checks_and_the_selector_of_the_api(resources):
-    at_hetzner = [pair for urn, pair in resources.items() if "$hcloud:" in urn]
-    assert {field for pair in at_hetzner for field in changed_inputs(*pair)} <= {"healthCheck", "labelSelector"}
+    for urn, pair in resources.items():
+        if "$hcloud:" in urn:
+            assert changed_inputs(*pair) <= {"labelSelector" if urn.endswith(API_TARGET) else "healthCheck"}, urn
 
 
 def test_the_kubeconfig_stays_the_same(resources):

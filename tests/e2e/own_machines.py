@@ -46,13 +46,27 @@ def make_server(project, name, key, port=22):
     }
 
 
-@contextlib.contextmanager
-def stack(folder, name="lab"):
-    """The example's stack, not yet up, with a control plane on another port and a worker behind a bastion."""
+def project_with_a_network():
     project = client.Project(client.new_project())
     network = project.call("POST", "networks", name="mine", ip_range="10.9.0.0/16")["network"]["id"]
     subnet = {"type": "cloud", "ip_range": "10.9.1.0/24", "network_zone": "eu-central"}
     project.call("POST", f"networks/{network}/actions/add_subnet", **subnet)
+    return project
+
+
+def example(folder, project, name, **settings):
+    """The example's stack, with the keys in this folder and no hosts yet."""
+    cluster = Cluster.of_example("own-machines", name, HCLOUD_TOKEN="", SSH_AUTH_SOCK=str(folder / "agent"))
+    cluster.project = project
+    cluster.edit(settings={"k3s_download_url": mirror_settings()["k3s_download_url"], **settings})
+    cluster.edit(key=(folder / "locked").read_text(), passphrase=PASSPHRASE)
+    return cluster
+
+
+@contextlib.contextmanager
+def stack(folder, name="lab"):
+    """The example's stack, not yet up, with a control plane on another port and a worker behind a bastion."""
+    project = project_with_a_network()
     bastion = make_server(project, "gate", folder / "in-agent.pub")
     del bastion["private_address"]
     head = make_server(project, "head", folder / "locked.pub", port=2222)
@@ -60,11 +74,8 @@ def stack(folder, name="lab"):
     hand |= {"address": hand["private_address"], "bastion": bastion, "taints": "slow:NoSchedule"}
     hand |= {"labels": {"disk": "hdd"}, "annotations": {"rack": "A 1"}}
 
-    cluster = Cluster.of_example("own-machines", name, HCLOUD_TOKEN="", SSH_AUTH_SOCK=str(folder / "agent"))
-    cluster.project = project
-    settings = {"k3s_download_url": mirror_settings()["k3s_download_url"], "cloud_provider": "external"}
-    cluster.edit(controlPlanes={"head": head}, workers={"hand": hand}, settings=settings)
-    cluster.edit(key=(folder / "locked").read_text(), passphrase=PASSPHRASE)
+    cluster = example(folder, project, name, cloud_provider="external")
+    cluster.edit(controlPlanes={"head": head}, workers={"hand": hand})
     try:
         yield cluster
     finally:

@@ -1,4 +1,7 @@
-"""The library in somebody else's project: installed into an empty environment, with default providers off."""
+"""The library in somebody else's project: installed into an empty environment, with default providers off.
+
+It comes from a git URL, so this tests the last commit. `test_init` installs a wheel of the files as they are.
+"""
 
 import os
 import subprocess
@@ -32,15 +35,9 @@ def project_with(requirement, name):
     return stack, {"blue": blue, "green": green}
 
 
-def test_from_a_git_url():
-    stack, _ = project_with(f"git+{CHECKOUT.as_uri()}", "git")
-    assert {("create", "blue-traefik"), ("create", "green-found")} <= stack.changes()
-
-
 @pytest.mark.usefixtures("new_cluster")
-def test_from_a_wheel_two_clusters_in_two_projects(tmp_path):
-    pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
-    stack, projects = project_with(next(tmp_path.glob("*.whl")), "wheel")
+def test_from_a_git_url_two_clusters_in_two_projects():
+    stack, projects = project_with(f"git+{CHECKOUT.as_uri()}", "git")
     stack.up("--skip-preview")
     for name, project in projects.items():
         command = [stack.folder / "venv/bin/kube-hetzner", "-C", stack.folder, "-s", stack.name, "--prefix", f"{name}_"]

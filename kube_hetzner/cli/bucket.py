@@ -52,7 +52,7 @@ class Bucket:
 
     @classmethod
     def _of(cls, settings: Mapping[str, Any]) -> Self:
-        given = {key.lower().replace("-", "").replace("_", ""): str(value).strip() for key, value in settings.items()}
+        given = {_letters(key): str(value).strip() for key, value in settings.items()}
         return cls(
             endpoint=given["endpoint"].removeprefix("https://").rstrip("/"),
             name=given["bucket"],
@@ -97,3 +97,17 @@ class Bucket:
             raise BucketError(f"the bucket {self.name} answers {error.code}. Check backups.s3.", error.code) from None
         except (minio.error.MinioException, urllib3.exceptions.HTTPError, ValueError) as error:
             raise BucketError(f"{self.endpoint} does not answer as S3 does: {error}. Check backups.s3.") from None
+
+
+def path_of_setting(configuration: Mapping[str, Any], setting: str) -> str:
+    """The path of a setting of backups.s3, as the stack's file spells it. A second spelling would be refused."""
+    for key, value in configuration.items():
+        if key.partition(":")[2] == "backups" and isinstance(value, dict):
+            for spelt in value.get("s3") or {}:
+                if _letters(spelt) == _letters(setting):
+                    return f"{key}.s3.{spelt}"
+    return f"backups.s3.{setting}"
+
+
+def _letters(key: str) -> str:
+    return key.lower().replace("-", "").replace("_", "")

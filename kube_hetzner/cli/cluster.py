@@ -3,13 +3,14 @@
 It uses only what every release has stored, because a cluster in trouble cannot take the `up` that would add more.
 """
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import yaml
 
-from .machines import GATEWAY, Login, Machine
+from .machines import CONTROL_PLANE, GATEWAY, Login, Machine
 from .messages import CommandError
 from .stack import Resource, Stack
 
@@ -41,6 +42,14 @@ class Cluster:
     @property
     def hetzner_resources(self) -> list[Resource]:
         return [each for each in self._children if each.type.startswith("hcloud:")]
+
+    @property
+    def unlisted_control_planes(self) -> list[str]:
+        """The names of the servers that a failed `up` has ordered, and that the outputs therefore lack."""
+        listed = {machine.name for machine in self.machines}
+        servers = [each for each in self.hetzner_resources if each.type.endswith(":Server")]
+        names = [each.outputs["name"] for each in servers if re.search(rf"-{CONTROL_PLANE}-\d+$", each.name)]
+        return [name for name in names if name not in listed]
 
     @property
     def hetzner_provider(self) -> Mapping[str, Any]:

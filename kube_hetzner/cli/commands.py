@@ -211,13 +211,13 @@ def take(cluster: Cluster) -> None:
 
 
 @snapshots.command()
-@click.argument("name", required=False)
+@click.argument("snapshot", metavar="[NAME]", required=False)
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="The file or folder to save it in. Default: this folder."
 )
 @on_a_cluster
-def download(cluster: Cluster, name: str | None, output: Path | None) -> None:
+def download(cluster: Cluster, snapshot: str | None, output: Path | None) -> None:
     """Save the snapshot NAME, or the newest, as a file."""
     from .snapshots import download_snapshot
 
-    download_snapshot(cluster, name, output)
+    download_snapshot(cluster, snapshot, output)

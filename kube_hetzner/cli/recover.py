@@ -35,6 +35,8 @@ def recover(cluster: Cluster, *, survivor: str | None, yes: bool) -> None:
         found = _survey_without_quorum(cluster, ssh)
         plan = make_plan(found, _positions(ssh, found), survivor)
         click.echo("\n".join(explain(plan)))
+        for name in cluster.unlisted_control_planes:
+            click.echo(f"An unfinished `up` has ordered {name}, which is not fenced. If it exists, delete it first.")
         if not yes:
             if not sys.stdin.isatty():
                 raise CommandError("nothing was changed, as there is no terminal to ask on. Add --yes to go ahead.")

@@ -31,7 +31,7 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
         return step.endswith("-prepare") and rounds < ROUNDS_FOR_A_NEW_SERVER, (
             "SSH does not answer. A new server may still be booting. Otherwise check that it is on, and that "
             "firewall.ssh_sources has this machine's address. To replace a node that is dead, run "
-            "`pulumi up --replace` with its urn from the output `nodes`."
+            "`kube-hetzner replace NODE`."
         )
     return None
 

@@ -30,7 +30,6 @@ DIAL_ERROR_LIMIT = 42
 DIAL_TIMEOUT_SECONDS = 5
 
 
-
 @dataclass(frozen=True)
 class Step:
     """A script and the host that it runs on. A newer script, or another way to log in, does not run it again."""

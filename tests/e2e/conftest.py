@@ -7,7 +7,7 @@ import pytest
 from tests.lab import client
 from tests.lab.stack import is_in_lab
 
-pytest.register_assert_rewrite("tests.e2e.cluster", "tests.e2e.load", "tests.e2e.promises", "tests.e2e.witness")
+pytest.register_assert_rewrite(*(f"tests.e2e.{name}" for name in ("cluster", "command", "load", "promises", "witness")))
 
 
 def pytest_configure(config):

@@ -100,6 +100,16 @@ def age_certificate(cluster, node):
     return path
 
 
+def members_agree(cluster):
+    """Every member of etcd has the same data. Nothing else notices if they do not, until the API acts strangely."""
+
+    def check():
+        hashes = json.loads(cluster.etcd("control-plane-0", "endpoint hashkv --cluster -w json"))
+        return len({(each["HashKV"]["header"]["revision"], each["HashKV"]["hash"]) for each in hashes}) == 1
+
+    eventually(check, seconds=30)
+
+
 def identity(cluster):
     return cluster.outputs()["cluster_ca_certificate"], cluster.get("namespace", "kube-system")["metadata"]["uid"]
 

@@ -24,10 +24,10 @@ def shell(script, folder, env, typed=None):
     return result.stdout
 
 
-def test_the_readme_has_three_blocks_and_ci_runs_the_one_that_needs_no_account():
-    """It starts a lab of its own."""
-    assert len(blocks("README.md")) == 3
-    commands = {line.partition("#")[0].strip() for line in blocks("README.md", "sh")[1].splitlines()}
+def test_the_readme_has_four_blocks_and_ci_runs_the_one_that_needs_no_account():
+    """That one starts a lab of its own, and `test_init` follows the first."""
+    assert len(blocks("README.md")) == 4
+    commands = {line.partition("#")[0].strip() for line in blocks("README.md", "sh")[0].splitlines()}
     assert commands <= set((CHECKOUT / ".ci/run").read_text().splitlines())
 
 
@@ -38,7 +38,7 @@ def test_the_readmes_commands_for_a_real_cluster(tmp_path):
     file.write_text(yaml.safe_dump({"config": yaml.safe_load(file.read_text())["config"] | mirror_settings()}))
     project = client.Project(client.new_project())
     env = {"HCLOUD_TOKEN": project.token, "PULUMI_BACKEND_URL": tmp_path.as_uri(), "PULUMI_SKIP_CONFIRMATIONS": "true"}
-    assert re.search(r"dev-control-plane-0-\w+ +Ready", shell(blocks("README.md", "sh")[0], checkout, env))
+    assert re.search(r"dev-control-plane-0-\w+ +Ready", shell(blocks("README.md", "sh")[1], checkout, env))
     assert project.inventory() == {}
 
 

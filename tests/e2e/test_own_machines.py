@@ -9,6 +9,7 @@ from tests.lab.stack import mirror_settings
 
 from . import own_machines, promises
 from .cluster import is_ready, taints
+from .command import becomes_healthy, kube_hetzner
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +33,14 @@ def test_one_up_with_no_hetzner_token(own):
 def test_the_command_logs_in_through_the_bastion(own):
     command = ["kube-hetzner", "ssh", "--stack", own.name, "hand", "--", "whoami; hostname"]
     assert subprocess.check_output(command, cwd=own.folder, env=os.environ | own.env, text=True) == "deploy\nhand\n"
+
+
+def test_status_and_logs_log_in_with_a_locked_key_and_with_sudo(own):
+    assert [(node["node"], node["k3s"] is not None) for node in becomes_healthy(own)["nodes"]] == [
+        ("head", True),
+        ("hand", True),
+    ]
+    assert "k3s is up and running" in kube_hetzner(own, "logs head")
 
 
 def test_our_add_ons_go_on_top(own):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from .. import schedule
-from ..bucket import BucketError
+from ..bucket import BucketError, path_of_setting
 from ..inspection import Snapshot
 from ..machines import keys_of
 from .finding import Case, Finding, notice
@@ -37,9 +37,11 @@ def failing(case: Case) -> Iterator[Finding]:
 
 def _unusable_bucket(case: Case, error: BucketError) -> Finding:
     def ask_for(*settings: str, flags: Sequence[str] = ()) -> str:
-        pulumi = case.cluster.stack.pulumi_command
+        stack = case.cluster.stack
+        configuration = stack.configuration()
+        paths = [path_of_setting(configuration, each) for each in settings]
         return " && ".join(
-            [*(pulumi("config", "set", "--path", *flags, f"backups.s3.{each}") for each in settings), case.up]
+            [*(stack.pulumi_command("config", "set", "--path", *flags, each) for each in paths), case.up]
         )
 
     if error.has_bad_keys:

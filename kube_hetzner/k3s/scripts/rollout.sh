@@ -22,8 +22,8 @@ visit() {
     elif [[ $outage ]]; then
       echo "$outage" >>failures
     elif ((SECONDS >= deadline)); then
-      echo "$1 has not answered SSH on the private network for $DIAL_LIMIT s. If it is dead, replace it:" \
-        "run pulumi up --replace with its urn from the output nodes. If its server is gone, run pulumi up --refresh." >>failures
+      echo "$1 has not answered SSH on the private network for $DIAL_LIMIT s. If it is dead or deleted," \
+        "run kube-hetzner replace $1" >>failures
     else
       sleep 5
       continue

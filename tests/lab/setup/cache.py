@@ -5,6 +5,7 @@ import hashlib
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 
 from ..places import CACHE
@@ -32,8 +33,8 @@ def cached(name, recipe, make):
 def work(what, command, **options):
     """Runs a slow command. Its output is shown only if it fails."""
     say(what)
-    log, started = CACHE / "last-setup.log", time.monotonic()
-    with log.open("w") as output:
+    started = time.monotonic()
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
         while True:
             try:
@@ -41,5 +42,6 @@ def work(what, command, **options):
                 break
             except subprocess.TimeoutExpired:
                 say(f"  still at it, after {time.monotonic() - started:.0f} s")
-    if status:
-        sys.exit("\n".join([*log.read_text().splitlines()[-30:], f"lab: this failed: {what}"]))
+        if status:
+            output.seek(0)
+            sys.exit("\n".join([*output.read().splitlines()[-30:], f"lab: this failed: {what}"]))

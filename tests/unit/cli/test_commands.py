@@ -50,6 +50,13 @@ def test_the_stack_is_chosen_before_or_after_the_command(line, folder, capfd):
     assert (folder / "called").read_text() == "stack export --show-secrets -s dev -C there\n"
 
 
+def test_a_snapshots_name_is_not_taken_for_the_stacks(folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr("kube_hetzner.cli.snapshots.download_snapshot", lambda *given: asked.append(given))
+    assert main(["snapshots", "download", "nightly", "-s", "dev"]) == 0
+    assert [(cluster.stack.name, snapshot) for cluster, snapshot, _ in asked] == [("dev", "nightly")]
+
+
 def test_exec_passes_on_the_kubeconfig_and_the_status(capfd):
     assert main(["--prefix=blue_", "exec", "--", "sh", "-c", 'cat "$KUBECONFIG"; exit 7']) == 7
     assert capfd.readouterr().out == KUBECONFIG

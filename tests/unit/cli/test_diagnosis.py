@@ -8,6 +8,7 @@ from kube_hetzner.cli.bucket import BucketError
 from kube_hetzner.cli.cloud import Cloud
 from kube_hetzner.cli.diagnosis import diagnose
 from kube_hetzner.cli.inspection import Snapshot
+from kube_hetzner.cli.stack import Stack
 from kube_hetzner.k3s.controller.facts import Member
 from tests.unit.cli.surveys import (
     DELETED,
@@ -74,9 +75,14 @@ def test_another_clusters_snapshot_in_the_bucket_hides_no_failing_upload():
     assert repairs(survey_of(bucket=fresh, own_uploads=fresh)) == []
 
 
-def test_a_bucket_that_refuses_is_a_problem_and_one_out_of_reach_from_here_is_not():
+def test_a_bucket_that_refuses_is_a_problem_and_one_out_of_reach_from_here_is_not(monkeypatch):
+    monkeypatch.setattr(Stack, "configuration", lambda _: {"kube-hetzner:backups": {"s3": {"access_key": "old"}}})
     [repair] = repairs(survey_of(bucket=BucketError("", "InvalidAccessKeyId")))
-    assert repair.startswith("pulumi config set --path --secret backups.s3.accessKey -s prod && ")
+    assert repair.split(" && ") == [
+        "pulumi config set --path --secret kube-hetzner:backups.s3.access_key -s prod",
+        "pulumi config set --path --secret backups.s3.secretKey -s prod",
+        "pulumi up -s prod",
+    ]
     assert repairs(survey_of(bucket=BucketError("no route"))) == []
 
 

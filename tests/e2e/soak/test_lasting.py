@@ -8,8 +8,8 @@ from tests.lab import client
 from tests.lab.places import CHECKOUT
 from tests.lab.stack import Stack
 
-from . import promises
-from .witness import stays_up
+from .. import promises
+from ..witness import stays_up
 
 NODES = ["control-plane-0", "web-0"]
 OLD, NEW = "v1.35.0+k3s1", "v1.36.2+k3s1"

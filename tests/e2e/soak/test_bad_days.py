@@ -10,8 +10,8 @@ from tests.lab import client
 from tests.lab.places import OPERATOR
 from tests.lab.waiting import eventually
 
-from . import promises
-from .cluster import is_ready, taints, web_server
+from .. import promises
+from ..cluster import is_ready, taints, web_server
 
 BROKEN = {"mute": "ssh-refused", "unplugged": "nic-missing", "offline": "download-fails", "forged": "download-corrupt"}
 SHORT_ROUNDS = {"DIAL_ERROR_LIMIT": "16"}  # A round of dialling takes 40 s, in the place of 3 minutes.

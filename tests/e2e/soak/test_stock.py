@@ -2,7 +2,7 @@
 
 import pytest
 
-from . import promises
+from .. import promises
 
 
 @pytest.fixture(scope="module")

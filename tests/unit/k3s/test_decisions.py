@@ -198,7 +198,7 @@ def test_members_are_read_in_any_order_of_keys_and_one_that_has_not_started_is_l
 def test_the_controller_is_written_for_the_oldest_python_of_a_node():
     sources = [*archives.SCRIPTS.with_name("controller").glob("*.py")]
     assert all(ast.parse(source.read_text(), feature_version=(3, 8)).body for source in sources)
-    assert len(sources) == 5
+    assert len(sources) == 6
 
 
 @pytest.mark.parametrize(("library", "call"), [("nodes", "is_gone a"), ("drain", "cordon a")])

@@ -19,7 +19,7 @@ def down(*states):
         (down(None, None, None, IS_OFF), ["web-0 is powered off. Its pods", "--replace 'URN'"]),
         (down(None, IS_GONE), ["control-plane-1 has been deleted", "can lose no more of its 3", "up --refresh"]),
         (down(IS_OFF, IS_GONE), ["lost its quorum", "power the control planes on"]),
-        (down(IS_GONE, IS_GONE), ["lost its quorum", "Save the snapshots on their disks"]),
+        (down(IS_GONE, IS_GONE), ["lost its quorum", "Run `kube-hetzner recover`"]),
         (down(IS_GONE, IS_GONE, IS_GONE), ["Its data is lost"]),
     ],
 )

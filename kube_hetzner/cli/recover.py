@@ -115,6 +115,9 @@ def _survey_without_quorum(cluster: Cluster, ssh: Ssh) -> Survey:
     deadline = time.monotonic() + ELECTION_SECONDS
     while True:
         found = survey(cluster, ssh, THOROUGH, through_peers=True)
+        if found.has_quorum and sum(each.is_ready for each in found.inspections) < quorum(len(found.control_planes)):
+            # While an API server's first check of a lost etcd is under way, it answers with the result before that.
+            found = survey(cluster, ssh, THOROUGH, through_peers=True)
         refuse_a_quorum(found)
         running = sum(each.has_joined and each.service in ("active", "activating") for each in found.inspections)
         if running < quorum(len(found.control_planes)) or time.monotonic() > deadline:

@@ -120,8 +120,34 @@ class Project:
 
     def console(self, part, script, **options):
         """Runs a shell script on a server, with no need for its network or sshd."""
-        processes = (CGROUP / f"server-{self.server(part)['id']}/payload/init.scope/cgroup.procs").read_text().split()
-        assert processes, f"{part} is not running"
-        path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
-        enter = ["nsenter", "--target", processes[0], "--all", "env", "-i", path, "HOME=/root"]
-        return subprocess.run([*enter, "bash", "-c", script], text=True, **options)
+        return _console(self.server(part), script, **options)
+
+
+class DedicatedServer:
+    """One of a project owner's, on a vSwitch."""
+
+    def __init__(self, project, name, user_data, vswitch):
+        server = {"name": name, "user_data": user_data, "vswitch": vswitch}
+        self._server = _control("POST", "dedicated", token=project.token, server=server)
+        self.address = self._server["public_net"]["ipv4"]["ip"]
+
+    def power(self, *, on):
+        _control("PATCH", "dedicated", id=self._server["id"], status="running" if on else "off")
+
+    def run(self, script):
+        result = _console(self._server, script, capture_output=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+
+def new_vswitch(vlan):
+    """Returns its id."""
+    return _control("POST", "vswitches", vlan=vlan)["id"]
+
+
+def _console(server, script, **options):
+    processes = (CGROUP / f"server-{server['id']}/payload/init.scope/cgroup.procs").read_text().split()
+    assert processes, f"{server['name']} is not running"
+    path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+    enter = ["nsenter", "--target", processes[0], "--all", "env", "-i", path, "HOME=/root"]
+    return subprocess.run([*enter, "bash", "-c", script], text=True, **options)

@@ -11,6 +11,7 @@ from flask import Blueprint, request
 
 from . import mirror, registry
 from .faults import Fault
+from .hetzner import robot
 from .hetzner.api import create_app
 from .hetzner.records import Cloud, public_ip
 from .places import OPERATOR
@@ -54,6 +55,21 @@ def controls(cloud):
                 }
                 for s in servers
             }
+
+    @lab.post("/vswitches")
+    def add_vswitch():
+        with cloud.lock:
+            return {"id": robot.add_vswitch(cloud, request.json["vlan"])}
+
+    @lab.post("/dedicated")
+    def add_dedicated_server():
+        with cloud.lock:
+            return robot.add_server(cloud.projects[request.json["token"]], **request.json["server"])
+
+    @lab.patch("/dedicated")
+    def power_dedicated_server():
+        cloud.dedicated[request.json["id"]]["status"] = request.json["status"]
+        return {}
 
     @lab.post("/faults")
     def inject():

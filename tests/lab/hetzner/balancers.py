@@ -1,9 +1,10 @@
 """Load balancers."""
 
+from ipaddress import ip_address, ip_network
+
 from . import networks
 from .networks import detach_from_network
-from .records import offer, require
-from .servers import change_protection
+from .records import change_protection, offer, require
 
 
 def create(project, body):
@@ -88,6 +89,11 @@ def add_target(project, balancer, body):
     require(not _target(balancer, body), "the target exists", "target_already_defined")
     has_room = _count_targets(balancer) < balancer["load_balancer_type"]["max_targets"]
     require(has_room, "target limit reached", "resource_limit_exceeded")
+    if body["type"] == "ip":
+        require(not body.get("use_private_ip"), "use_private_ip is not for an address")
+        subnets = [s for net in balancer["private_net"] for s in project.get("networks", net["network"])["subnets"]]
+        ranges = [ip_network(subnet["ip_range"]) for subnet in subnets if subnet["type"] == "vswitch"]
+        require(any(ip_address(body["ip"]["ip"]) in each for each in ranges), "not your address", "ip_not_owned")
     if body.get("use_private_ip"):
         require(balancer["private_net"], "the balancer has no network", "load_balancer_not_attached_to_network")
     balancer["targets"].append({"use_private_ip": False} | body)

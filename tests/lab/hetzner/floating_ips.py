@@ -1,7 +1,6 @@
 """Floating IPs."""
 
-from .records import offer, public_ip, require
-from .servers import change_protection
+from .records import change_protection, offer, public_ip, require
 
 BLOCK = "198.18.0.0/24"
 

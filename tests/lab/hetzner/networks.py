@@ -2,7 +2,7 @@
 
 from ipaddress import ip_address, ip_network
 
-from .records import require
+from .records import change_protection, require
 
 MAX_ATTACHED = 100
 
@@ -25,7 +25,19 @@ def add_subnet(project, network, body):
         require(not cidr.overlaps(ip_network(other["ip_range"])), "subnets overlap")
         require(other["network_zone"] == body["network_zone"], "a network cannot span network zones")
     fields = {field: body[field] for field in ("type", "ip_range", "network_zone")}
-    network["subnets"].append(fields | {"gateway": str(whole[1]), "vswitch_id": None})
+    vswitch = body.get("vswitch_id")
+    require((body["type"] == "vswitch") == (vswitch is not None), "a vswitch_id goes with the type vswitch")
+    if vswitch is not None:
+        _require_free_vswitch(project, network, body)
+    network["subnets"].append(fields | {"gateway": str((cidr if vswitch else whole)[1]), "vswitch_id": vswitch})
+
+
+def _require_free_vswitch(project, network, body):
+    require(body["vswitch_id"] in project.cloud.vswitches, "vSwitch not found", "not_found")
+    require(body["network_zone"] == "eu-central", "vSwitches are only in eu-central")
+    require(all(subnet["type"] != "vswitch" for subnet in network["subnets"]), "the network has a vSwitch")
+    coupled = [subnet["vswitch_id"] for each in project.cloud.everything("networks") for subnet in each["subnets"]]
+    require(body["vswitch_id"] not in coupled, "the vSwitch is in use", "vswitch_id_already_used")
 
 
 def delete_subnet(project, network, body):
@@ -51,6 +63,7 @@ def attach(project, thing, body, *, already):
         subnet
         for subnet in network["subnets"]
         if subnet["network_zone"] == thing["location"]["network_zone"]
+        and subnet["type"] != "vswitch"
         and body.get("ip_range") in (None, subnet["ip_range"])
     ]
     require(subnets, "no subnet in this network zone", "no_subnet_available")
@@ -71,4 +84,4 @@ def detach_from_network(project, thing, body):
     thing["private_net"] = others
 
 
-ACTIONS = [add_subnet, delete_subnet, add_route, delete_route]
+ACTIONS = [add_subnet, delete_subnet, add_route, delete_route, change_protection]

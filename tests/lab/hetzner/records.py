@@ -40,6 +40,13 @@ def check_labels(body):
         require(valid, f"invalid label {key}")
 
 
+def change_protection(project, thing, body):
+    wanted = thing["protection"] | body
+    require(len(set(wanted.values())) == 1, "delete and rebuild must have the same value")
+    require(not (wanted["delete"] and thing.get("auto_delete")), "an address with auto_delete cannot be protected")
+    thing["protection"] = wanted
+
+
 def now():
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -82,7 +89,9 @@ class Cloud:
         self.private = {}  # By server id: what the API takes and does not show again.
         self.rrsets = collections.defaultdict(dict)  # By the zone's id, and then by their own.
         self.version, self.reached = 0, (0 if simulated else float("inf"))
-        self.target_health = {}  # By the ids of a load balancer and a server: the status of each service's check.
+        self.target_health = {}  # By a load balancer's id and a server's id or address: the status of each check.
+        # What Hetzner Robot has, and this API does not show: each vSwitch's VLAN id, and the dedicated servers.
+        self.vswitches, self.dedicated = {}, {}
 
     def new_token(self, like=None):
         token = secrets.token_hex(32)
@@ -231,7 +240,8 @@ class Project:
                 ][:room]
                 room -= len(target["targets"])
             for target in (each for listed in balancer["targets"] for each in listed.get("targets", [listed])):
-                checked = self.cloud.target_health.get((balancer["id"], target.get("server", {}).get("id")), {})
+                key = target["ip"]["ip"] if target["type"] == "ip" else target["server"]["id"]
+                checked = self.cloud.target_health.get((balancer["id"], key), {})
                 ports = [service["listen_port"] for service in balancer["services"]]
                 target["health_status"] = [
                     {"listen_port": port, "status": checked.get(port, "unknown")} for port in ports

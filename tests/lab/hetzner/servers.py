@@ -5,7 +5,7 @@ import re
 from . import networks
 from .catalogue import RETIRED, is_retired
 from .networks import detach_from_network
-from .records import SERVER_BLOCK, Refusal, offer, require
+from .records import SERVER_BLOCK, Refusal, change_protection, offer, require
 
 MAX_USER_DATA = 32 * 1024
 MAX_GROUP = 10
@@ -139,10 +139,6 @@ def change_type(project, server, body):
 def remove_from_placement_group(project, server, body):
     require(server["placement_group"], "the server is in no placement group")
     server["placement_group"] = None
-
-
-def change_protection(project, thing, body):
-    thing["protection"].update(body)
 
 
 ACTIONS = [attach_to_network, detach_from_network, poweron, poweroff, reset, change_type, change_protection]

@@ -1,10 +1,10 @@
-"""The kinds that have no actions: SSH keys, placement groups, primary IPs and volumes."""
+"""The kinds that have few rules: SSH keys, placement groups, primary IPs and volumes."""
 
 import base64
 import hashlib
 from types import SimpleNamespace
 
-from .records import SERVER_BLOCK, offer, require
+from .records import SERVER_BLOCK, change_protection, offer, require
 
 MAX_GROUPS = 50
 
@@ -54,5 +54,5 @@ def _create_volume(project, body):
 
 ssh_keys = SimpleNamespace(create=_create_ssh_key)
 placement_groups = SimpleNamespace(create=_create_group, delete=_delete_group)
-primary_ips = SimpleNamespace(create=_create_primary_ip, delete=_delete_primary_ip)
+primary_ips = SimpleNamespace(create=_create_primary_ip, delete=_delete_primary_ip, ACTIONS=[change_protection])
 volumes = SimpleNamespace(create=_create_volume)

@@ -62,6 +62,8 @@ class CloudController:
         silent = any(c["type"] == "Ready" and c["status"] == "Unknown" for c in node["status"].get("conditions", []))
         if not (new or silent):
             return
+        if not spec.get("providerID", "hcloud://").startswith("hcloud://"):
+            return  # The look-up fails for such an id, and a Node whose look-up fails is left alone.
         server = next(iter(self._hetzner.call("GET", f"/servers?name={name}")["servers"]), None)
         if silent and not server:
             self._kube.call("DELETE", path, allow=[404])

@@ -27,7 +27,9 @@ class ServiceBalancers:
             return
         ports = {port["port"]: port["nodePort"] for port in service["spec"]["ports"]}
         identities = filter(None, (node["spec"].get("providerID") for node in nodes if _takes_traffic(node)))
-        servers = {int(identity.removeprefix("hcloud://")) for identity in identities}
+        servers = {
+            int(identity.removeprefix("hcloud://")) for identity in identities if identity.startswith("hcloud://")
+        }
         if self._reached.get(meta["uid"]) == (ports, servers):
             return
         self._kube.patch(path, {"metadata": {"finalizers": [FINALIZER]}})

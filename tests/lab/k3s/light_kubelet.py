@@ -44,6 +44,8 @@ class LightKubelet:
             "spec": {"taints": [{"key": key, "value": value, "effect": effect} for key, _, value, effect in parts]},
             "status": {"capacity": resources, "allocatable": resources, "addresses": addresses},
         }
+        flags = dict(argument.partition("=")[::2] for argument in self._config.get("kubelet-arg", []))
+        node["spec"] |= {"providerID": flags["provider-id"]} if "provider-id" in flags else {}
         if not self._kube.call("POST", "/api/v1/nodes", node, allow=[409]):
             self._kube.patch(self._path, {"metadata": {"labels": labels}})
 

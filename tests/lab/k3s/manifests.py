@@ -6,8 +6,8 @@ TOLERATIONS = [
     {"key": "CriticalAddonsOnly", "operator": "Exists"},
     {"key": "node-role.kubernetes.io/control-plane", "operator": "Exists", "effect": "NoSchedule"},
 ]
-# The product must turn these off, so they need only show up.
-PLACEHOLDERS = {"traefik": "bundled-traefik", "local-storage": "local-path-provisioner"}
+# The product must turn this off, so it need only show up.
+PLACEHOLDERS = {"traefik": "bundled-traefik"}
 CORE, RBAC = "/api/v1/namespaces/kube-system", "/apis/rbac.authorization.k8s.io/v1"
 COREFILE = """. {
     errors

@@ -7,7 +7,7 @@ import json
 import secrets
 import signal
 
-from . import agent, etcd, manifests, pki, snapshots
+from . import agent, etcd, manifest_folder, manifests, pki, snapshots
 from .base import CONFIG, SERVER, background, embed, every, fatal, log, notify_systemd, retry, take_as_long_as, write
 from .config import check_kubelet, cluster_settings
 from .joining import ask
@@ -49,6 +49,7 @@ def run(config, version, arch):
     _start_controllers(config)
     take_as_long_as("server_start")
     retry("the bundled manifests", lambda: manifests.deploy(admin, config))
+    manifest_folder.watch(config)
     log("k3s is up and running")
     notify_systemd()
 

@@ -72,6 +72,7 @@ def _server(server):
     networks = [{"ip": net["ip"], "macAddress": net["mac_address"], "networkId": 0} for net in server["private_net"]]
     shown = {"id": server["id"], "name": server["name"], "labels": server["labels"], "networks": networks}
     shown |= {"primaryDiskSize": server["primary_disk_size"], "image": server["image"]["name"]}
+    shown["deleteProtection"] = server["protection"]["delete"]
     return hcloud_resources.Server.outputs(server) | shown
 
 

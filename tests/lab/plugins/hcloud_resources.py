@@ -30,6 +30,7 @@ class Record(Resource):
     """A thing with an id, a name and labels of its own."""
 
     named, kind, fields = True, None, ()
+    protections = ("delete",)  # No resource lifts them before it deletes, though the provider's manual says so.
 
     @staticmethod
     def outputs(thing):
@@ -70,8 +71,11 @@ class Record(Resource):
         pass
 
     def protect(self, id, olds, news):
-        if (wanted := news.get("deleteProtection", False)) != olds.get("deleteProtection", False):
-            self.api.act(self.kind, id, "change_protection", {"delete": wanted})
+        had, wanted = (
+            {each: side.get(f"{each}Protection", False) for each in self.protections} for side in (olds, news)
+        )
+        if wanted != had:
+            self.api.act(self.kind, id, "change_protection", wanted)
 
     def delete(self, id, state):
         self.api.call("DELETE", f"{self.kind}/{id}", tolerate=["not_found"])
@@ -183,7 +187,7 @@ class Firewall(Record):
 class Server(Record):
     kind, fields = "servers", ["serverType", "location", "userData"]
     replaces = ("image", "location", "userData", "sshKeys")
-    completes = ("networks",)
+    completes, protections = ("networks",), ("delete", "rebuild")
 
     @staticmethod
     def outputs(server):
@@ -305,7 +309,7 @@ class Part(Resource):
 
 class NetworkSubnet(Part):
     kind, owner, field, add, remove = "networks", "networkId", "subnets", "add_subnet", "delete_subnet"
-    replaces = ("networkId", "ipRange", "networkZone", "type")
+    replaces = ("networkId", "ipRange", "networkZone", "type", "vswitchId")
 
     def id(self, inputs):
         return f"{inputs['networkId']}-{inputs['ipRange']}"
@@ -385,12 +389,14 @@ class LoadBalancerService(Part):
 
 class LoadBalancerTarget(Part):
     kind, owner, field, add, remove = "load_balancers", "loadBalancerId", "targets", "add_target", "remove_target"
-    replaces, exists = ("loadBalancerId", "labelSelector"), ("target_already_defined",)
+    replaces, exists = ("loadBalancerId", "labelSelector", "ip"), ("target_already_defined",)
 
     def id(self, inputs):
-        return f"lb-label-selector-tgt-{inputs['labelSelector']}-{inputs[self.owner]}"
+        return f"lb-{inputs['type']}-tgt-{inputs.get('ip') or inputs['labelSelector']}-{inputs[self.owner]}"
 
     def key(self, inputs):
+        if inputs["type"] == "ip":
+            return {"type": "ip", "ip": {"ip": inputs["ip"]}}
         return {"type": inputs["type"], "label_selector": {"selector": inputs["labelSelector"]}}
 
     def body(self, inputs):

@@ -23,7 +23,7 @@ class Balancer:
         self._control = STATE / f"{self._socket.namespace}.sock"
         self._services, self._processes = [], []
         self._slots = {}  # The number of each target's place in HAProxy, by its address.
-        self._servers = {}  # The id of each target's server, by its address.
+        self._servers = {}  # The id of each target's server, or else its address, by its address.
 
     def follow(self, balancer, networks, servers):
         self._socket.plug(balancer["private_net"], networks)
@@ -115,6 +115,9 @@ def haproxy_config(services, slots, control):
 def _addresses(balancer, servers):
     networks = {attachment["network"] for attachment in balancer["private_net"]}
     for target in (each for listed in balancer["targets"] for each in listed.get("targets", [listed])):
+        if target["type"] == "ip":
+            yield target["ip"]["ip"], target["ip"]["ip"]
+            continue
         server = servers[target["server"]["id"]]
         if target["use_private_ip"]:
             yield from ((each["ip"], server["id"]) for each in server["private_net"] if each["network"] in networks)

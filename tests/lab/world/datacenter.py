@@ -11,6 +11,7 @@ from .firewall import ruleset
 from .machine import Machine
 from .names import Zones
 from .shell import sh
+from .vswitch import Vswitch
 from .wiring import FloatingIps, Router
 
 
@@ -24,6 +25,7 @@ class Datacenter:
         self._cloud, self._tools = cloud, tools
         self._routers, self._machines, self._balancers, self._rules = {}, {}, {}, None
         self._floating_ips, self._zones = FloatingIps(), Zones()
+        self._vswitches = {}
 
     def follow(self):
         try:
@@ -45,6 +47,8 @@ class Datacenter:
                 {thing["id"]: thing for thing in copy.deepcopy(cloud.everything(kind))}
                 for kind in ("servers", "load_balancers", "networks", "firewalls")
             )
+            servers |= copy.deepcopy(cloud.dedicated)
+            vswitches = {number: number for number in cloud.vswitches}
             addresses = {each["ip"]: each["server"] for each in cloud.everything("floating_ips")}
             rrsets = {zone["name"]: copy.deepcopy(cloud.rrsets[zone["id"]]) for zone in cloud.everything("zones")}
         servers = {number: server for number, server in servers.items() if not is_light(server)}
@@ -55,9 +59,10 @@ class Datacenter:
         _remove_others(self._machines, servers)
         _remove_others(self._balancers, balancers)
         _add_missing(self._routers, networks, Router)
-        _add_missing(
-            self._machines, servers, lambda server: Machine(server, private[server["id"]], tools, cloud.delays)
-        )
+        _add_missing(self._vswitches, vswitches, Vswitch)
+        for vswitch in self._vswitches.values():
+            vswitch.follow(networks)
+        _add_missing(self._machines, servers, lambda server: self._new_machine(server, private[server["id"]]))
         _add_missing(self._balancers, balancers, lambda balancer: Balancer(balancer, tools))
         for number, machine in self._machines.items():
             if not private[number]["is_shutting_down"]:
@@ -73,6 +78,10 @@ class Datacenter:
                 router.follow(networks[number])
         _remove_others(self._routers, networks)
         cloud.reached = version
+
+    def _new_machine(self, server, private):
+        vswitch = self._vswitches.get(server.get("vswitch", {}).get("id"))
+        return Machine(server, private, self._tools, self._cloud.delays, vswitch)
 
     def _note_the_health_of_targets(self):
         self._cloud.target_health = {

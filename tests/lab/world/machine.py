@@ -9,6 +9,7 @@ from pathlib import Path
 from ..hetzner.records import public_ip
 from ..places import CGROUP, NAME_SERVERS, STATE
 from .shell import in_cgroup, remove_cgroup, sh
+from .vswitch import IP
 from .wiring import Socket
 
 # The containers share the host's kernel, so this is all that makes one an Arm machine.
@@ -17,8 +18,9 @@ X86_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/aarch64/x86_64/g\n'
 
 
 class Machine:
-    def __init__(self, server, private, tools, delays):
-        self._tools, self._name = tools, f"server-{server['id']}"
+    def __init__(self, server, private, tools, delays, vswitch=None):
+        """A dedicated server has a `vswitch`."""
+        self._tools, self._name, self._vswitch = tools, f"server-{server['id']}", vswitch
         self._folder = folder = STATE / self._name
         self._process, self._resets, self._boots, self._runs_pods = None, 0, 0, private["real_pods"]
         self._is_shutting_down = False
@@ -42,6 +44,9 @@ class Machine:
         uname = folder / "root/usr/local/bin/uname"
         uname.write_text(ARM_UNAME if server["server_type"]["architecture"] == "arm" else X86_UNAME)
         uname.chmod(0o755)
+        if vswitch:
+            (folder / "root/usr/local/sbin/ip").write_text(IP)
+            (folder / "root/usr/local/sbin/ip").chmod(0o755)
 
     def shut_down(self):
         """Presses the power button. Returns whether the system has ended."""
@@ -81,6 +86,8 @@ class Machine:
     def _power_on(self, server):
         self._socket, self._booted, self._boots = Socket(self._name, server), time.monotonic(), self._boots + 1
         self._is_shutting_down = False
+        if self._vswitch:
+            self._vswitch.plug(f"to{server['id']:x}x{self._boots}", self._name, server["vswitch"]["vlan"])
         (CGROUP / self._name).mkdir()
         nspawn = [
             *["env", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network"],  # The sysctls of its own network namespace.

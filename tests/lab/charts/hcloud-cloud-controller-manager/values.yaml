@@ -7,3 +7,4 @@ strategy: {}
 additionalTolerations: []
 podAnnotations: {}
 nodeSelector: {}
+affinity: {}

@@ -24,6 +24,7 @@ spec:
       hostNetwork: {{ .Values.networking.enabled }}
       dnsPolicy: {{ .Values.dnsPolicy }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
+      affinity: {{ toJson .Values.affinity }}
       tolerations:
         - {key: node.cloudprovider.kubernetes.io/uninitialized, value: "true", effect: NoSchedule}
         - {key: CriticalAddonsOnly, operator: Exists}

@@ -10,6 +10,7 @@ spec:
       annotations: {{ toJson .Values.controller.podAnnotations }}
     spec:
       tolerations: {{ toJson .Values.controller.tolerations }}
+      affinity: {{ toJson .Values.controller.affinity }}
       volumes: [{name: socket-dir, emptyDir: {}}]
       containers:
         - name: driver
@@ -30,6 +31,11 @@ spec:
     metadata: {labels: {app.kubernetes.io/component: node}}
     spec:
       tolerations: [{operator: Exists, effect: NoSchedule}, {operator: Exists, effect: NoExecute}]
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions: [{key: instance.hetzner.cloud/provided-by, operator: NotIn, values: [robot]}]
       containers: [{name: driver, image: "lab/idle:lab"}]
 {{- range .Values.storageClasses }}
 ---
@@ -41,4 +47,5 @@ metadata:
 provisioner: csi.hetzner.cloud
 volumeBindingMode: WaitForFirstConsumer
 reclaimPolicy: {{ .reclaimPolicy }}
+parameters: {{ toJson .extraParameters }}
 {{- end }}

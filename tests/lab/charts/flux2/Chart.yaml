@@ -1,0 +1,3 @@
+apiVersion: v2
+name: flux2
+version: 2.18.3

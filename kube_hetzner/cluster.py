@@ -12,6 +12,7 @@ from .addons.chart import warn_if_unsupported
 from .addons.install import AddonContext, install_addons, install_node_addons
 from .addons.installer import Installer
 from .addons.user_charts import install_user_charts
+from .addons.user_manifests import apply_manifests
 from .components.base import BOOTSTRAP_TYPE, Cluster
 from .components.from_config import settings_from_config
 from .components.preflight import preflight
@@ -19,7 +20,7 @@ from .components.stack_clusters import Entry, stack_clusters
 from .engine.outputs import resolved, start_registrations
 from .engine.scope import Scope
 from .hetzner.blueprint import blueprint_of
-from .hetzner.infrastructure import make_infrastructure
+from .hetzner.infrastructure import finish_members, make_infrastructure
 from .hetzner.project import open_project, owner_id
 from .hetzner.project_guard import refuse_another_project
 from .hetzner.provider import given_provider, hetzner_provider
@@ -68,27 +69,31 @@ class K3sCluster(Cluster):
         directed = direct_ingress_traffic(cloud, k3s, node_addons.needed_for_ingress)
         members = reconcile_members(k3s, after=[*node_addons.needed_by_nodes, *directed])
         addons = install_addons(installer, settings.addons, context, node_addons, members)
+        finish_members(cloud, members.step)
         ingress_services = finish_ingress(cloud, members.step, addons)
         bootstrap.register_outputs({})
 
-        # The user's own resources and charts come last.
+        # The user's own resources, charts and manifests come last.
         committed = cloud.rebuild_guard.commit([members.step, *addons])
         kubernetes = workload_provider(rebuilt, k3s, after=[members.api_reachable, *addons, committed])
         charts = install_user_charts(rebuilt, k3s, settings.charts, in_cluster(kubernetes, k3s))
+        objects = apply_manifests(rebuilt, settings.manifests, in_cluster(kubernetes, k3s), after=charts)
 
         # What a preview says about all this.
-        report_on_infrastructure(cloud, blueprint.api_ip)
         nodes = {pool.path: pool.node_names for pool in pools}
-        changed = report_changes(cloud.project.scope, settings, nodes, after=[kubernetes, *charts])
+        changed = report_changes(cloud.project.scope, settings, nodes, after=[kubernetes, *charts, *objects])
+        report_on_infrastructure(cloud, blueprint.api_ip, changed)
         report_outages(cloud, changed, after=[members.step])
 
-        self._publish(k3s, kubernetes, ready_after=[*charts, *ingress_services])
+        self._publish(k3s, kubernetes, ready_after=[*charts, *objects, *ingress_services])
         self.ingress_ip = Output.from_input(cloud.ingress_ip)
         self.ingress_ipv6 = Output.from_input(cloud.ingress_ipv6)
         self.egress_ip = Output.from_input(cloud.egress_ip)
         self.network_id = cloud.network.id
         self.ssh_private_key = cloud.access.private_key
-        self.nodes = resolved({machine.host.key: machine.description for machine in cloud.machines})
+        self.volume_passphrase = cloud.volume_passphrase
+        described = {machine.host.key: machine.description for machine in cloud.machines}
+        self.nodes = resolved(described | {each.host.key: each.description for each in cloud.dedicated})
         self.register_outputs({})
         start_registrations()
 

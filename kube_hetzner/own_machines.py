@@ -15,8 +15,10 @@ from .engine.environment import check_pulumi, check_ssh_agent, has_ssh_agent, re
 from .engine.outputs import after
 from .engine.scope import Scope
 from .errors import Problem, refuse
-from .hetzner.labels import CLUSTER_LABEL
+from .hetzner.client import HetznerClient
+from .hetzner.labels import CLUSTER_LABEL, OWNER_LABEL
 from .hetzner.token import find_token
+from .hetzner.volume_passphrase import Volume, encrypted_volumes, volume_passphrase
 from .k3s.blueprint import Blueprint, Host
 from .k3s.installation import reconcile_members, start_cluster
 from .k3s.ssh_hosts import blueprint_of, describe_host
@@ -24,6 +26,7 @@ from .preview.settings_record import report_changes
 from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
 from .settings.checks.features import check_issuer
 from .settings.checks.hosts import check_hosts
+from .settings.checks.storage import check_classes
 from .settings.kubernetes import admits_coredns
 from .settings.model import AddonsSettings, BootstrapSettings
 
@@ -49,7 +52,7 @@ class K3sBootstrap(Cluster):
         hosts = {f"{role}.{host}": [host] for role in ("control_planes", "workers") for host in getattr(settings, role)}
         report_changes(scope, settings, hosts, after=[self.provider])
         self.ingress_ip = self.ingress_ipv6 = self.egress_ip = Output.from_input(None)
-        self.network_id = self.ssh_private_key = Output.from_input(None)
+        self.network_id = self.ssh_private_key = self.volume_passphrase = Output.from_input(None)
         groups = (blueprint.control_plane, *blueprint.workers)
         self.nodes = Output.from_input(
             {host.key: describe_host(host, group.name) for group in groups for host in group.hosts}
@@ -62,6 +65,8 @@ class HetznerAddons(pulumi.ComponentResource):
 
     ingress_ip: Output[str | None]
     ready: Output[bool]
+    volume_passphrase: Output[str | None]
+    """Secret. An encrypted volume cannot be read without it."""
 
     def __init__(
         self,
@@ -78,15 +83,29 @@ class HetznerAddons(pulumi.ComponentResource):
 
         super().__init__("kube-hetzner:index:HetznerAddons", name, None, opts)
         address = (settings.ingress_ip or ingress_hosts[0].login.address) if settings.traefik.enabled else None
+        scope = Scope(name, self)
+
+        async def find_encrypted_volumes() -> list[Volume]:
+            volumes = await encrypted_volumes(HetznerClient(token, None)) if needs_token else []
+            return [
+                each
+                for each in volumes
+                if each["labels"].get(CLUSTER_LABEL) == name and OWNER_LABEL not in each["labels"]
+            ]
+
+        self.volume_passphrase = volume_passphrase(
+            scope, settings.csi, "csi", find_encrypted_volumes, is_restored=bool(k3s.blueprint.restore)
+        )
         context = AddonContext(
             token=token,
             network_id=settings.network_id or "",
             location=settings.location,
             volume_labels={CLUSTER_LABEL: name},
+            volume_passphrase=self.volume_passphrase,
             ingress_ip=address or "",
             ingress_labels={},
         )
-        installer = Installer(Scope(name, self), k3s)
+        installer = Installer(scope, k3s)
         first = install_ccm_and_traefik(installer, settings, context)
         self._cluster, self._installed = cluster, install_addons(installer, settings, context, first, cluster._members)
         self.ingress_ip = Output.from_input(address)
@@ -105,6 +124,7 @@ def _check_addons(settings: AddonsSettings, blueprint: Blueprint, ingress_hosts:
     if settings.ccm.enabled and settings.network_id is None:
         yield Problem("network_id", "is required for the CCM. Give the id of the servers' Hetzner network.")
     yield from check_issuer(settings.cert_manager, "cert_manager")
+    yield from check_classes(settings.csi, "csi")
     if settings.cert_manager.dns01:
         yield Problem("cert_manager.dns01", "needs the setting dns, which only a K3sCluster has. Remove it.")
     if settings.csi.enabled and not any(admits_coredns(host.taints) for host in blueprint.hosts):

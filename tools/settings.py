@@ -21,6 +21,7 @@ from pydantic.fields import FieldInfo
 
 from kube_hetzner.settings import fields, model
 from kube_hetzner.settings.kubernetes import Taint
+from kube_hetzner.settings.manifests import Manifest
 from kube_hetzner.settings.section import Section
 
 ROOT = Path(__file__).parents[1]
@@ -60,6 +61,8 @@ def kind_of(hint: Any) -> Kind:
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if hint == fields.Values:
         return Kind("Mapping[str, Any] | Output[Mapping[str, Any]]", {"type": "object"})
+    if hint is Manifest:
+        return Kind("str", {"anyOf": [{"type": "string"}, SECRET]})
     if hint in (str, IPv4Network, Taint, fields.Seconds):
         return TEXT
     if origin is Annotated:

@@ -16,6 +16,13 @@ from .kubeconfig import Kubeconfig
 from .provider import kubernetes_provider
 from .rebuilds import forget_on_rebuild
 
+_MISSING = "is missing or empty. Export it there, and run `pulumi up` in that stack."
+_LOCKED = (
+    "is a secret that this stack cannot decrypt, as that one has another passphrase or key. Ask its owners for the "
+    "kubeconfig of a ServiceAccount, store it here with `pulumi config set --secret`, and use "
+    "ClusterAccess.from_kubeconfig. Their passphrase would open all of the cluster's secrets."
+)
+
 
 class ClusterAccess(Access):
     """Make one with `from_stack`, `from_kubeconfig` or `from_credentials`. New credentials replace no resource."""
@@ -35,8 +42,9 @@ class ClusterAccess(Access):
         found = block_on(reference.get_output_details(output))
         path, given = f"the output {output} of {stack}", found.secret_value or found.value
         if not given:
-            message = "is missing, empty, or a secret that cannot be read here. Run `pulumi up` there, and export it."
-            raise SettingsError([Problem(path, message)])
+            # Pulumi hands over a secret that it cannot decrypt as an empty mapping.
+            is_locked = found.secret_value == {} or found.value == {}
+            raise SettingsError([Problem(path, _LOCKED if is_locked else _MISSING)])
         kubeconfig = Kubeconfig.read(given, path=path)
         # The provider's name changes with the cluster. With the same name, the retry of an interrupted `up` would
         # report the resources that it had not yet created again as unchanged.

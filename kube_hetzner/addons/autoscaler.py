@@ -42,6 +42,7 @@ def cluster_config(autoscaling: Autoscaling, pools: Mapping[str, AutoscaledPool]
             # These two only tell the autoscaler which pods a new node would take.
             "labels": {"kubernetes.io/os": "linux", **node_labels(group.pool), f"{OUR_PREFIX}pool": group.pool.name},
             "taints": [taint._asdict() for taint in group.pool.taints],
+            **({"serverLabels": autoscaling.server_labels} if autoscaling.server_labels else {}),
         }
         for group in autoscaling.groups
     ]

@@ -8,6 +8,7 @@ from pulumi import Output
 from ..settings.kubernetes import NOT_READY_TAINT, Taint
 from ..settings.model import Chart
 from .chart import HETZNER_CHARTS, HelmChart, restart_with
+from .placement import OFF_DEDICATED_SERVERS
 
 CCM = HelmChart("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
 # By default a pod stays on a dead node for five minutes, but that node's replacement cannot start without the CCM.
@@ -15,7 +16,7 @@ LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").
 
 
 def ccm_values(
-    settings: Chart, *, secret: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint]
+    settings: Chart, *, secret: Output[str], location: str, pod_cidr: str, taints: Sequence[Taint], has_vswitch: bool
 ) -> dict[str, Any]:
     """The chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
     env = {
@@ -31,6 +32,7 @@ def ccm_values(
         # It needs no pod network, so it need not wait for a Ready node.
         "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY_TAINT)), LEAVE_A_DEAD_NODE],
         "podAnnotations": restart_with(secret),
+        **(OFF_DEDICATED_SERVERS if has_vswitch else {}),
     }
 
 

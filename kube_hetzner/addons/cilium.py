@@ -7,13 +7,11 @@ from ..settings.kubernetes import NOT_READY_TAINT, UNINITIALIZED_TAINT, Taint
 from .chart import MARK, HelmChart
 
 CILIUM = HelmChart("cilium", "1.20.0", "https://helm.cilium.io", "kube-system")
-# Cilium would detect the public interface's MTU of 1500. It subtracts its own headers from this value.
-PRIVATE_MTU = 1450
 
 
-def cilium_values(*, encrypt: bool, taints: Sequence[Taint]) -> dict[str, Any]:
+def cilium_values(*, mtu: int, encrypt: bool, taints: Sequence[Taint]) -> dict[str, Any]:
     return {
-        "MTU": PRIVATE_MTU,
+        "MTU": mtu,  # Cilium would detect the public interface's 1500. It subtracts its own headers from this value.
         "ipam": {"mode": "kubernetes"},  # Cilium's default pool, 10.0.0.0/8, would overlap the Hetzner network.
         "kubeProxyReplacement": "true",
         # Every k3s node serves the API here: a control plane its own, and a worker a proxy to all control planes.

@@ -19,7 +19,7 @@ from .ccm import CCM, ccm_values
 from .cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
 from .chart import merge
 from .cilium import CILIUM, cilium_values
-from .csi import CSI, csi_values
+from .csi import CSI, PASSPHRASE_KEY, PASSPHRASE_SECRET, csi_values
 from .dns_webhook import DnsChallenge
 from .installer import Installer
 from .kured import KURED, kured_values
@@ -35,12 +35,14 @@ class AddonContext:
     network_id: Input[str]
     location: str
     volume_labels: Mapping[str, Input[str]]
+    volume_passphrase: Output[str | None]
     ingress_ip: Input[str]
     ingress_labels: Mapping[str, str]
     ingress_taints: Sequence[Taint] = ()
     ingress: Ingress = field(default_factory=Ingress)
     balancer: BehindBalancer | None = None
     has_autoscaler: bool = False
+    has_vswitch: bool = False
     dns_challenge: DnsChallenge | None = None
 
     @classmethod
@@ -54,13 +56,15 @@ class AddonContext:
             token=token,
             network_id=cloud.network.id,
             location=settings.location,
-            volume_labels=cloud.project.ownership,
+            volume_labels=cloud.project.common_labels,
+            volume_passphrase=cloud.volume_passphrase,
             ingress_ip=cloud.traefik_ip,
             ingress_labels={INGRESS_LABEL: "true"},
             ingress_taints=[taint for pool in cloud.pools if pool.ingress and pool.max_nodes for taint in pool.taints],
             ingress=settings.ingress,
             balancer=BehindBalancer(balancer.private_ip, cloud.ingress_health_port) if balancer else None,
             has_autoscaler=bool(cloud.autoscaling.groups),
+            has_vswitch=bool(settings.network.vswitch),
             dns_challenge=challenge,
         )
 
@@ -93,6 +97,7 @@ def install_ccm_and_traefik(installer: Installer, settings: Addons, context: Add
             location=context.location,
             pod_cidr=str(blueprint.settings.network.pod_cidr),
             taints=_control_plane_taints(blueprint),
+            has_vswitch=context.has_vswitch,
         )
         ccm = [installer.release("ccm", CCM, settings.ccm, values, after=secret, wait=True)]
     traefik = [_install_traefik(installer, settings, context)] if settings.traefik.enabled else []
@@ -106,7 +111,7 @@ def install_node_addons(
     base, taints = install_ccm_and_traefik(installer, addons, context), _control_plane_taints(k3s.blueprint)
     cilium, scaler, kured = [], [], []
     if settings.network.cni == "cilium":
-        values = cilium_values(encrypt=settings.network.encrypt, taints=taints)
+        values = cilium_values(mtu=settings.network.effective_mtu, encrypt=settings.network.encrypt, taints=taints)
         cilium = [installer.release("cilium", CILIUM, addons.cilium, values)]
     if autoscaling.groups:
         config = autoscaler.cluster_config(autoscaling, k3s.autoscaled)
@@ -133,8 +138,11 @@ def install_addons(
     # Ordinary pods wait for a cloud controller, and one that the user brings can only come after all this.
     pods_can_run = settings.ccm.enabled or not _expects_cloud_controller(k3s.blueprint)
     releases, issuers = [*node_addons.ccm, *node_addons.needed_by_nodes, *node_addons.kured], []
+    secrets = [*node_addons.token_secret]
+    if settings.csi.has_passphrase:
+        secrets.append(installer.secret(PASSPHRASE_SECRET, {PASSPHRASE_KEY: context.volume_passphrase.apply(str)}))
     if settings.csi.enabled:
-        releases.append(_install_csi(installer, settings, context, after=node_addons.token_secret))
+        releases.append(_install_csi(installer, settings, context, after=secrets))
     releases += node_addons.traefik
     if (certificates := settings.cert_manager).enabled:
         taints, solvers = _control_plane_taints(k3s.blueprint), []
@@ -165,6 +173,8 @@ def _install_csi(installer: Installer, settings: Addons, context: AddonContext, 
         volume_labels=context.volume_labels,
         taints=_control_plane_taints(installer.k3s.blueprint),
         autoscaled=context.has_autoscaler,
+        has_vswitch=context.has_vswitch,
+        local_path_is_default=installer.k3s.blueprint.local_storage.default_storage_class,
     )
     hooks = remake_changed_classes(installer.scope, installer.k3s, merge(values, settings.csi.values))
     return installer.release("csi", CSI, settings.csi, values, after=after, hooks=hooks)

@@ -89,11 +89,13 @@ def read_cloud(cluster: Cluster, api: Api) -> Cloud:
     )
 
 
-def target_health(balancer: Record) -> dict[int, bool]:
-    """Whether each server passes all the health checks of this load balancer, by the server's id."""
+def target_health(balancer: Record) -> dict[int | str, bool]:
+    """Whether each target passes all the health checks of this load balancer, by its `Machine.target`."""
+    targets = [target for listed in balancer["targets"] for target in listed.get("targets") or [listed]]
     return {
-        target["server"]["id"]: all(check["status"] == "healthy" for check in target.get("health_status") or [])
-        for listed in balancer["targets"]
-        for target in listed.get("targets") or [listed]
-        if target["type"] == "server"
+        target["server"]["id"] if target["type"] == "server" else target["ip"]["ip"]: all(
+            check["status"] == "healthy" for check in target.get("health_status") or []
+        )
+        for target in targets
+        if target["type"] != "label_selector"
     }

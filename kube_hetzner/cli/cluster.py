@@ -108,7 +108,7 @@ class Cluster:
 
     def _machine(self, key: str, node: Mapping[str, Any]) -> Machine:
         ssh = node.get("ssh") or {"address": node["ipv4"], "port": 22, "user": "root"}
-        if "urn" in node:
+        if "urn" in node or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
             ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
             connection = {**ours, "proxy": ours}
         else:

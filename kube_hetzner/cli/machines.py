@@ -26,7 +26,7 @@ class Machine:
     role: str
     login: Login | None  # None for an autoscaled node whose host key is not known.
     private_ip: str = ""
-    server_id: int | None = None  # None for a host of a K3sBootstrap.
+    server_id: int | None = None  # None for a machine of the user's own.
     urn: str | None = None  # Of its server, if Pulumi made that.
 
     @property
@@ -36,6 +36,11 @@ class Machine:
     @property
     def is_autoscaled(self) -> bool:
         return self.server_id is not None and self.urn is None
+
+    @property
+    def target(self) -> int | str:
+        """What a load balancer knows it by."""
+        return self.server_id or self.private_ip
 
     @property
     def unit(self) -> str:

@@ -20,8 +20,13 @@ def replace_nodes(cluster: Cluster, names: Sequence[str], *, yes: bool) -> int:
         raise CommandError(
             f"{error.message} The autoscaler replaces a node of its own when its server is deleted."
         ) from None
+    for machine in (machine for machine in machines if machine.urn is None):
+        raise CommandError(
+            f"{machine.key} is a dedicated server of yours, so Pulumi cannot replace it. Take it out of its pool, run "
+            "`pulumi up`, and add its successor."
+        )
     existing = {server["id"] for server in hetzner_api(cluster).all("servers") if server["private_net"]}
-    if any(machine.server_id not in existing for machine in cluster.machines):
+    if any(machine.urn and machine.server_id not in existing for machine in cluster.machines):
         refresh_servers(cluster)
     # Pulumi has now forgotten a deleted server, and orders one in its place.
     in_state = {each.urn for each in cluster.stack.read_again().resources}

@@ -61,8 +61,8 @@ def _node(condition: Condition, survey: Survey) -> dict[str, Any]:
     }
 
 
-def _balancer(name: str, health: dict[int, bool], survey: Survey) -> dict[str, Any]:
-    keys = {each.machine.server_id: each.machine.key for each in survey.conditions}
+def _balancer(name: str, health: dict[int | str, bool], survey: Survey) -> dict[str, Any]:
+    keys = {each.machine.target: each.machine.key for each in survey.conditions}
     targets = [{"node": keys.get(number, str(number)), "healthy": healthy} for number, healthy in health.items()]
     return {"name": name, "targets": targets}
 

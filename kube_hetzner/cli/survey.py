@@ -142,8 +142,9 @@ def survey(cluster: Cluster, ssh: Ssh, patience: Patience, *, through_peers: boo
         asked[machine] = in_background(inspect, cluster, ssh, machine, patience)
 
     def condition(machine: Machine) -> Condition:
-        record = cloud.servers.get(machine.server_id or 0) if isinstance(cloud, Cloud) else None
-        server = record["status"] if record else DELETED if isinstance(cloud, Cloud) else None
+        listed = cloud.servers if isinstance(cloud, Cloud) and machine.server_id else None
+        record = listed.get(machine.server_id or 0) if listed else None
+        server = record["status"] if record else None if listed is None else DELETED
         # Another machine may have the address of one that is deleted, and one that is off needs no waiting for.
         answer = OSError(f"it is {server}.") if server in (DELETED, OFF) else outcome(asked[machine])
         return Condition(
@@ -189,10 +190,11 @@ def _autoscaled(cluster: Cluster, nodes: Mapping[str, Record], cloud: Cloud | No
     """Each has put its host key on its Node. Our SSH key and the gateway are those of any other node."""
     static = cluster.machines[0].login
     assert static
+    is_private = static.address == cluster.machines[0].private_ip
     for server in cloud.autoscaled_servers if cloud else []:
         annotations = nodes.get(server["name"], {}).get("metadata", {}).get("annotations", {})
         private_ip, login = server["private_net"][0]["ip"], None
         if ssh := annotations.get("kube-hetzner/ssh"):
-            address = private_ip if static.bastion else server["public_net"]["ipv4"]["ip"]
+            address = private_ip if is_private else server["public_net"]["ipv4"]["ip"]
             login = replace(static, address=address, host_key=" ".join(ssh.split()[3:5]))
         yield Machine(server["name"], server["name"], WORKER, login, private_ip, server["id"])

@@ -33,6 +33,7 @@ EXPORTS = (
     "ssh_private_key",
     "known_hosts",
     "k3s_token",
+    "volume_passphrase",
 )
 
 
@@ -59,6 +60,8 @@ class Cluster(Access):
     known_hosts: Output[str]
     k3s_token: Output[str]
     """Secret. A snapshot cannot be restored without it."""
+    volume_passphrase: Output[str | None]
+    """Secret. An encrypted volume cannot be read without it."""
 
     @property
     def resource_options(self) -> ResourceOptions:
@@ -89,4 +92,4 @@ class Cluster(Access):
         self.cluster_id = k3s.cluster_id
         self.k3s_token = k3s.token
         self.control_plane_ips = Output.all(*(host.login.address for host in k3s.blueprint.control_plane.hosts))
-        self.known_hosts = distinct_lines(*(node.login.known_hosts for node in k3s.nodes))
+        self.known_hosts = distinct_lines(*(node.known_hosts for node in k3s.nodes))

@@ -7,13 +7,14 @@ from typing import Any
 import pulumi
 from pulumi import Output
 
-from ..engine.environment import check_autonaming, check_pulumi, check_ssh_agent, read_file
+from ..engine.environment import check_autonaming, check_pulumi, check_ssh_agent, has_ssh_agent, read_file
 from ..engine.sdk import has_engine
 from ..errors import SettingsError
 from ..hetzner.availability import check_without_state
 from ..hetzner.library_api import HcloudApi
 from ..hetzner.token import configured_token, find_token
 from ..settings.checks import check_cluster
+from ..settings.checks.hosts import check_logins
 from ..settings.model import Settings
 from ..settings.pools import Pool, plan_pools
 
@@ -25,6 +26,8 @@ def preflight(
     reading = Settings.read(args, read_file)
     settings, pools = reading.settings, plan_pools(reading.settings)
     problems = [*check_cluster(name, reading, pools), *check_ssh_agent(), *check_autonaming()]
+    logins = {f"{pool.path}.hosts.{name}": host for pool in pools for name, host in pool.hosts.items()}
+    problems += check_logins(logins, has_ssh_agent=has_ssh_agent() or "private_key" in reading.dropped)
     try:
         token = find_token(settings.hcloud_token, provider)
     except SettingsError as error:

@@ -21,6 +21,8 @@ _NAMES_AT_ANY_DEPTH = {
 }
 # A program of the user's may well have keys of its own with the other names, such as `image` or `network`.
 _UNMISTAKABLE = ("backups", "restore", "control_plane", "node_pools", "node_setup", "k3s_config", "k3s_version")
+# Programs may have had a key of this name before it became a setting. It stays theirs unless it holds a mapping.
+_ONCE_FREE = "manifests"
 
 
 def read_stack_settings(own_keys: Collection[str] = ()) -> dict[str, Any]:
@@ -31,6 +33,8 @@ def read_stack_settings(own_keys: Collection[str] = ()) -> dict[str, Any]:
     for key in stack_configuration():
         namespace, _, name = key.partition(":")
         if namespace == pulumi.get_project() and normalized(name) in own:
+            continue
+        if namespace == pulumi.get_project() and name == _ONCE_FREE and not isinstance(_value(key, file), Mapping):
             continue
         if namespace == NAMESPACE or (namespace == pulumi.get_project() and normalized(name) in (*_SETTINGS, "name")):
             settings = combine(settings, {name: _value(key, file)})
@@ -117,7 +121,7 @@ def _misplaced(file: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def _misspelt(name: str) -> Iterator[Problem]:
-    if near := _nearest(name, _SETTINGS.values()):
+    if near := _nearest(name, {*_SETTINGS.values()} - {_ONCE_FREE}):
         own = f"If the key is your program's own, pass own_keys=[{name!r}] to from_config."
         yield Problem(name, f"is not a setting. Did you mean {near}? {own}")
 

@@ -16,7 +16,7 @@ from .sdk import has_engine, value_of
 DESTROY = "destroy the cluster and build a new one"
 REBUILD = "raise generation as well, which rebuilds the cluster from nothing"
 
-_IN_PREVIEW_TOO = pulumi.ResourceHookOptions(on_dry_run=True)
+IN_PREVIEW_TOO = pulumi.ResourceHookOptions(on_dry_run=True)
 
 
 def keep(scope: Scope, child: str, value: Input[Any], **options: Unpack[Options]) -> pulumi.Stash:
@@ -44,7 +44,7 @@ def remember_checked(scope: Scope, child: str, value: Output[str], check: Callab
     if not has_engine():
         kept = remember(scope, child, value)
         return after(kept, kept.apply(check))
-    hook = pulumi.ResourceHook(scope.name(child), lambda args: check((args.new_inputs or {})["input"]), _IN_PREVIEW_TOO)
+    hook = pulumi.ResourceHook(scope.name(child), lambda args: check((args.new_inputs or {})["input"]), IN_PREVIEW_TOO)
     return keep(scope, child, value, hooks=pulumi.ResourceHookBinding(before_create=[hook])).output
 
 
@@ -66,7 +66,7 @@ def on_change(
 
     hooks = None
     if has_engine():
-        before_update = pulumi.ResourceHook(scope.name(child), hook, _IN_PREVIEW_TOO)
+        before_update = pulumi.ResourceHook(scope.name(child), hook, IN_PREVIEW_TOO)
         hooks = pulumi.ResourceHookBinding(before_update=[before_update])
     options = scope.options(hooks=hooks, depends_on=list(after) if isinstance(after, Sequence) else after)
     return pulumi.Stash(scope.name(child), input=Output.json_dumps(value, sort_keys=True), opts=options)

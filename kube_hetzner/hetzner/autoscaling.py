@@ -1,6 +1,6 @@
 """The node groups of the cluster autoscaler. Their servers are not in Pulumi's state."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pulumi import Input, Output, Resource
@@ -40,6 +40,7 @@ class Autoscaling:
     groups: Sequence[NodeGroup]
     access: ServerAccess
     firewall: Output[int] | None  # None for private nodes.
+    server_labels: Mapping[str, str]
 
 
 def must_delay_deletion(settings: Settings, pool: Pool) -> bool:
@@ -60,7 +61,7 @@ def node_groups(project: Project, planner: Planner, pool: Pool) -> Iterator[Node
     assert pool.autoscale
     server_type, image = pool.server_type or planner.default_type, pool.image or planner.default_image
     min_nodes = pool.spread(pool.autoscale.min)
-    for location, max_nodes in pool.spread(pool.max_nodes).items():
+    for location, max_nodes in pool.spread(pool.max_servers).items():
         name = _group_name(project, pool, location)
         yield NodeGroup(pool, name, location, server_type, image, min_nodes[location], max_nodes)
 

@@ -24,9 +24,9 @@ def check_server_types(plan: Plan, catalogue: Catalogue) -> Iterator[Problem]:
     ordered = {(order.pool.name, order.location) for order in plan.orders}
     for pool in plan.pools:
         wanted, path = plan.server_type(pool), f"{pool.path}.server_type"
-        if not pool.max_nodes and wanted not in catalogue.offers:
+        if not pool.max_servers and wanted not in catalogue.offers:
             yield Problem(path, _not_sold(catalogue, wanted, pool.location(0)))
-        for location in pool.spread(pool.max_nodes):
+        for location in pool.spread(pool.max_servers):
             is_new_group = bool(pool.autoscale) and not (plan.existing and wanted in catalogue.offers)
             if is_new_group or (pool.name, location) in ordered:
                 yield from _check_order(catalogue, path, wanted, location)
@@ -104,9 +104,9 @@ def check_without_state(
         if (wanted := pool.server_type) is None or wanted in running:
             continue
         if wanted not in catalogue.offers or (
-            pool.max_nodes and (locations_are_valid or not catalogue.offers[wanted].locations)
+            pool.max_servers and (locations_are_valid or not catalogue.offers[wanted].locations)
         ):
-            for location in dict.fromkeys(pool.locations[: max(pool.max_nodes, 1)]):
+            for location in dict.fromkeys(pool.locations[: max(pool.max_servers, 1)]):
                 if not catalogue.is_sold(wanted, location):
                     yield Problem(f"{pool.path}.server_type", _not_sold(catalogue, wanted, location))
 

@@ -1,5 +1,6 @@
 """The load balancers for the API and for ingress. Pulumi owns them, so their addresses are known early and stay."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,13 +9,13 @@ import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from ..engine.outputs import in_background, wait_for
-from ..engine.sdk import value_of
+from ..engine.sdk import has_engine, value_of
 from ..settings.kubernetes import API_HEALTH_PORT
 from ..settings.model import Ingress, Settings
 from .labels import POOL_LABEL, generation_of
 from .network import Network
 from .project import Project, numeric_id
-from .targets import Targets
+from .targets import SECONDS_TO_PASS_THE_CHECKS, Targets
 
 HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
 
@@ -47,6 +48,7 @@ class LoadBalancer:
             load_balancer_type=balancer_type,
             location=location,
             labels=project.labels(),
+            delete_protection=project.hetzner_protection,
             # The location is ignored: a load balancer serves its whole network zone, and a move would change its
             # address.
             opts=scope.options(ignore_changes=["location"], protect=project.protection),
@@ -97,6 +99,23 @@ class LoadBalancer:
                 )
             )
         return made
+
+    def add_addresses(self, addresses: Mapping[str, Input[str]], after: Sequence[Resource]) -> Output[None]:
+        """Makes targets of dedicated servers, which no label selects. Resolves once the load balancer uses them."""
+        scope, made, are_new = self._project.scope, list[Resource](), list[str]()
+        hooks = None
+        if has_engine():
+            note = pulumi.ResourceHook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name))
+            hooks = pulumi.ResourceHookBinding(after_create=[note])
+        for host, address in addresses.items():
+            options = scope.options(depends_on=[*self.parts, *after, *made], hooks=hooks)
+            name, number = scope.name(f"{self._name}-host-{host}"), numeric_id(self._balancer)
+            made.append(hcloud.LoadBalancerTarget(name, load_balancer_id=number, type="ip", ip=address, opts=options))
+
+        async def pass_the_checks(_: object) -> None:
+            await asyncio.sleep(SECONDS_TO_PASS_THE_CHECKS if are_new else 0)
+
+        return Output.all(None, *(target.urn for target in made)).apply(pass_the_checks)
 
     async def current_services(self) -> list[dict[str, Any]]:
         """As Hetzner has them now."""

@@ -9,9 +9,10 @@ from pulumi_hcloud.outputs import GetServersServerResult as Server
 from ..engine.outputs import after
 from ..engine.stashes import REBUILD
 from ..k3s.blueprint import Blueprint, HostGroup, NodeTemplate, PrivateInterface
-from ..settings.model import CONTROL_PLANE
+from ..settings.model import CLOUD_MTU, CONTROL_PLANE
 from ..settings.pools import Pool
 from .autoscaling import DELAY_DELETION, must_delay_deletion, template_hash
+from .dedicated import packet_filter
 from .infrastructure import Infrastructure
 from .labels import POOL_LABEL
 from .servers import node_labels
@@ -43,6 +44,8 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
         node_key=cloud.access.private_key,
         restore=settings.restore,
         remedy=REBUILD,
+        mtu=None if settings.network.effective_mtu == CLOUD_MTU else settings.network.effective_mtu,
+        local_storage=settings.addons.local_storage,
     )
 
 
@@ -67,7 +70,9 @@ def _host_group(cloud: Infrastructure, pool: Pool) -> HostGroup:
             ),
         )
     hosts = [machine.host for machine in cloud.machines if machine.pool is pool]
+    hosts += [each.host for each in cloud.dedicated if each.pool is pool]
     entrances = [*([cloud.api] if pool.is_control_plane else []), *([cloud.ingress] if pool.ingress else [])]
+    is_static_cloud = not (pool.autoscale or pool.hosts)
     return HostGroup(
         name=pool.name,
         hosts=hosts,
@@ -76,5 +81,6 @@ def _host_group(cloud: Infrastructure, pool: Pool) -> HostGroup:
         node_setup=pool.node_setup,
         template=template,
         path=pool.path,
-        floating_ips=[each.floating_ip.address for each in entrances if each.floating_ip and not pool.autoscale],
+        floating_ips=[each.floating_ip.address for each in entrances if each.floating_ip and is_static_cloud],
+        packet_filter=packet_filter(cloud.settings, pool) if pool.hosts else None,
     )

@@ -1,6 +1,7 @@
 """The nodes that hold the cluster's addresses, where no load balancer or gateway stands in front."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -25,7 +26,8 @@ class EntryNodes(NamedTuple):
         if not (settings.api.load_balancer or is_forwarded):
             api = pools[0].key(0)
         if settings.addons.traefik.enabled and not settings.ingress.load_balancer:
-            ingress = next(pool.key(0) for pool in pools if pool.ingress and pool.count)
+            cloud = (pool.key(0) for pool in pools if pool.ingress and pool.count)
+            ingress = next(itertools.chain(cloud, *(pool.hosts for pool in pools if pool.ingress)))
         return cls(api, ingress)
 
     def without_floating_ips(self, settings: Settings) -> list[str | None]:
@@ -42,7 +44,7 @@ def keep_ingress_address(project: Project, settings: Settings, pools: Sequence[P
     control_plane, *workers = pools
     is_chosen_by_taints = settings.ingress.pools is None and settings.control_plane.schedulable is None
     has_a_node_address = not settings.ingress.load_balancer
-    only_tainted = all(worker.taints for worker in workers if worker.count)
+    only_tainted = all(worker.taints for worker in workers if worker.static_nodes)
     if is_chosen_by_taints and has_a_node_address and only_tainted and not control_plane.ingress:
         servers = servers_of(control_plane, wait_for(project.existing_servers) or [], settings.generation)
         if any(INGRESS_LABEL in server.labels for server in servers):

@@ -70,6 +70,7 @@ def floating_ip(
         type="ipv4",
         home_location=location,
         labels=project.labels(),
+        delete_protection=project.hetzner_protection,
         # It serves its whole network zone, and a move would change the address.
         opts=project.scope.options(ignore_changes=["homeLocation"], protect=project.protection),
     )

@@ -20,6 +20,7 @@ def gateway_address(project: Project, settings: Settings) -> hcloud.PrimaryIp:
         type="ipv4",
         location=settings.location,
         auto_delete=False,
+        delete_protection=project.hetzner_protection,
         labels=project.labels(),
         opts=project.scope.options(ignore_changes=["location"], protect=project.protection),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pulumi_hcloud as hcloud
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 
 from ..engine.outputs import after, in_background, resolved
 from ..k3s.blueprint import GatewayHost
@@ -14,6 +14,7 @@ from ..settings.model import Settings
 from ..settings.pools import Pool
 from .autoscaling import Autoscaling, node_groups, sweep_pool
 from .balancers import LoadBalancer, api_load_balancer, ingress_load_balancer
+from .dedicated import DedicatedServer, dedicated_servers, forbid_moving_hosts
 from .dns import DnsZone, check_zone, open_zone
 from .entry_nodes import EntryNodes, keep_ingress_address
 from .firewalls import Firewalls
@@ -24,13 +25,16 @@ from .network import Network, make_network
 from .orphans import set_orphans_aside
 from .planner import Planner
 from .project import Project
+from .protection import release_leaving_servers
 from .rebuild_guard import RebuildGuard
 from .restore_guard import check_restore
 from .server_access import ServerAccess
 from .server_hooks import ServerHooks
+from .server_labels import ServerLabels
 from .servers import Machine, Servers
 from .targets import Targets, api_targets, ingress_targets
 from .user_data_checks import check_user_data
+from .volume_passphrase import cluster_passphrase
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Infrastructure:
     network: Network
     access: ServerAccess
     autoscaling: Autoscaling
-    machines: Sequence[Machine]  # The static nodes.
+    machines: Sequence[Machine]  # The static nodes in Hetzner Cloud.
+    dedicated: Sequence[DedicatedServer]
     servers: Mapping[str, hcloud.Server]  # The static nodes' servers and the gateway, by their keys.
     gateway: GatewayHost | None
     egress_ip: Output[str] | None
@@ -60,6 +65,7 @@ class Infrastructure:
     api: Entrance
     ingress: Entrance
     dns: DnsZone | None
+    volume_passphrase: Output[str | None]
 
     @cached_property
     def ingress_health_port(self) -> Output[int | None]:
@@ -76,7 +82,9 @@ class Infrastructure:
             return after(balancer.ipv4, *balancer.parts)
         if self.ingress.floating_ip:
             return self.ingress.floating_ip.address
-        return next((m.host.login.address for m in self.machines if m.host.key == self.entry_nodes.ingress), "")
+        addresses = {each.host.key: each.address for each in self.machines}
+        addresses |= {each.host.key: each.host.login.address for each in self.dedicated}
+        return addresses.get(self.entry_nodes.ingress or "", "")
 
     @property
     def ingress_ip(self) -> Input[str] | None:
@@ -93,7 +101,9 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
     planner = Planner(project, settings, pools)
     rebuild_guard = RebuildGuard(project, planner.plan)
     users_addresses = find_users_floating_ips(project, settings)
+    passphrase = cluster_passphrase(project, settings)
     checked = project.after(
+        passphrase,
         *users_addresses.values(),
         in_background(check_zone(project, settings)),
         planner.plan.apply(lambda _: None),
@@ -127,8 +137,18 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
         for_ingress,
     )
 
-    protected, targets = entry_nodes.without_floating_ips(settings), [for_api, for_ingress]
-    factory = Servers(ready, planner, ServerHooks(ready), network, firewalls, access, protected, targets, egress_ip)
+    factory = Servers(
+        project=ready,
+        planner=planner,
+        hooks=ServerHooks(ready),
+        network=network,
+        firewalls=firewalls,
+        access=access,
+        protected=entry_nodes.without_floating_ips(settings),
+        labels=ServerLabels(ready, [for_api, for_ingress], settings.network.effective_mtu),
+        bastion=egress_ip,
+        has_private_ssh=settings.network.private_ssh,
+    )
     machines = [machine for pool in pools for machine in factory.of(pool)]
     servers, gateway = {machine.host.key: machine.server for machine in machines}, None
     nodes = list(servers.values())
@@ -146,8 +166,9 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
         rebuild_guard=rebuild_guard,
         network=network,
         access=access,
-        autoscaling=Autoscaling(groups, access, None if address else firewalls.nodes),
+        autoscaling=Autoscaling(groups, access, None if address else firewalls.nodes, settings.hcloud_labels),
         machines=machines,
+        dedicated=dedicated_servers(settings, pools, network),
         servers=servers,
         gateway=gateway,
         egress_ip=egress_ip,
@@ -155,4 +176,11 @@ def make_infrastructure(project: Project, settings: Settings, pools: Sequence[Po
         api=api,
         ingress=ingress,
         dns=open_zone(ready, settings),
+        volume_passphrase=passphrase,
     )
+
+
+def finish_members(cloud: Infrastructure, members: Resource) -> None:
+    """`members` is the step after which the cluster's nodes are the wanted ones."""
+    release_leaving_servers(cloud.project, [server.id for server in cloud.servers.values()], after=members)
+    forbid_moving_hosts(cloud.project, cloud.settings, cloud.pools, members)

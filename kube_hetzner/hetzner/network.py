@@ -25,6 +25,7 @@ class Network:
     cidr: Input[str]
     is_shared: bool  # It is the user's, and outlives the cluster.
     subnet: hcloud.NetworkSubnet
+    vswitch: hcloud.NetworkSubnet | None
     sweep: Resource  # Cleans up on destroy. All that uses the network must wait for it, so as to be deleted first.
 
     @cached_property
@@ -37,12 +38,19 @@ def make_network(project: Project, settings: model.Network) -> Network:
         return _subnet_in_existing_network(project, settings, settings.existing_id)
     scope, checked = project.scope, _forbid_changes(project, settings)
     options = scope.options(protect=project.protection)
-    network = hcloud.Network(scope.name("network"), ip_range=str(settings.cidr), labels=checked.labels(), opts=options)
+    network = hcloud.Network(
+        scope.name("network"),
+        ip_range=str(settings.cidr),
+        labels=checked.labels(),
+        delete_protection=project.hetzner_protection,
+        opts=options,
+    )
     # A /24 holds all that Hetzner lets a network have, and leaves the rest of the range to the user.
     ip_range = str(next(settings.cidr.subnets(new_prefix=24)))
     subnet = _subnet(checked, network.id, ip_range, hooks=project.cleanup.clear_subnet("subnet"))
     sweep = project.cleanup.sweep_on_destroy(project.selector(), network.id, None, before=subnet)
-    return Network(network.id, str(settings.cidr), is_shared=False, subnet=subnet, sweep=sweep)
+    vswitch = _couple_vswitch(checked.after(subnet), network.id, settings)
+    return Network(network.id, str(settings.cidr), is_shared=False, subnet=subnet, vswitch=vswitch, sweep=sweep)
 
 
 def _subnet_in_existing_network(project: Project, settings: model.Network, network_id: Input[str]) -> Network:
@@ -53,7 +61,8 @@ def _subnet_in_existing_network(project: Project, settings: model.Network, netwo
     # No hook deletes a leftover subnet here. In the user's network, nothing shows that a subnet in our way is ours.
     subnet = _subnet(_forbid_changes(project.after(ip_range), settings), found["id"], ip_range, hooks=None)
     sweep = project.cleanup.sweep_on_destroy(project.selector(), found["id"], ip_range, before=subnet)
-    return Network(found["id"], found["cidr"], is_shared=True, subnet=subnet, sweep=sweep)
+    vswitch = _couple_vswitch(project.after(subnet), found["id"], settings)
+    return Network(found["id"], found["cidr"], is_shared=True, subnet=subnet, vswitch=vswitch, sweep=sweep)
 
 
 def _forbid_changes(project: Project, settings: model.Network) -> Project:
@@ -81,6 +90,22 @@ def _subnet(
     )
 
 
+def _couple_vswitch(project: Project, network_id: Output[str], settings: model.Network) -> hcloud.NetworkSubnet | None:
+    if not settings.vswitch:
+        return None
+    checked_id: Output[str] = project.when_ready(network_id)
+    hooks = project.cleanup.clear_subnet("vswitch") if settings.existing_id is None else None
+    return hcloud.NetworkSubnet(
+        project.scope.name("vswitch"),
+        network_id=checked_id.apply(int),
+        type="vswitch",
+        vswitch_id=settings.vswitch.id,
+        network_zone=project.zone,
+        ip_range=str(settings.vswitch.cidr),
+        opts=project.scope.options(hooks=hooks, delete_before_replace=True),  # A vSwitch has one subnet at a time.
+    )
+
+
 def _look_up(project: Project, settings: model.Network, network_id: Input[str]) -> Output[dict[str, str]]:
     async def read(number: str) -> dict[str, str]:
         unseen: dict[str, Any] = {"network": {"ip_range": str(settings.cidr), "subnets": [], "routes": []}}
@@ -93,6 +118,8 @@ def _look_up(project: Project, settings: model.Network, network_id: Input[str]) 
         free = next(_free_subnets(network, settings), "")
         if not await value_of(project.existing_servers):  # Once servers exist, the network has our own default route.
             refuse(_check(network, settings, project.zone))
+        if reply and settings.vswitch:
+            refuse(_check_vswitch(network, settings.vswitch))
         return {"id": number, "cidr": network["ip_range"], "free": str(free)}
 
     return project.when_ready(network_id).apply(read)
@@ -101,6 +128,7 @@ def _look_up(project: Project, settings: model.Network, network_id: Input[str]) 
 def _free_subnets(network: Mapping[str, Any], settings: model.Network) -> Iterator[IPv4Network]:
     taken = [IPv4Network(subnet["ip_range"]) for subnet in network["subnets"]]
     taken += [IPv4Network(route["destination"]) for route in network["routes"] if route["destination"] != EVERYWHERE]
+    taken += [settings.vswitch.cidr] if settings.vswitch else []
     for candidate in IPv4Network(network["ip_range"]).subnets(new_prefix=24):
         is_allowed = "cidr" not in settings.model_fields_set or candidate.subnet_of(settings.cidr)
         if is_allowed and not any(map(candidate.overlaps, taken)):
@@ -121,3 +149,10 @@ def _check(network: Mapping[str, Any], settings: model.Network, zone: str) -> It
         yield Problem(path, f"is in {others.pop()}, and the cluster's location in {zone}. Change one of the two.")
     if settings.private_nodes and any(route["destination"] == EVERYWHERE for route in network["routes"]):
         yield Problem(path, f"has a route for {EVERYWHERE}, which the gateway of private nodes needs. Remove it.")
+
+
+def _check_vswitch(network: Mapping[str, Any], vswitch: model.Vswitch) -> Iterator[Problem]:
+    others = [IPv4Network(each["ip_range"]) for each in network["subnets"] if each["type"] != "vswitch"]
+    if not vswitch.cidr.subnet_of(IPv4Network(network["ip_range"])) or any(map(vswitch.cidr.overlaps, others)):
+        message = f"{vswitch.cidr} is no free part of the existing network's {network['ip_range']}. Move it."
+        yield Problem("network.vswitch.cidr", message)

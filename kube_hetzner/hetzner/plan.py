@@ -33,6 +33,17 @@ def servers_of(pool: Pool, existing: Sequence[Server], generation: int) -> list[
     return sorted((server for server in existing if server.labels.get(POOL_LABEL) == label), key=lambda s: int(s.id))
 
 
+def stays(pool: Pool, server: Server, image: str | None) -> bool:
+    """Whether this server of the pool's is as its settings want it. With no `image`, any will do."""
+    index = index_in(pool.name, server.name)
+    return (
+        server.labels.get(GENERATION_LABEL) == str(pool.generation)
+        and (index is None or (index < pool.count and server.location == pool.location(index)))
+        and (pool.resizes_in_place or pool.server_type in (None, server.server_type))
+        and (not server.image or image is None or server.image == image or image.isdigit())  # An id may show as a name.
+    )
+
+
 def status_of(server_id: str, pool: Pool, index: int, existing: Sequence[Server], generation: int) -> HostStatus:
     """What a node's server was when this run began."""
     servers = servers_of(pool, existing, generation)
@@ -65,16 +76,7 @@ class Plan:
         return pool.image or self.default_image
 
     def staying(self, pool: Pool) -> list[Server]:
-        def stays(server: Server) -> bool:
-            index, image = index_in(pool.name, server.name), self.image(pool)
-            return (
-                server.labels.get(GENERATION_LABEL) == str(pool.generation)
-                and (index is None or (index < pool.count and server.location == pool.location(index)))
-                and (pool.resizes_in_place or pool.server_type in (None, server.server_type))
-                and (not server.image or server.image == image or image.isdigit())  # An id may be reported by name.
-            )
-
-        return [*filter(stays, self.servers_of(pool))]
+        return [server for server in self.servers_of(pool) if stays(pool, server, self.image(pool))]
 
     @cached_property
     def orders(self) -> list[Order]:

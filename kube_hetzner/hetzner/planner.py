@@ -16,6 +16,7 @@ from ..settings.pools import Pool
 from .availability import check_balancer_types, check_gateway_type, check_images, check_server_types, gateway_location
 from .catalogue import Catalogue
 from .limits import check_peak, check_reserved_address
+from .network_guard import check_mtu, check_rebuild_with_hosts
 from .plan import Plan, servers_of
 from .project import Project
 from .rebuild_guard import check_generation
@@ -59,7 +60,7 @@ class Planner:
         if not (market := await self._market()):
             return INITIAL_DEFAULTS["server_type"], False
         unnamed = [pool for pool in self._pools if pool.server_type is None]
-        locations = {location for pool in unnamed for location in pool.spread(pool.max_nodes)} or {
+        locations = {location for pool in unnamed for location in pool.spread(pool.max_servers)} or {
             self._settings.location
         }
         is_bought = any(servers_of(pool, market.existing, self._settings.generation) for pool in unnamed)
@@ -69,7 +70,7 @@ class Planner:
     async def _checked_plan(self, default_type: str, default_image: str) -> Plan:
         market = await self._market()
         plan = Plan(self._settings, self._pools, market.existing if market else [], default_type, default_image)
-        refuse(check_generation(plan))
+        refuse([*check_generation(plan), *check_mtu(plan), *check_rebuild_with_hosts(plan)])
         if market:
             catalogue = market.catalogue
             problems = [*check_server_types(plan, catalogue), *check_balancer_types(plan, catalogue), *check_peak(plan)]

@@ -31,7 +31,9 @@ class Project:
     scope: Scope  # For resources that outlast a rebuild.
     generation_scope: Scope  # For those that a rebuild makes again.
     zone: str
-    protection: bool | None
+    protection: bool | None  # Pulumi's, as a resource option.
+    hetzner_protection: bool | None  # Hetzner's, as an input that an unprotected resource does not have.
+    users_labels: Mapping[str, str]
     owner: Output[str]
     client: HetznerClient
     cleanup: Cleanup
@@ -57,12 +59,12 @@ class Project:
         return with_generation(value, self.generation_scope.generation)
 
     @property
-    def ownership(self) -> dict[str, Input[str]]:
-        return {OWNER_LABEL: self.owner, CLUSTER_LABEL: self.scope.cluster}
+    def common_labels(self) -> dict[str, Input[str]]:
+        return {**self.users_labels, OWNER_LABEL: self.owner, CLUSTER_LABEL: self.scope.cluster}
 
     def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
         """Every resource takes its labels from here, which is how it comes to wait for the prerequisites."""
-        return self.when_ready({**self.ownership, **(extra or {})})
+        return self.when_ready({**self.common_labels, **(extra or {})})
 
     def selector(self, *terms: str) -> Output[str]:
         """A label selector for resources of this cluster."""
@@ -82,6 +84,8 @@ def open_project(
         generation_scope=scope.using(provider).of_generation(settings.generation),
         zone=NETWORK_ZONES[settings.location],
         protection=settings.protection,
+        hetzner_protection=settings.protect_at_hetzner or None,
+        users_labels=settings.hcloud_labels,
         owner=owner,
         client=client,
         cleanup=Cleanup(scope, client),

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .api import Api
+from .labels import PROTECTED_LABEL
 
 SHUTDOWN_SECONDS, SECONDS_BETWEEN_LOOKS = 90, 3
 
@@ -20,6 +21,13 @@ def set_labels(api: Api, server: int | str, changes: Mapping[str, str | None]) -
     if record := _read(api, server):
         labels = {key: value for key, value in {**record["labels"], **changes}.items() if value is not None}
         api.call("PUT", f"servers/{server}", {"labels": labels})
+
+
+def set_protection(api: Api, server: int, *, stays: bool) -> None:
+    """A server is protected if it stays, and has our label for that."""
+    record = _read(api, server)
+    if record and record["protection"]["delete"] != (wanted := stays and PROTECTED_LABEL in record["labels"]):
+        api.act(f"servers/{server}/actions/change_protection", {"delete": wanted, "rebuild": wanted})
 
 
 def shut_down(api: Api, server: str) -> None:

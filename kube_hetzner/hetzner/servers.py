@@ -10,13 +10,12 @@ from typing import Any
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
 
-from ..engine.outputs import in_background
 from ..engine.scope import Scope
 from ..errors import KubeHetznerError
 from ..k3s.blueprint import Host, HostStatus, Login, PrivateInterface
 from ..settings.pools import PLACEMENT_GROUP_SIZE, Pool
 from .firewalls import Firewalls
-from .labels import GENERATION_LABEL, INGRESS_LABEL, POOL_LABEL, TARGET_LABELS
+from .labels import INGRESS_LABEL
 from .network import Network
 from .plan import status_of
 from .planner import Planner
@@ -24,7 +23,7 @@ from .power import find_outage
 from .project import Project, numeric_id
 from .server_access import ServerAccess
 from .server_hooks import ServerHooks
-from .targets import Targets
+from .server_labels import ServerLabels
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,12 @@ class Machine:
     server: hcloud.Server
     host: Host
     bastion: Input[str] | None
+    is_reached_privately: bool
+
+    @property
+    def address(self) -> Input[str]:
+        """Its public address, if it has one."""
+        return self.server.ipv4_address if self.bastion is None else self.host.private_ip
 
     @property
     def description(self) -> dict[str, Any]:
@@ -49,10 +54,10 @@ class Machine:
             "private_ip": self.host.private_ip,
             "urn": server.urn,
         }
+        ssh = {"address": self.host.private_ip, **root}
         if self.bastion is None:
-            return description
-        ssh = {"address": self.host.private_ip, **root, "bastion": {"address": self.bastion, **root}}
-        return description | {"ipv4": None, "ipv6": None, "ssh": ssh}
+            return description | ({"ssh": ssh} if self.is_reached_privately else {})
+        return description | {"ipv4": None, "ipv6": None, "ssh": ssh | {"bastion": {"address": self.bastion, **root}}}
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,9 @@ class Servers:
     firewalls: Firewalls
     access: ServerAccess
     protected: Collection[str | None]  # The keys of the nodes whose own address is the cluster's.
-    targets: Sequence[Targets]
+    labels: ServerLabels
     bastion: Input[str] | None  # With one, nodes have no public address.
+    has_private_ssh: bool
 
     def of(self, pool: Pool) -> list[Machine]:
         scope = self.project.generation_scope
@@ -75,24 +81,17 @@ class Servers:
             )
             for index in range(math.ceil(pool.count / PLACEMENT_GROUP_SIZE))
         ]
-        labels: Output[Any] = in_background(self._labels(pool)).apply(lambda own: self.project.labels(own))
-        return [
-            self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE], labels) for index in range(pool.count)
-        ]
+        return [self._machine(pool, index, groups[index // PLACEMENT_GROUP_SIZE]) for index in range(pool.count)]
 
     def login(self, key: str, server: hcloud.Server, address: Input[str]) -> Login:
         outage = functools.partial(find_outage, self.project, self.hooks, key, server)
         return dataclasses.replace(self.access.first_login(key, address), outage=outage)
 
-    async def _labels(self, pool: Pool) -> dict[str, str]:
-        labels = {POOL_LABEL: self.project.with_generation(pool.name), GENERATION_LABEL: str(pool.generation)}
-        for targets in self.targets:
-            labels |= await targets.labels_for_an_order(pool)
-        return labels
-
-    def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup, labels: Output[Any]) -> Machine:
+    def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
         project, network, scope, key = self.project, self.network, self.project.generation_scope, pool.key(index)
         is_private = self.bastion is not None
+        protection = project.hetzner_protection if pool.is_control_plane or key in self.protected else None
+        labels, ignored_labels = self.labels.of(pool, index, is_protected=bool(protection))
         server = hcloud.Server(
             scope.name(key),
             server_type=pool.server_type or self.planner.server_type(pool),
@@ -104,6 +103,8 @@ class Servers:
             placement_group_id=numeric_id(group),
             keep_disk=True,
             labels=labels,
+            delete_protection=protection,
+            rebuild_protection=protection,
             # A server with no public address starts only once it has a network.
             public_nets=[{"ipv4_enabled": False, "ipv6_enabled": False}] if is_private else None,
             networks=[{"subnet_id": network.subnet.id}] if is_private else None,
@@ -113,7 +114,7 @@ class Servers:
                     "sshKeys",
                     "placementGroupId",
                     # The provider knows this path only with a dot, and not with brackets.
-                    *(f"labels.{label}" for label in TARGET_LABELS),
+                    *(f"labels.{label}" for label in ignored_labels),
                     *([] if pool.server_type else ["serverType"]),
                 ],
                 hooks=self.hooks.binding,
@@ -133,7 +134,7 @@ class Servers:
             name=server.name,
             machine_id=server.id,
             size=server.server_type,
-            login=self.login(key, server, private_ip if is_private else server.ipv4_address),
+            login=self.login(key, server, private_ip if is_private or self.has_private_ssh else server.ipv4_address),
             exposed_host_key=True,
             private_ip=private_ip,
             link=PrivateInterface(mac=mac, gateway=network.gateway, cidr=network.cidr, is_default_route=is_private),
@@ -142,7 +143,7 @@ class Servers:
             annotations=pool.annotations,
             status=self._status(pool, index, server) if pool.is_control_plane else None,
         )
-        return Machine(pool, server, host, self.bastion)
+        return Machine(pool, server, host, self.bastion, self.has_private_ssh)
 
     def _status(self, pool: Pool, index: int, server: hcloud.Server) -> Output[HostStatus]:
         generation = self.project.generation_scope.generation

@@ -34,12 +34,16 @@ def direct_ingress_traffic(
     """Returns what must be done before any node leaves. `after_addons` are those that Traefik needs, and itself."""
     ingress, dns = cloud.ingress, cloud.settings.dns
     machines = [machine for machine in cloud.machines if machine.pool.ingress]
+    dedicated = [each.host for each in cloud.dedicated if each.pool.ingress]
     serving: list[Resource] = []
     if cloud.settings.addons.traefik.enabled and (ingress.balancer or ingress.floating_ip or (dns and dns.names)):
-        serving = [wait_for_ingress(k3s, [machine.host for machine in machines], after=after_addons)]
+        serving = [wait_for_ingress(k3s, [*(machine.host for machine in machines), *dedicated], after=after_addons)]
 
     added = ingress.targets.add([machine.server for machine in machines], after=serving)
     done: list[Input[Resource]] = [after(step, added) for step in serving]
+    if ingress.balancer and dedicated:
+        in_use = ingress.balancer.add_addresses({host.key: host.private_ip for host in dedicated}, after=serving)
+        done.append(after(ingress.balancer.attachment, in_use))
     if ingress.floating_ip and cloud.entry_nodes.ingress:
         done.append(ingress.floating_ip.assign(cloud.servers[cloud.entry_nodes.ingress], after=serving))
     if cloud.dns and dns and (address := cloud.ingress_ip) is not None:

@@ -28,6 +28,11 @@ def archive(script: str, data: Mapping[str, Any], *, with_controller: bool = Fal
     return base64.b64encode(gzip.compress(buffer.getvalue(), mtime=0)).decode()
 
 
+def script(name: str) -> str:
+    """The text of a script that travels among the data, so that only the nodes which need it carry it."""
+    return _scripts(f"{name}.sh")[f"{name}.sh"].decode()
+
+
 @cache
 def _scripts(script: str) -> dict[str, bytes]:
     """The script, with those that it sources or needs beside it, all without their comments."""

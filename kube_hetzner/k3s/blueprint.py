@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from ipaddress import IPv4Network
 from typing import Any, Literal
 
 from pulumi import Input, Output, Resource
 
 from ..engine.stashes import DESTROY
 from ..settings.kubernetes import Taint
-from ..settings.model import K3sSettings, NodeSetup, Restore
+from ..settings.model import K3sSettings, LocalStorage, NodeSetup, Restore
 
 # What a machine was when this `up` began. One that is replacing another counts as new until that one is gone.
 HostStatus = Literal["running", "new", "down"]
@@ -48,6 +49,20 @@ class PrivateInterface:
 
 
 @dataclass(frozen=True)
+class Vlan:
+    """How a host from outside the cloud reaches the private network: through its subnet's first address."""
+
+    number: int
+    subnet: IPv4Network
+    network: Input[str]
+
+    def line(self, address: Input[str]) -> Output[str]:
+        """As the host's own script reads it."""
+        subnet = self.subnet
+        return Output.format("{} {}/{} {} {}\n", self.number, address, subnet.prefixlen, str(subnet[1]), self.network)
+
+
+@dataclass(frozen=True)
 class Host:
     key: str  # Names the host's resources, and outlives the machine.
     name: Input[str]  # The name of its Node in Kubernetes.
@@ -58,6 +73,7 @@ class Host:
     taints: Sequence[Taint]
     annotations: Mapping[str, str]
     link: PrivateInterface | None = None
+    vlan: Vlan | None = None  # In place of `link`, for a dedicated server.
     size: Input[str] = ""  # When this changes, the machine has been restarted.
     exposed_host_key: bool = False  # The login's host key can be read by others, so the node must make its own.
     status: Output[HostStatus] | None = None  # None where the machine's owner cannot tell.
@@ -98,6 +114,12 @@ class HostGroup:
     template: NodeTemplate | None = None
     path: str = ""  # Where its settings are, for messages.
     floating_ips: Sequence[Input[str]] = ()  # Addresses that any of these hosts must answer on, once it is given one.
+    packet_filter: Input[str] | None = None  # What dedicated servers accept from the internet, as nftables rules.
+
+    @property
+    def is_dedicated(self) -> bool:
+        """Its hosts are the user's, and the cloud controller must leave them alone."""
+        return self.packet_filter is not None
 
 
 @dataclass(frozen=True)
@@ -127,6 +149,8 @@ class Blueprint:
     # An SSH key that opens every host on the private network. With one, the coordinator joins and updates the workers.
     node_key: Input[str] | None = None
     restore: Restore | None = None
+    mtu: int | None = None  # Of the private interfaces, where it is not the network's usual one.
+    local_storage: LocalStorage = field(default_factory=LocalStorage)
     has_own_machines: bool = False  # The user made the hosts, so they may have been in a cluster before.
     remedy: str = DESTROY  # What to tell a user who wants to change an immutable setting.
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..common.names import OUR_PREFIX
 from ..common.yaml_text import to_yaml
 from ..settings.k3s_options import AGENT_OPTIONS, is_list
-from ..settings.kubernetes import Taint
+from ..settings.kubernetes import DEDICATED_LABEL, DEDICATED_VALUE, Taint
 from ..settings.model import ClusterNetwork
 from ..settings.reading import as_list
 
@@ -21,7 +21,12 @@ _PATIENT_LEASE = ["leader-elect-lease-duration=30s", "leader-elect-renew-deadlin
 
 
 def server_config(
-    network: ClusterNetwork, *, api_names: Sequence[str], external: bool, users: Iterable[Mapping[str, Any]]
+    network: ClusterNetwork,
+    *,
+    api_names: Sequence[str],
+    external: bool,
+    users: Iterable[Mapping[str, Any]],
+    local_storage: bool = False,
 ) -> dict[str, Any]:
     ours = {
         **_common(_SERVER_RESERVED, external=external),
@@ -29,7 +34,7 @@ def server_config(
         "cluster-cidr": str(network.pod_cidr),
         "service-cidr": str(network.service_cidr),
         "cluster-domain": network.cluster_domain,
-        "disable": ["traefik", "servicelb", "local-storage"],
+        "disable": ["traefik", "servicelb", *([] if local_storage else ["local-storage"])],
         "disable-cloud-controller": True,
         "kube-controller-manager-arg": [*_PATIENT_LEASE],
         "kube-scheduler-arg": [*_PATIENT_LEASE],
@@ -63,6 +68,14 @@ def node_config(
         "node-taint": [str(taint) for taint in taints],
     }
     return config | ({"advertise-address": private_ip, "tls-san+": [address]} if server else {})
+
+
+def dedicated_config(name: str) -> dict[str, Any]:
+    """What a dedicated server adds to its own.
+
+    Hetzner's CCM deletes a Node that is down if it finds no server for it, but not if it cannot read the provider id.
+    """
+    return {"node-label+": [f"{DEDICATED_LABEL}={DEDICATED_VALUE}"], "kubelet-arg+": [f"provider-id=external://{name}"]}
 
 
 def template_config(*, pool: str, template_hash: str, taints: Sequence[Taint]) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """The configuration that a group of hosts shares, kept in the state until the user changes it."""
 
+import json
 import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pulumi import Input, Output
 
+from ..common.keys import ssh_public_key
 from ..common.yaml_text import to_yaml
 from ..engine.outputs import fingerprint, resolved
 from ..engine.scope import Scope
@@ -41,6 +43,7 @@ class GroupConfig:
         self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
         self.is_server = group is blueprint.control_plane
         self.is_reached_by_coordinator = blueprint.node_key is not None
+        has_local_storage = self.is_server and blueprint.local_storage.enabled
         options = [
             *filter(None, [_implied_options(blueprint, salt) if self.is_server else {}]),
             settings.k3s_config,
@@ -55,6 +58,7 @@ class GroupConfig:
             options=options,
             api_names=blueprint.api_names if self.is_server else [],
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
+            **({"local_storage": True} if has_local_storage else {}),
             **({"extras": extras} if extras else {}),
             **({"without_unknown_options": True} if not self.is_server and _has_unknown_agent_option(options) else {}),
         )
@@ -63,9 +67,12 @@ class GroupConfig:
             # The settings' checks have seen all but what comes from outputs.
             size = sum(len(text.encode()) for name, text in chosen.get("extras", {}).items() if _is_text(name))
             refuse(check_size("node_setup", size * max(len(group.hosts), 1)))
-            external, users = blueprint.external_cloud_provider, chosen["options"]
+            external, users = blueprint.external_cloud_provider and not group.is_dedicated, chosen["options"]
             if self.is_server:
-                config = server_config(settings.network, api_names=chosen["api_names"], external=external, users=users)
+                names = chosen["api_names"]
+                config = server_config(
+                    settings.network, api_names=names, external=external, users=users, local_storage=has_local_storage
+                )
             else:
                 config = agent_config(external=external, users=users)
             return {
@@ -83,7 +90,13 @@ class GroupConfig:
         own_files = {path: file.content for path, file in (settings.node_setup.files | group.node_setup.files).items()}
         configuration = Output.concat(kept["config.yaml"], *registries.values())
         watched = resolved([own_files, configuration]).apply(lambda known: read_by_k3s(*known))
-        self.for_prepare: steps.Data = {"version": version, "download-url": settings.k3s_download_url, **updates}
+        self.for_prepare: steps.Data = {
+            "version": version,
+            "download-url": settings.k3s_download_url,
+            **updates,
+            **({"mtu": str(blueprint.mtu)} if blueprint.mtu else {}),
+            **(_dedicated_files(blueprint, kept["authorized-keys"], salt) if group.is_dedicated else {}),
+        }
         self.files: steps.Data = {
             **self.for_prepare,
             **setup,
@@ -91,6 +104,7 @@ class GroupConfig:
             **({"read-by-k3s": steps.lines(watched.apply(sorted))} if own_files else {}),
             **({"quiet": _if_secret(setup)} if setup else {}),
             **({"floating-ips": steps.lines(group.floating_ips)} if group.floating_ips else {}),
+            **({} if group.packet_filter is None else {"dedicated/accepted": group.packet_filter}),
             **(_server_files(blueprint, salt) if self.is_server else {}),
             **{name: kept[name] for name in ("role", "config.yaml", "authorized-keys")},
         }
@@ -137,7 +151,25 @@ def _implied_options(blueprint: Blueprint, salt: Output[str]) -> dict[str, Any]:
 
 def _server_files(blueprint: Blueprint, salt: Output[str]) -> steps.Data:
     health = {"health-port": str(API_HEALTH_PORT)} if blueprint.has_api_load_balancer else {}
-    return {"snapshot-prefix": snapshot_prefix(salt), **health}
+    local = blueprint.local_storage
+    storage = {
+        "local-storage.sh": archives.script("local-storage"),
+        "local-path-is-default": json.dumps(local.default_storage_class),
+    }
+    return {"snapshot-prefix": snapshot_prefix(salt), **health, **(storage if local.enabled else {})}
+
+
+def _dedicated_files(blueprint: Blueprint, authorized_keys: Output[str], salt: Output[str]) -> steps.Data:
+    assert blueprint.node_key
+    return {
+        # A cloud server has the cluster's SSH key from its user data.
+        "dedicated/cluster-key": steps.lines([Output.from_input(blueprint.node_key).apply(ssh_public_key)]),
+        "authorized-keys": authorized_keys,
+        "dedicated/cluster": Output.unsecret(salt.apply(fingerprint)),
+        **{f"dedicated/{name}.sh": archives.script(f"dedicated/{name}") for name in ("adopt", "network")},
+        "dedicated/leave.sh": archives.script("leave"),
+        "dedicated/ssh-keys.sh": archives.script("lib/ssh-keys"),
+    }
 
 
 def _has_unknown_agent_option(layers: Sequence[Mapping[str, Any]]) -> bool:

@@ -54,7 +54,7 @@ class Membership:
 
         `joining` comes along in case an earlier run has removed a node that is wanted again.
         """
-        settings = self._blueprint.settings
+        settings, local = self._blueprint.settings, self._blueprint.local_storage
         context = {
             **self.max_unavailable,
             **self._nodes,
@@ -62,6 +62,7 @@ class Membership:
             **self.peer_access,
             "drain-timeout": str(settings.drain_timeout),
             **({"drain-force": ""} if settings.drain_force else {}),
+            **({"disposable-claims": steps.lines(local.disposable_claims)} if local.enabled else {}),
         }
         return coordinator.run("membership", self.revision, context=context, after=after, with_controller=True)
 

@@ -15,7 +15,7 @@ from ..engine.scope import Scope
 from ..errors import KubeHetznerError
 from . import steps
 from .blueprint import Host, Login
-from .config import node_config, node_fields
+from .config import dedicated_config, node_config, node_fields
 from .group_config import GroupConfig
 
 
@@ -24,13 +24,21 @@ class Node:
 
     def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: Login | None = None) -> None:
         self.host, self.group, self._scope = host, group, scope
+        bastion = None if host.vlan else bastion  # The way over the VLAN is there only once the host is prepared.
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
         network = {"private-network": self._network} if group.is_reached_by_coordinator or bastion else {}
-        data = {"name": host.name, **group.for_prepare, **self._flags, **network}
+        data = {"name": host.name, **group.for_prepare, **self._particulars, **network}
         step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login, is_always_secret=False)
         self.prepared = step.run_once(data, machine_id=host.machine_id)
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
+
+    @property
+    def known_hosts(self) -> list[Output[str]]:
+        on_the_vlan = (
+            dataclasses.replace(self.login, address=self.host.private_ip).known_hosts if self.host.vlan else []
+        )
+        return [*self.login.known_hosts, *on_the_vlan]
 
     def initialize_cluster(self, scope: Scope, data: steps.Data, *, protect: bool | None) -> remote.Command:
         """This step has a scope of its own, whose hooks may bring a snapshot."""
@@ -54,8 +62,15 @@ class Node:
         return steps.Step(self._scope, name, script, self.login, with_controller=self.group.is_server)
 
     @property
-    def _flags(self) -> dict[str, str]:
-        return {"exposed-host-key": ""} if self.host.exposed_host_key else {}
+    def _particulars(self) -> steps.Data:
+        """What `prepare` and the later steps must know of this kind of host."""
+        host = self.host
+        if host.vlan:
+            return {
+                "dedicated/vlan": host.vlan.line(host.private_ip),
+                "dedicated/k3s.yaml": to_yaml(dedicated_config(host.key)),
+            }
+        return {"exposed-host-key": ""} if host.exposed_host_key else {}
 
     @property
     def _network(self) -> Output[str]:
@@ -88,7 +103,7 @@ class Node:
                 "{} {} {} {}\n", host.private_ip, host.login.port, host.login.user, self.login.host_key
             ),
             "private-network": self._network,
-            **self._flags,
+            **self._particulars,
         }
 
 

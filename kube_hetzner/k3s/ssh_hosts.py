@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..settings.model import CONTROL_PLANE, BootstrapSettings, SshHost, SshLogin
+from ..settings.model import CONTROL_PLANE, BootstrapSettings, DedicatedHost, SshHost, SshLogin
 from ..settings.pools import control_plane_taints
 from .blueprint import Blueprint, Host, HostGroup, Login
 
@@ -34,7 +34,7 @@ def _host(name: str, host: SshHost, *, schedulable: bool) -> Host:
         key=name,
         name=name,
         machine_id=host.host_key,  # A machine that is installed afresh has a new one.
-        login=_login(host, host.bastion),
+        login=login_of(host, host.bastion),
         private_ip=host.private_address,
         labels=host.labels,
         taints=control_plane_taints(host.taints, schedulable=schedulable),
@@ -42,7 +42,7 @@ def _host(name: str, host: SshHost, *, schedulable: bool) -> Host:
     )
 
 
-def _login(login: SshLogin, bastion: SshLogin | None = None) -> Login:
+def login_of(login: SshLogin | DedicatedHost, bastion: SshLogin | None = None) -> Login:
     return Login(
         address=login.address,
         port=login.port,
@@ -50,7 +50,7 @@ def _login(login: SshLogin, bastion: SshLogin | None = None) -> Login:
         host_key=login.host_key,
         private_key=login.private_key,
         passphrase=login.passphrase,
-        bastion=_login(bastion) if bastion else None,
+        bastion=login_of(bastion) if bastion else None,
     )
 
 

@@ -28,7 +28,7 @@ def billed(settings: Settings, pools: Sequence[Pool], type_of: Callable[[Pool], 
         Item("server_types", type_of(pool), location, least[location], most)
         for pool in pools
         for least in [pool.spread(pool.autoscale.min if pool.autoscale else pool.count)]
-        for location, most in pool.spread(pool.max_nodes).items()
+        for location, most in pool.spread(pool.max_servers).items()
     ]
     gateway = [Item("server_types", gateway_type, settings.location)] if settings.network.private_nodes else []
     addresses = [server._replace(kind="primary_ips", name="ipv4") for server in gateway or servers]

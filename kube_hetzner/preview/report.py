@@ -1,5 +1,6 @@
 """What a preview says beside its list of resources: the cost, the risks, and whether Pulumi will be needlessly slow."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import pulumi
@@ -12,15 +13,18 @@ from ..hetzner.infrastructure import Infrastructure
 from ..hetzner.labels import POOL_LABEL
 from ..hetzner.limits import quota_advice
 from ..hetzner.plan import Plan, index_in
+from ..settings.kubernetes import CONTROL_PLANE_TAINT
 from .cost import Item, billed, describe_cost
 from .risks import Existing, Wanted, abandoned, address_risks, gateway_risks, renaming_risks, server_risks, volume_risks
 
 SPARE_OPERATIONS = 2  # Extra parallelism, for the resources that are created beside the nodes' own steps.
+_PLACES_NODES = r"location|(control_plane|node_pools\.[^.]+)(\.(count|locations?|schedulable|autoscale\b.*))?"
 
 
-def report_on_infrastructure(cloud: Infrastructure, api_ip: Input[str]) -> None:
+def report_on_infrastructure(cloud: Infrastructure, api_ip: Input[str], changed: Output[list[str]]) -> None:
+    """`changed` are the paths of the settings that change."""
     report = PreviewReport(cloud)
-    in_background(report.describe_plan())
+    in_background(report.describe_plan(changed))
     report.describe_addresses({"api_ip": api_ip, "ingress_ip": cloud.ingress_ip, "egress_ip": cloud.egress_ip})
     balancers = [each.attachment for each in (cloud.api.balancer, cloud.ingress.balancer) if each]
     report.describe_cost(billed_resources=[*cloud.servers.values(), *balancers])
@@ -55,7 +59,7 @@ class PreviewReport:
         for risk in risks:
             pulumi.log.warn(risk, self._project.scope.parent)
 
-    async def describe_plan(self) -> None:
+    async def describe_plan(self, changed: Output[list[str]]) -> None:
         project, plan = self._project, await value_of(self._planner.plan)
         if plan is None or await value_of(project.existing_servers) is None:
             return
@@ -72,13 +76,21 @@ class PreviewReport:
         self._warn(server_risks(existing, wanted))
         if (gateway := plan.gateway) and not plan.orders_a_gateway:
             self._warn(gateway_risks(gateway.server_type, plan.settings.network.gateway_server_type))
-        left = abandoned(existing, {pool.name: list(pool.spread(pool.max_nodes)) for pool in plan.pools})
+        await self._describe_volumes(plan, existing, await value_of(changed) or [])
+
+    async def _describe_volumes(self, plan: Plan, existing: Sequence[Existing], changed: Sequence[str]) -> None:
+        project = self._project
+        left = abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
         left -= {order.location for order in plan.orders}  # A renamed pool's new nodes take over there.
         has_driver = plan.settings.addons.csi.enabled
-        if left or (existing and not has_driver):
+        # An autoscaled pool's servers are not among those that exist, and it may have none.
+        moves = bool(left) or any(re.fullmatch(_PLACES_NODES, path) for path in changed)
+        workers = [pool for pool in plan.pools if CONTROL_PLANE_TAINT not in pool.taints]
+        served = {location for pool in workers for location in pool.spread(pool.max_servers)} if moves else None
+        if moves or (existing and not has_driver):
             selector = str(await value_of(project.selector()))
             volumes = await project.client.request(lambda api: api.all("volumes", selector)) or []
-            self._warn(volume_risks(volumes, left, has_driver=has_driver))
+            self._warn(volume_risks(volumes, left, has_driver=has_driver, served=served))
 
     async def _existing(self, plan: Plan) -> list[Existing]:
         """A server that stays is known by its id, and any other by its name, which somebody may have changed."""

@@ -1,6 +1,6 @@
 """What a change will do to the servers and addresses that exist, in plain words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..engine.outputs import UNKNOWN
@@ -58,16 +58,25 @@ def abandoned(existing: Sequence[Existing], locations: Mapping[str, Sequence[str
     return {server.location for server in existing if server.location not in locations.get(server.pool, [])}
 
 
-def volume_risks(volumes: Sequence[Mapping[str, Any]], left: set[str], *, has_driver: bool) -> Iterator[str]:
+def volume_risks(
+    volumes: Sequence[Mapping[str, Any]], left: set[str], *, has_driver: bool, served: Collection[str] | None = None
+) -> Iterator[str]:
+    """`served` are the locations that will have a node for workloads. It is None if this run changes no pool."""
     if volumes and not has_driver:
         yield (
             f"addons.csi is off, and the cluster has these volumes: {listed([volume['name'] for volume in volumes])}. "
             "Without the driver they cannot be attached or detached, and they go on billing."
         )
-    for location in sorted(left):
-        if names := [volume["name"] for volume in volumes if volume["location"]["name"] == location]:
+    for location in sorted({volume["location"]["name"] for volume in volumes}):
+        names = listed([volume["name"] for volume in volumes if volume["location"]["name"] == location])
+        if served is not None and location not in served:
             yield (
-                f"A pool leaves {location}, where these volumes stay: {listed(names)}. "
+                f"This leaves no node for workloads in {location}, where these volumes stay: {names}. A volume cannot "
+                f"move, so their pods will not start. Keep a node in {location}, or copy their data first."
+            )
+        elif location in left:
+            yield (
+                f"A pool leaves {location}, where these volumes stay: {names}. "
                 f"Pods that use them can run only on a node in {location}."
             )
 

@@ -48,11 +48,12 @@ _EFFECTS = [
         r"(POOL\.)?schedulable|POOL\.taints", "this decides which new pods may go to {nodes}, and running pods stay"
     ),
     Effect(r"POOL\.(count|autoscale\b.*)", "new nodes join, and those that go are drained and deleted"),
+    Effect(r"POOL\.hosts\..*", "new hosts join, and those that go are drained and have k3s removed"),
     Effect(r"POOL\.server_type", f"{_REPLACES}, or resizes a lone control plane", True),
     Effect(r"POOL\.generation", "this replaces {nodes}, which evicts their pods", True),
     Effect(r"(POOL\.)?(image|locations?)", _REPLACES, True),
     Effect(r"ssh\..*", f"this changes who can log in to {{nodes}}, and {_QUIET}"),
-    Effect(r"firewall\..*", f"this changes what may reach {{nodes}}, and {_QUIET}"),
+    Effect(r"firewall\..*|network\.private_ssh", f"this changes what may reach {{nodes}}, and {_QUIET}"),
     Effect(r"os_updates", f"this changes {{nodes}}, and {_QUIET}"),
     Effect(r"backups\b.*|api\.(hostname|tls_sans|load_balancer|floating_ip|private)", _RESTARTS),
     Effect(r"api\.credentials_generation", "this revokes every earlier admin kubeconfig, and cannot be undone", True),
@@ -63,6 +64,10 @@ _EFFECTS = [
     ),
     Effect(r"network\.gateway_server_type", "the gateway is off while it is resized"),
     Effect(r"network\..*", "this holds for {nodes}"),
+    Effect(r"addons\.local_storage\.enabled", _RESTARTS),
+    Effect(r"addons\.local_storage\..*", _QUIET),
+    Effect(r"addons\.csi\.storage_classes\..*", "this holds for new volumes, and those that exist stay as they are"),
+    Effect(r"manifests\..*", "this applies its objects, and deletes those that no manifest names any more"),
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),
     Effect("hcloud_token", "the add-ons that read it restart"),
     Effect(r"restore\b.*", "it has no effect unless the cluster is rebuilt"),
@@ -71,6 +76,7 @@ _EFFECTS = [
 _KEPT_WHEN_DROPPED = {
     "k3s_version": "the cluster keeps the version that it runs",
     "server_type": "the pool keeps its type",
+    "addons.csi.encryption_passphrase": "encrypted classes keep the passphrase that they have",
 }
 
 
@@ -110,7 +116,7 @@ def _effect(path: str, before: Value | None, now: Value | None, nodes: Mapping[s
     setting = f"POOL{path.removeprefix(own)}" if own else path
     touched = nodes[own] if own else [node for each in nodes.values() for node in each]
     is_for_servers = path.startswith("k3s_config.") and path.partition(".")[2] not in AGENT_OPTIONS
-    if is_for_servers or path.startswith(("backups", "api.")):
+    if is_for_servers or path.startswith(("backups", "api.", "addons.local_storage.")):
         touched = [node for pool, each in nodes.items() if pool.startswith("control_plane") for node in each]
 
     if setting == "POOL":

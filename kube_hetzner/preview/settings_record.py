@@ -13,6 +13,7 @@ from ..engine.scope import Scope
 from ..engine.sdk import is_known, value_of
 from ..engine.stashes import previous_value
 from ..settings.kubernetes import Taint
+from ..settings.manifests import Manifest
 from ..settings.section import Section
 from .setting_changes import ABSENT, SECRET, Record, Value, describe_changes
 
@@ -87,6 +88,8 @@ async def _show(value: Any, name: str, *, hidden: bool) -> tuple[str, Any]:
         return SECRET if hidden else f"[{', '.join(part[0] for part in each)}]", [part[1] for part in each]
     if value is None:
         return ABSENT, None
+    if isinstance(value, Manifest):
+        return f"{len(value.text.encode())} bytes", value.text
     text = json.dumps(value) if isinstance(value, bool | int | float) else str(value)
     return SECRET if hidden else _abridged(text, name), text
 

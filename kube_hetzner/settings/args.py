@@ -91,6 +91,36 @@ class AutoscaleArgs(TypedDict, total=False):
     servers and load balancers."""
 
 
+class LoginArgs(TypedDict, total=False):
+    host_key: Required[Deferrable]
+    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
+    port: int
+    """The port on which this host's SSH server listens. Default: `22`."""
+    user: str
+    """The user to log in as. Any other than `root` needs sudo without a password. Default: `root`."""
+    private_key: Deferrable
+    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
+    passphrase: Deferrable
+    """The passphrase of the SSH private key, if it is encrypted."""
+
+
+class DedicatedHostArgs(TypedDict, total=False):
+    host_key: Required[Deferrable]
+    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
+    port: int
+    """The port on which this host's SSH server listens. Default: `22`."""
+    user: str
+    """The user to log in as. Any other than `root` needs sudo without a password. Default: `root`."""
+    private_key: Deferrable
+    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
+    passphrase: Deferrable
+    """The passphrase of the SSH private key, if it is encrypted."""
+    address: Required[Deferrable]
+    """The public IPv4 address at which Pulumi reaches this host over SSH."""
+    private_address: Required[str]
+    """The address that this host gets on the vSwitch. Choose one in `network.vswitch.cidr`, but not its first."""
+
+
 class NodePoolArgs(TypedDict, total=False):
     server_type: str
     """The Hetzner server type of these nodes, x86 or Arm, such as `cx33`. Changing it replaces them, but resizes a lone
@@ -119,6 +149,9 @@ class NodePoolArgs(TypedDict, total=False):
     `1`."""
     autoscale: AutoscaleArgs
     """Lets the cluster autoscaler add and remove the pool's nodes. Set this or `count`, and not both."""
+    hosts: Mapping[str, DedicatedHostArgs]
+    """Dedicated servers of your own on `network.vswitch`, by the name of their Node, in place of `count`. They are
+    never deleted or wiped."""
     max_unavailable: int
     """How many of the pool's nodes may be drained or restarted at the same time. Default: `1`."""
 
@@ -130,6 +163,15 @@ class ClusterNetworkArgs(TypedDict, total=False):
     """The address range for Kubernetes Services. It is immutable. Default: `10.43.0.0/16`."""
     cluster_domain: str
     """The DNS domain of the cluster's Services. It is immutable. Default: `cluster.local`."""
+
+
+class VswitchArgs(TypedDict, total=False):
+    id: Required[int]
+    """The id of a vSwitch in Hetzner Robot, which is coupled to the cluster's network."""
+    vlan: Required[int]
+    """The VLAN id of the vSwitch, from 4000 to 4091."""
+    cidr: Required[str]
+    """The address range of the dedicated servers, such as `10.0.1.0/24`. It must be a free part of the network's."""
 
 
 class NetworkArgs(TypedDict, total=False):
@@ -155,6 +197,14 @@ class NetworkArgs(TypedDict, total=False):
     """The network plugin (CNI) for pods: `flannel` or `cilium`. It is immutable. Default: `flannel`."""
     encrypt: bool
     """Encrypts the pods' traffic between nodes with WireGuard. With flannel, it is immutable. Default: `false`."""
+    vswitch: VswitchArgs
+    """The vSwitch of the dedicated servers that pools list as `hosts`."""
+    mtu: int
+    """The MTU of the nodes' private interfaces, from which that of the pods follows. It is immutable. Default: 1400
+    with a `vswitch`, and else 1450."""
+    private_ssh: bool
+    """Closes SSH to the internet. Pulumi then logs in at the private addresses, so it must run inside the network or
+    over a VPN. It needs `api.private`. Default: `false`."""
 
 
 class ApiNamesArgs(TypedDict, total=False):
@@ -370,6 +420,17 @@ class AddonArgs(TypedDict, total=False):
     """Whether to install this add-on. For `ccm`, it is immutable. Default: `true`."""
 
 
+class StorageClassArgs(TypedDict, total=False):
+    encrypted: bool
+    """Encrypts this class's new volumes with LUKS. Default: `false`."""
+    reclaim_policy: Literal["Delete", "Retain"]
+    """What happens to a volume of this class when its claim is deleted: `Delete` or `Retain`. Default: `Delete`."""
+    default: bool
+    """Makes this the cluster's default StorageClass, in place of `hcloud-volumes`. Default: `false`."""
+    file_system: Literal["ext4", "xfs"]
+    """The file system of this class's new volumes: `ext4` or `xfs`. Default: `ext4`."""
+
+
 class VolumesArgs(TypedDict, total=False):
     version: str
     """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
@@ -381,10 +442,16 @@ class VolumesArgs(TypedDict, total=False):
     values: Mapping[str, Any] | Output[Mapping[str, Any]]
     """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
     default_storage_class: bool
-    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: `true`."""
+    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: yes, unless you make another class the
+    default."""
     reclaim_policy: Literal["Delete", "Retain"]
     """What happens to a Hetzner volume when its PersistentVolumeClaim is deleted: `Delete` or `Retain`. Default:
     `Delete`."""
+    storage_classes: Mapping[str, StorageClassArgs]
+    """Further StorageClasses of Hetzner volumes, by name."""
+    encryption_passphrase: Deferrable
+    """The passphrase of all encrypted volumes, which cannot change while there is one. Default: the one that the
+    cluster has, or a random one at first."""
 
 
 class CsiArgs(TypedDict, total=False):
@@ -398,12 +465,29 @@ class CsiArgs(TypedDict, total=False):
     values: Mapping[str, Any] | Output[Mapping[str, Any]]
     """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
     default_storage_class: bool
-    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: `true`."""
+    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: yes, unless you make another class the
+    default."""
     reclaim_policy: Literal["Delete", "Retain"]
     """What happens to a Hetzner volume when its PersistentVolumeClaim is deleted: `Delete` or `Retain`. Default:
     `Delete`."""
+    storage_classes: Mapping[str, StorageClassArgs]
+    """Further StorageClasses of Hetzner volumes, by name."""
+    encryption_passphrase: Deferrable
+    """The passphrase of all encrypted volumes, which cannot change while there is one. Default: the one that the
+    cluster has, or a random one at first."""
     enabled: bool
     """Whether to install this add-on. For `ccm`, it is immutable. Default: `true`."""
+
+
+class LocalStorageArgs(TypedDict, total=False):
+    enabled: bool
+    """Whether k3s runs its provisioner of volumes on the nodes' own disks, whose StorageClass is `local-path`. Default:
+    `false`."""
+    default_storage_class: bool
+    """Makes `local-path` the cluster's default StorageClass, in place of `hcloud-volumes`. Default: `false`."""
+    disposable_claims: Sequence[str]
+    """The claims that may be deleted with their node, as `NAMESPACE/NAME`, where `*` stands for any text. A node that
+    holds the local volume of any other claim is not removed."""
 
 
 class TraefikArgs(TypedDict, total=False):
@@ -493,6 +577,8 @@ class ClusterAddonsArgs(TypedDict, total=False):
     """Traefik, the ingress controller that routes HTTP and HTTPS to your Services."""
     cert_manager: CertManagerArgs
     """cert-manager, which gets TLS certificates from Let's Encrypt and other issuers."""
+    local_storage: LocalStorageArgs
+    """Volumes on the nodes' own disks, which are fast and free, and are lost with their node."""
     dns_webhook: ChartArgs
     """The Helm chart of Hetzner's webhook for cert-manager, which is installed when `cert_manager.dns01` is on."""
     kured: KuredArgs
@@ -601,6 +687,14 @@ class K3sClusterArgs(TypedDict, total=False):
     """The Helm charts that come with the cluster, such as Traefik and the CSI driver."""
     charts: Mapping[str, UserChartArgs]
     """Helm charts of your own to install, by the name of their release."""
+    manifests: Mapping[str, str]
+    """Kubernetes objects to apply after the charts, as YAML text under any name. An object that you take out is
+    deleted."""
+    hcloud_labels: Mapping[str, str]
+    """Labels of your own for all that the cluster creates at Hetzner, such as for cost reports."""
+    protect_at_hetzner: bool
+    """Also has Hetzner refuse to delete or rebuild the control planes, the network and what holds an address, even in
+    its Console. It needs `protect`. Default: `false`."""
     os_updates: bool
     """Whether nodes install security updates daily, with unattended-upgrades. They are not rebooted for that. Default:
     `true`."""
@@ -613,8 +707,6 @@ class K3sClusterArgs(TypedDict, total=False):
 
 
 class SshLoginArgs(TypedDict, total=False):
-    address: Required[Deferrable]
-    """The host name or IP address at which Pulumi reaches this host over SSH."""
     host_key: Required[Deferrable]
     """This host's public SSH host key, which must be Ed25519 or ECDSA."""
     port: int
@@ -625,11 +717,11 @@ class SshLoginArgs(TypedDict, total=False):
     """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
     passphrase: Deferrable
     """The passphrase of the SSH private key, if it is encrypted."""
+    address: Required[Deferrable]
+    """The host name or IP address at which Pulumi reaches this host over SSH."""
 
 
 class SshHostArgs(TypedDict, total=False):
-    address: Required[Deferrable]
-    """The host name or IP address at which Pulumi reaches this host over SSH."""
     host_key: Required[Deferrable]
     """This host's public SSH host key, which must be Ed25519 or ECDSA."""
     port: int
@@ -640,6 +732,8 @@ class SshHostArgs(TypedDict, total=False):
     """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
     passphrase: Deferrable
     """The passphrase of the SSH private key, if it is encrypted."""
+    address: Required[Deferrable]
+    """The host name or IP address at which Pulumi reaches this host over SSH."""
     private_address: Required[Deferrable]
     """The IPv4 address at which the other nodes reach this host."""
     bastion: SshLoginArgs

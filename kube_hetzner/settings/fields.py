@@ -6,7 +6,7 @@ import ipaddress
 import re
 import zoneinfo
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pulumi import Output
@@ -192,6 +192,32 @@ def _time_zone(value: str) -> str:
     return zones[value.lower()]
 
 
+def _between(least: int, most: int, what: str) -> AfterValidator:
+    def check(value: int) -> int:
+        if not least <= value <= most:
+            raise ValueError(f"is {value}, but {what} is from {least} to {most}. Correct it.")
+        return value
+
+    return AfterValidator(check)
+
+
+def _class_name(value: str) -> str:
+    """The CSI driver's chart writes it without quotes, so it must be what YAML reads as text."""
+    pattern = rf"(?=[a-z].{{0,62}}$)(?!(y|n|yes|no|on|off|true|false|null)$){DNS_NAME}"
+    expected = "a usable name. Use lower-case letters, digits and inner hyphens, from a letter on, as in fast-2"
+    return matching(pattern, expected, lower=False)(value)
+
+
+def _volume_passphrase(value: str) -> str:
+    """cryptsetup reads it up to the first line break."""
+    passphrase = value.removeprefix("\ufeff").rstrip("\r\n")
+    if not passphrase.strip():
+        raise ValueError("is empty, and the driver would write plain volumes. Give one, or remove it for a random one.")
+    if not re.fullmatch(r"[^\r\n]{1,512}", passphrase):
+        raise ValueError("must be one line of up to 512 characters. Give it again.")
+    return passphrase
+
+
 def _public_key(value: object, info: ValidationInfo) -> str | Output[str]:
     return check_when_known(value, info, lambda known: ssh_keys.public_key_or_path(known, read_file=info.context))
 
@@ -265,6 +291,9 @@ Verbatim = Annotated[str | Output[str], deferrable(str, exact)]
 Password = Annotated[str | Output[str], deferrable(lambda value: value.rstrip("\r\n"), exact)]
 Command = Annotated[str | Output[str], deferrable(command)]
 Ipv4 = Annotated[str | Output[str], deferrable(_ipv4)]
+PlainIpv4 = Annotated[str, plain(_ipv4)]
+Vlan = Annotated[Count, _between(4000, 4091, "the VLAN id of a vSwitch")]
+Mtu = Annotated[Count, _between(1360, 1450, "the MTU of a private network")]
 NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
 Cron = Annotated[str, plain(schedule)]
 S3Endpoint = Annotated[str | Output[str], deferrable(_endpoint)]
@@ -309,4 +338,10 @@ ReleaseName = Annotated[
             lower=False,
         )
     ),
+]
+ReclaimPolicy = Annotated[Literal["Delete", "Retain"], capitalized]
+ClassName = Annotated[str, plain(_class_name)]
+VolumePassphrase = Annotated[str | Output[str], deferrable(_volume_passphrase, exact)]
+ClaimPattern = Annotated[
+    str, plain(matching(r"[-a-z0-9*]+/[-.a-z0-9*]+", "a claim. Write it like shop/cache, or shop/cache-* for several"))
 ]

@@ -14,6 +14,8 @@ from .reading import DNS_NAME, matching, plain
 API_HEALTH_PORT = 6440
 # A node registers with a taint of this key, and Cilium takes it off once it runs there.
 STARTUP_TAINT = "node.cilium.io/agent-not-ready"
+# The CSI driver's chart keeps its pods off a node with this label.
+DEDICATED_LABEL, DEDICATED_VALUE = "instance.hetzner.cloud/provided-by", "robot"
 _NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 _RULE = "Use up to 63 letters, digits and inner -_."
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
@@ -74,6 +76,13 @@ def _key(value: str) -> str:
 _value = matching(rf"(?a)({_NAME})?", f"a Kubernetes label value. {_RULE} characters", lower=False)
 
 
+def _hcloud_key(value: str) -> str:
+    """Hetzner's rules for labels are those of Kubernetes."""
+    if taken := re.match(r"((.*\.)?hetzner\.cloud|hcloud|hcloud-ccm)/", value):
+        raise ValueError(f"the prefix {taken[0]} is reserved. Use another.")
+    return _key(value)
+
+
 def _taint(value: str) -> Taint:
     parts = re.fullmatch(rf"([^=:]*)(?:=([^:]*))?:({'|'.join(_EFFECTS)})", value)
     if not parts:
@@ -89,5 +98,6 @@ def _distinct(taints: list[Taint]) -> list[Taint]:
 
 Key = Annotated[str, plain(_key)]
 Labels = dict[Key, Annotated[str, plain(_value)]]
+HcloudLabels = dict[Annotated[str, plain(_hcloud_key)], Annotated[str, plain(_value)]]
 Annotations = dict[Key, Text]
 Taints = Annotated[Many[Annotated[Taint, plain(_taint)]], AfterValidator(_distinct)]

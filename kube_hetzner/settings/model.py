@@ -7,11 +7,13 @@ from pydantic import AfterValidator
 
 from . import fields as f
 from .k3s_options import K3sConfig
-from .kubernetes import Annotations, Labels, Taints
+from .kubernetes import Annotations, HcloudLabels, Labels, Taints
+from .manifests import ManifestText
 from .section import Section
 
 CONTROL_PLANE = "control-plane"
 EVERYONE = ["0.0.0.0/0", "::/0"]
+CLOUD_MTU, VSWITCH_MTU = 1450, 1400
 
 # A cluster keeps the defaults that it was created with, so a release may change these three. The server type is used
 # only when Hetzner's prices or stock are not known.
@@ -85,11 +87,34 @@ class Autoscale(Section):
     servers and load balancers."""
 
 
+class Login(Section):
+    host_key: f.HostKey
+    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
+    port: f.Port = 22
+    """The port on which this host's SSH server listens."""
+    user: f.User = "root"
+    """The user to log in as. Any other than `root` needs sudo without a password."""
+    private_key: f.PrivateKey | None = None
+    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
+    passphrase: f.Verbatim | None = None
+    """The passphrase of the SSH private key, if it is encrypted."""
+
+
+class DedicatedHost(Login):
+    address: f.Ipv4
+    """The public IPv4 address at which Pulumi reaches this host over SSH."""
+    private_address: f.PlainIpv4
+    """The address that this host gets on the vSwitch. Choose one in `network.vswitch.cidr`, but not its first."""
+
+
 class NodePool(Nodes):
     count: f.Count = 1
     """The number of nodes in the pool, which may be 0. A cluster has at most 100 servers and load balancers."""
     autoscale: Autoscale | None = None
     """Lets the cluster autoscaler add and remove the pool's nodes. Set this or `count`, and not both."""
+    hosts: dict[f.NodeName, DedicatedHost] | None = None
+    """Dedicated servers of your own on `network.vswitch`, by the name of their Node, in place of `count`. They are
+    never deleted or wiped."""
     max_unavailable: f.Positive = 1
     """How many of the pool's nodes may be drained or restarted at the same time."""
 
@@ -101,6 +126,15 @@ class ClusterNetwork(Section):
     """The address range for Kubernetes Services. It is immutable."""
     cluster_domain: f.Domain = "cluster.local"
     """The DNS domain of the cluster's Services. It is immutable."""
+
+
+class Vswitch(Section):
+    id: f.Positive
+    """The id of a vSwitch in Hetzner Robot, which is coupled to the cluster's network."""
+    vlan: f.Vlan
+    """The VLAN id of the vSwitch, from 4000 to 4091."""
+    cidr: f.Ipv4Range
+    """The address range of the dedicated servers, such as `10.0.1.0/24`. It must be a free part of the network's."""
 
 
 class Network(ClusterNetwork):
@@ -118,6 +152,18 @@ class Network(ClusterNetwork):
     """The network plugin (CNI) for pods: `flannel` or `cilium`. It is immutable."""
     encrypt: f.Switch = False
     """Encrypts the pods' traffic between nodes with WireGuard. With flannel, it is immutable."""
+    vswitch: Vswitch | None = None
+    """The vSwitch of the dedicated servers that pools list as `hosts`."""
+    mtu: f.Mtu | None = None
+    """The MTU of the nodes' private interfaces, from which that of the pods follows. It is immutable. Default: 1400
+    with a `vswitch`, and else 1450."""
+    private_ssh: f.Switch = False
+    """Closes SSH to the internet. Pulumi then logs in at the private addresses, so it must run inside the network or
+    over a VPN. It needs `api.private`."""
+
+    @property
+    def effective_mtu(self) -> int:
+        return self.mtu or (VSWITCH_MTU if self.vswitch else CLOUD_MTU)
 
 
 class ApiNames(Section):
@@ -314,15 +360,46 @@ class Addon(Chart):
     """Whether to install this add-on. For `ccm`, it is immutable."""
 
 
+class StorageClass(Section):
+    encrypted: f.Switch = False
+    """Encrypts this class's new volumes with LUKS."""
+    reclaim_policy: f.ReclaimPolicy = "Delete"
+    """What happens to a volume of this class when its claim is deleted: `Delete` or `Retain`."""
+    default: f.Switch = False
+    """Makes this the cluster's default StorageClass, in place of `hcloud-volumes`."""
+    file_system: Annotated[Literal["ext4", "xfs"], f.any_case] = "ext4"
+    """The file system of this class's new volumes: `ext4` or `xfs`."""
+
+
 class Volumes(Chart):
     default_storage_class: f.Switch = True
-    """Whether `hcloud-volumes` is the cluster's default StorageClass."""
-    reclaim_policy: Annotated[Literal["Delete", "Retain"], f.capitalized] = "Delete"
+    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: yes, unless you make another class the
+    default."""
+    reclaim_policy: f.ReclaimPolicy = "Delete"
     """What happens to a Hetzner volume when its PersistentVolumeClaim is deleted: `Delete` or `Retain`."""
+    storage_classes: dict[f.ClassName, StorageClass] = {}
+    """Further StorageClasses of Hetzner volumes, by name."""
+    encryption_passphrase: f.VolumePassphrase | None = None
+    """The passphrase of all encrypted volumes, which cannot change while there is one. Default: the one that the
+    cluster has, or a random one at first."""
+
+    @property
+    def has_passphrase(self) -> bool:
+        return self.encryption_passphrase is not None or any(each.encrypted for each in self.storage_classes.values())
 
 
 class Csi(Addon, Volumes):
     pass
+
+
+class LocalStorage(Section):
+    enabled: f.Switch = False
+    """Whether k3s runs its provisioner of volumes on the nodes' own disks, whose StorageClass is `local-path`."""
+    default_storage_class: f.Switch = False
+    """Makes `local-path` the cluster's default StorageClass, in place of `hcloud-volumes`."""
+    disposable_claims: f.Many[f.ClaimPattern] = []
+    """The claims that may be deleted with their node, as `NAMESPACE/NAME`, where `*` stands for any text. A node that
+    holds the local volume of any other claim is not removed."""
 
 
 class Traefik(Addon):
@@ -370,6 +447,8 @@ class Addons(Section):
 
 
 class ClusterAddons(Addons):
+    local_storage: LocalStorage = LocalStorage()
+    """Volumes on the nodes' own disks, which are fast and free, and are lost with their node."""
     dns_webhook: Chart = Chart()
     """The Helm chart of Hetzner's webhook for cert-manager, which is installed when `cert_manager.dns01` is on."""
     kured: Kured = Kured()
@@ -461,6 +540,14 @@ class Settings(K3sSettings):
     """The Helm charts that come with the cluster, such as Traefik and the CSI driver."""
     charts: dict[f.ReleaseName, UserChart] = {}
     """Helm charts of your own to install, by the name of their release."""
+    manifests: dict[f.Name, ManifestText] = {}
+    """Kubernetes objects to apply after the charts, as YAML text under any name. An object that you take out is
+    deleted."""
+    hcloud_labels: HcloudLabels = {}
+    """Labels of your own for all that the cluster creates at Hetzner, such as for cost reports."""
+    protect_at_hetzner: f.Switch = False
+    """Also has Hetzner refuse to delete or rebuild the control planes, the network and what holds an address, even in
+    its Console. It needs `protect`."""
     os_updates: f.Switch = True
     """Whether nodes install security updates daily, with unattended-upgrades. They are not rebooted for that."""
     restore: Restore | None = None
@@ -471,19 +558,9 @@ class Settings(K3sSettings):
     afterwards, is refused."""
 
 
-class SshLogin(Section):
+class SshLogin(Login):
     address: f.Host
     """The host name or IP address at which Pulumi reaches this host over SSH."""
-    host_key: f.HostKey
-    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
-    port: f.Port = 22
-    """The port on which this host's SSH server listens."""
-    user: f.User = "root"
-    """The user to log in as. Any other than `root` needs sudo without a password."""
-    private_key: f.PrivateKey | None = None
-    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
-    passphrase: f.Verbatim | None = None
-    """The passphrase of the SSH private key, if it is encrypted."""
 
 
 class SshHost(SshLogin):

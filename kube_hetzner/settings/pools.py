@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .kubernetes import CONTROL_PLANE_TAINT, Taint, admits_any_pod
-from .model import CONTROL_PLANE, Autoscale, ControlPlane, NodePool, NodeSetup, Settings
+from .model import CONTROL_PLANE, Autoscale, ControlPlane, DedicatedHost, NodePool, NodeSetup, Settings
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.
 PLACEMENT_GROUP_SIZE = 5
@@ -15,8 +15,9 @@ PLACEMENT_GROUP_SIZE = 5
 @dataclass(frozen=True)
 class Pool:
     name: str
-    count: int  # How many nodes Pulumi creates, which is 0 for an autoscaled pool.
+    count: int  # How many servers Pulumi creates, which is 0 for a pool that is autoscaled or lists its hosts.
     autoscale: Autoscale | None
+    hosts: Mapping[str, DedicatedHost]
     server_type: str | None
     image: str | None
     locations: Sequence[str]
@@ -34,8 +35,17 @@ class Pool:
         return self.name == CONTROL_PLANE
 
     @property
-    def max_nodes(self) -> int:
+    def max_servers(self) -> int:
+        """The most that it may have in Hetzner Cloud."""
         return self.autoscale.max if self.autoscale else self.count
+
+    @property
+    def max_nodes(self) -> int:
+        return self.max_servers + len(self.hosts)
+
+    @property
+    def static_nodes(self) -> int:
+        return self.count + len(self.hosts)
 
     @property
     def resizes_in_place(self) -> bool:
@@ -49,7 +59,8 @@ class Pool:
     @property
     def node_names(self) -> list[str]:
         """What messages call the pool's nodes."""
-        return [f"the autoscaled nodes of {self.name}"] if self.autoscale else [*map(self.key, range(self.count))]
+        static = [*map(self.key, range(self.count)), *self.hosts]
+        return [f"the autoscaled nodes of {self.name}"] if self.autoscale else static
 
     def key(self, index: int) -> str:
         return f"{self.name}-{index}"
@@ -72,10 +83,12 @@ def plan_pools(settings: Settings) -> list[Pool]:
 
     def pool(name: str, nodes: ControlPlane | NodePool, taints: Sequence[Taint], *, open_to_pods: bool) -> Pool:
         autoscale = nodes.autoscale if isinstance(nodes, NodePool) else None
+        hosts = nodes.hosts if isinstance(nodes, NodePool) else None
         return Pool(
             name=name,
-            count=0 if autoscale else nodes.count,
+            count=0 if autoscale or hosts is not None else nodes.count,
             autoscale=autoscale,
+            hosts=dict(sorted((hosts or {}).items())),
             server_type=nodes.server_type,
             image=nodes.image or settings.image,
             locations=nodes.locations or [nodes.location or settings.location],
@@ -96,6 +109,6 @@ def plan_pools(settings: Settings) -> list[Pool]:
     control_plane = settings.control_plane
     schedulable = control_plane.schedulable
     if schedulable is None:
-        schedulable = not any(worker.count and admits_any_pod(worker.taints) for worker in workers)
+        schedulable = not any(worker.static_nodes and admits_any_pod(worker.taints) for worker in workers)
     taints = control_plane_taints(control_plane.taints, schedulable=schedulable)
     return [pool(CONTROL_PLANE, control_plane, taints, open_to_pods=schedulable), *workers]

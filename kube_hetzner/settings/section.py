@@ -62,7 +62,7 @@ class Section(BaseModel):
     @classmethod
     def read(cls, data: Mapping[str, Any], read_file: FileReader | None = None) -> ParseResult[Self]:
         """With `read_file`, an SSH public key may be given by its path."""
-        refuse(_check_size(data))
+        refuse(check_size(data))
         problems: list[Problem] = []
         dropped: set[str] = set()
         tried: list[list[Sequence[int | str]]] = []
@@ -101,7 +101,7 @@ class Section(BaseModel):
         return respelled
 
 
-def _check_size(data: object) -> Iterator[Problem]:
+def check_size(data: object) -> Iterator[Problem]:
     """Pulumi and Helm both recurse through values, and a few YAML aliases can stand for billions."""
     todo: list[tuple[tuple[object, ...], object]] = [((), data)]
     for _ in range(MAX_VALUES):

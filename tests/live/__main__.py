@@ -29,7 +29,7 @@ ENDINGS = {
 }
 OFFER = """\
 This orders {servers} servers of the type {server_type} in {location}, at most four at a time,
-{balancers} load balancers and a volume of {volume} GB.
+{balancers} load balancers and {volumes} volumes of {size} GB.
 It stops after {hours} hours at the latest, and deletes them all however it ends.
 It costs at most {ceiling} {currency}, with VAT."""
 
@@ -60,7 +60,7 @@ def agree_on_type(api, location, yes):
     server_type = catalogue.cheapest([location], for_nodes=True)
     if not catalogue.is_in_stock(server_type, location):
         sys.exit(f"No fit server type is in stock in {location}. Set LIVE_LOCATION to another, such as fsn1 or hel1.")
-    amounts = {"servers": cost.SERVERS, "balancers": cost.BALANCERS, "volume": cost.VOLUME_GB}
+    amounts = {"servers": cost.SERVERS, "balancers": cost.BALANCERS, "volumes": cost.VOLUMES, "size": cost.VOLUME_GB}
     bill = {"ceiling": cost.ceiling(pricing, server_type, location), "currency": pricing["currency"]}
     print(OFFER.format(server_type=server_type, location=location, hours=cost.LIMIT_HOURS, **amounts, **bill))
     with contextlib.suppress(EOFError, KeyboardInterrupt):

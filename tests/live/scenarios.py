@@ -31,6 +31,7 @@ class Scenarios:
             self.page_through_ingress,
             self.balancer_of_a_service,
             self.volume_follows_its_pod,
+            self.encrypted_volume,
             self.scale_up,
             self.scale_down,
             self.upgrade,
@@ -64,10 +65,28 @@ class Scenarios:
         eventually(lambda: web_app.visit(status["ingress"][0]["ip"]), PATIENCE_SECONDS)
 
     def volume_follows_its_pod(self):
+        self._move_a_volume("hcloud-volumes")
+
+    def encrypted_volume(self):
+        """The driver writes a plain volume if it finds no passphrase, so this looks at what the pod has mounted."""
+        self.cluster.change(addons={"csi": {"storageClasses": {"encrypted": {"encrypted": True, "fileSystem": "xfs"}}}})
+
+        def is_encrypted(pod):
+            device, _, file_system, *_ = self.cluster.in_pod(pod, "grep ' /data ' /proc/mounts").split()
+            assert (device.startswith("/dev/mapper/"), file_system) == (True, "xfs"), (
+                f"It is {file_system} on {device}."
+            )
+            refusal = self.cluster.preview(fails=True, addons={"csi": {"storageClasses": None}})
+            assert "would lose its passphrase" in refusal, refusal
+
+        self._move_a_volume("encrypted", is_encrypted)
+
+    def _move_a_volume(self, storage_class, check=lambda pod: None):
         if is_in_lab():
             raise Skipped("the lab has no CSI driver")
         cluster, word = self.cluster, secrets.token_hex(8)
         claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": f"{cost.VOLUME_GB}Gi"}}}
+        claim["storageClassName"] = storage_class
         cluster.apply(
             {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": claim}
         )
@@ -86,7 +105,9 @@ class Scenarios:
             return pod
 
         cluster.in_pod(pod_on("control-plane-1"), f"echo {word} >/data/word; sync")
-        assert cluster.in_pod(pod_on("control-plane-2"), "cat /data/word") == word, "The volume holds something else."
+        pod = pod_on("control-plane-2")
+        assert cluster.in_pod(pod, "cat /data/word") == word, "The volume holds something else."
+        check(pod)
         cluster.kubectl("delete", "deployment/store", "persistentvolumeclaim/data", "--wait=false")
         eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
 

@@ -75,7 +75,7 @@ def _trouble(case: Case, condition: Condition) -> Finding | None:
     if condition.inspection:
         return None if machine.role == GATEWAY else _trouble_with_k3s(case, condition, condition.inspection)
     text = f"{key} does not answer over SSH: {condition.silence}"
-    if case.cluster.is_at_hetzner:
+    if case.cluster.is_at_hetzner and machine.server_id:
         return Finding(text, case.command("reboot", key))
     return Finding(f"{text} Start it. If it is lost, take it out of the program, and run:", case.up)
 

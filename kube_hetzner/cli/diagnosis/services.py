@@ -25,7 +25,7 @@ def api(case: Case) -> Iterator[Finding]:
 
 
 def targets(case: Case) -> Iterator[Finding]:
-    ready = {each.machine.server_id: each.machine.key for each in case.survey.conditions if each.is_ready}
+    ready = {each.machine.target: each.machine.key for each in case.survey.conditions if each.is_ready}
     balancers = case.survey.cloud.balancers if case.survey.cloud else []
     # The load balancer of a Service may have unhealthy targets on purpose.
     for balancer in (each for each in balancers if OWNER_LABEL in each["labels"]):

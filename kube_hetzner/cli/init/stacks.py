@@ -71,6 +71,7 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
         "api": {"load_balancer": True},
         "ingress": {"load_balancer": True, "proxy_protocol": True, **_balancer_for(answers.workers)},
         "protect": True,
+        "protect_at_hetzner": True,
     }
     return [
         Stack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),

@@ -1,19 +1,16 @@
 """Reads a YAML or JSON file of the user's. No message quotes it, because any line may hold a secret."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 import yaml
 
-
-class _BadKey(yaml.MarkedYAMLError):
-    pass
+from ...common.yaml_text import KeyCheckingLoader, what_is_wrong
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(KeyCheckingLoader):
     """Reads a number or a boolean only where that loses nothing, so `010`, `1.10`, `no` and dates stay text."""
 
     def construct_as_typed(self, node: yaml.ScalarNode) -> object:
@@ -23,17 +20,6 @@ class _Loader(yaml.SafeLoader):
         except ValueError:
             return typed
         return value if json.dumps(value) == typed.lower() else typed
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if re.search(r"[^\S ]|[\u200b-\u200f\u2060\ufeff]", key.value):
-                problem = "has a non-breaking space or another invisible character. Type the line again"
-                raise _BadKey(problem=problem, problem_mark=key.start_mark)
-            if key.value in seen and key.value != "<<":
-                raise _BadKey(problem="repeats a key. Keep one of the two", problem_mark=key.start_mark)
-            seen.add(key.value)
-        return node
 
 
 for _type in ("bool", "int", "float", "timestamp", "value"):
@@ -54,8 +40,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         raise click.ClickException(f"{path} has bytes that are not text in UTF-8. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         line = f"Line {error.problem_mark.line + 1} of {path}" if error.problem_mark else path
-        hint = "is not valid YAML. Look there and just above for tabs, non-breaking spaces, ``` or an open quote"
-        raise click.ClickException(f"{line} {error.problem if isinstance(error, _BadKey) else hint}.") from None
+        raise click.ClickException(f"{line} {what_is_wrong(error)}.") from None
     except (RecursionError, TypeError, ValueError):
         raise click.ClickException(f"{path} holds itself, or a value with a !! tag. Write it out plainly.") from None
     if len(documents) > 1:

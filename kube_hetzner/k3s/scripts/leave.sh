@@ -34,6 +34,11 @@ for tool in iptables ip6tables; do
     grep -vE 'KUBE-|CNI-|FLANNEL|flannel' rules | $tool-restore || say "could not remove the cluster's $tool rules"
   fi
 done
+# A dedicated server keeps its VLAN until it reboots, as this step has come over that.
+if [[ -d $STATE/dedicated ]]; then
+  rm -r $STATE/dedicated
+  nft delete table inet kube-hetzner 2>/dev/null || true
+fi
 find /usr/local/bin -maxdepth 1 \( -name k3s -o -lname k3s \) -delete
 rm -rf --one-file-system /etc/rancher/{k3s,node} /var/lib/{rancher/k3s,kubelet,cni} /run/{k3s,flannel} $HOME_OF_SCRIPTS
 

@@ -8,6 +8,7 @@ source lib/drain.sh
 source lib/etcd.sh
 source lib/ingress.sh
 source lib/kured.sh
+source lib/local-volumes.sh
 source lib/machine.sh
 source lib/nodes.sh
 source lib/parallel.sh
@@ -48,6 +49,7 @@ find_leaving() {
 
 drain_the_leaving() {
   local pool names
+  may_lose_their_disks "${leaving[@]}" || exit 1
   # Their pods need somewhere to go, but only a cloud controller that runs will open the new nodes.
   await_cloud_controller $LIMIT
   ask cordon "${leaving[@]}"
@@ -59,6 +61,9 @@ drain_the_leaving() {
       exit 1
     }
   done < <(cut -d ' ' -f 2 leaving | sort -u)
+  # A pod may have got a volume there before the cordon.
+  may_lose_their_disks "${leaving[@]}" || { ask uncordon_all && exit 1; }
+  delete_disposable_claims
 }
 
 # Each is stopped at once, as it would keep the connections of its clients, and answer them with errors.

@@ -7,6 +7,7 @@ source lib/machine.sh
 
 has_no_public_address() { grep -qs way-out data/private-network; }
 
+! is_dedicated || refuse_a_machine_in_use
 await_first_boot
 if has_no_public_address; then keep_private_network; fi
 
@@ -17,7 +18,9 @@ fi
 apply_os_updates
 install_k3s
 # The coordinator reaches a node over the private network, whose interface has had the download's time to appear.
-if [[ -e data/private-network ]] && ! has_no_public_address; then
+if is_dedicated; then
+  join_vswitch
+elif [[ -e data/private-network ]] && ! has_no_public_address; then
   install_private_network || fail "there is no private network"
 fi
 [[ ! -e data/exposed-host-key ]] || make_host_key

@@ -6,7 +6,7 @@ from ...errors import Problem
 from ..model import Settings
 from ..pools import Pool
 from ..section import ParseResult
-from . import addresses, features, network, nodes, options, setup, traffic
+from . import addresses, dedicated, features, network, nodes, options, setup, storage, traffic
 
 Check = Callable[[Settings, Sequence[Pool]], Iterator[Problem]]
 
@@ -22,6 +22,12 @@ CHECKS: dict[Check, str] = {
     network.members: "",
     network.gateway: "private_nodes",
     network.pod_network: "cni encrypt",
+    network.private_ssh: "private private_nodes",
+    dedicated.vswitch: "network vswitch cidr existing_id location",
+    dedicated.pools_of_hosts: "pools taints",
+    dedicated.hosts: "",
+    storage.classes: "",
+    storage.local_storage: "enabled",
     options.ranges: "network pod_cidr service_cidr disable",
     setup.size: "",
     traffic.api: "private",
@@ -37,6 +43,8 @@ CHECKS: dict[Check, str] = {
     features.restore: "s3 backups snapshot file",
     features.charts: "charts repository",
     features.issuer: "enabled",
+    features.manifests: "",
+    features.protection: "protect",
 }
 
 

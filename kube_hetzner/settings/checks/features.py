@@ -4,6 +4,7 @@ import graphlib
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
+from ..manifests import Identity, identity_of
 from ..model import Backups, CertManager, Restore, Settings
 from ..pools import Pool
 
@@ -33,6 +34,21 @@ def issuer(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
 def check_issuer(settings: CertManager, path: str) -> Iterator[Problem]:
     if settings.acme_email and not settings.enabled:
         yield Problem(f"{path}.acme_email", f"needs cert-manager. Set {path}.enabled to true.")
+
+
+def protection(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    if settings.protect_at_hetzner and not settings.protect:
+        message = "needs protect, or a destroy would delete the workers and then fail. Turn both on, or both off."
+        yield Problem("protect_at_hetzner", message)
+
+
+def manifests(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    holders: dict[Identity, str] = {}
+    for name, manifest in settings.manifests.items():
+        for identity in map(identity_of, manifest.objects):
+            if identity in holders:
+                yield Problem(f"manifests.{name}", f"repeats {identity}, from manifests.{holders[identity]}. Keep one.")
+            holders[identity] = name
 
 
 def charts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

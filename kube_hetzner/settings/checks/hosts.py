@@ -1,10 +1,10 @@
 """The hosts of a `K3sBootstrap`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from ipaddress import IPv4Address, IPv4Network
 
 from ...errors import Problem
-from ..model import BootstrapSettings
+from ..model import BootstrapSettings, Login
 from .features import check_restore
 from .network import check_ranges
 from .options import check_options
@@ -24,12 +24,16 @@ def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator
     yield from check_restore(settings.restore, settings.backups)
     owners: dict[str, str] = {}
     for path, host in hosts.items():
-        for field, login in {path: host, f"{path}.bastion": host.bastion}.items():
-            if login and login.private_key is None and not has_ssh_agent:
-                yield Problem(f"{field}.private_key", "is not set, and SSH_AUTH_SOCK names no agent. Give one of them.")
+        yield from check_logins({path: host, f"{path}.bastion": host.bastion}, has_ssh_agent=has_ssh_agent)
         if isinstance(address := host.private_address, str):
             if owners.setdefault(address, path) != path:
                 yield Problem(f"{path}.private_address", f"is also that of {owners[address]}. Give each its own.")
             for field, cidr in settings.network:
                 if isinstance(cidr, IPv4Network) and IPv4Address(address) in cidr:
                     yield Problem(f"network.{field}", f"holds {address}, the address of {path}. Use another range.")
+
+
+def check_logins(logins: Mapping[str, Login | None], *, has_ssh_agent: bool) -> Iterator[Problem]:
+    for path, login in logins.items():
+        if login and login.private_key is None and not has_ssh_agent:
+            yield Problem(f"{path}.private_key", "is not set, and SSH_AUTH_SOCK names no agent. Give one of them.")

@@ -25,7 +25,8 @@ def check_ranges(network: ClusterNetwork, nodes: int, others: Mapping[str, IPv4N
 
 
 def ranges(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    network, nodes = settings.network, min(sum(pool.max_nodes for pool in pools), MAX_MEMBERS)
+    network, servers = settings.network, min(sum(pool.max_servers for pool in pools), MAX_MEMBERS)
+    nodes = servers + sum(len(pool.hosts) for pool in pools)
     if not any(network.cidr.subnet_of(private) for private in PRIVATE_RANGES):
         yield Problem(
             "network.cidr", f"{network.cidr} is not private. Use a part of {', '.join(map(str, PRIVATE_RANGES))}."
@@ -36,7 +37,7 @@ def ranges(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
 
 def members(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     others = settings.api.load_balancer + settings.ingress.load_balancer + settings.network.private_nodes
-    if (count := sum(pool.max_nodes for pool in pools) + others) > MAX_MEMBERS:
+    if (count := sum(pool.max_servers for pool in pools) + others) > MAX_MEMBERS:
         yield Problem(
             "node_pools",
             f"makes {count} servers and load balancers, but a Hetzner network holds {MAX_MEMBERS}. "
@@ -47,6 +48,18 @@ def members(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
 def gateway(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     if settings.network.gateway_server_type and not settings.network.private_nodes:
         yield Problem("network.gateway_server_type", "needs network.private_nodes, or there is no gateway. Remove it.")
+
+
+def private_ssh(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    if not settings.network.private_ssh:
+        return
+    if settings.network.private_nodes:
+        message = "cannot be used with private nodes, whose gateway takes SSH. Narrow firewall.ssh_sources instead."
+        yield Problem("network.private_ssh", message)
+    elif not settings.api.private:
+        yield Problem("network.private_ssh", "would leave the API open to the internet. Turn api.private on too.")
+    if "ssh_sources" in settings.firewall.model_fields_set:
+        yield Problem("firewall.ssh_sources", "lets nobody in, as network.private_ssh closes SSH. Keep one of the two.")
 
 
 def pod_network(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

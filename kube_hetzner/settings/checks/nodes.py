@@ -26,7 +26,7 @@ def host_names(name: str, settings: Settings, pools: Sequence[Pool]) -> Iterator
         yield Problem("name", f"{name!r} cannot start a host name. Use lower-case letters, digits and inner hyphens.")
         return
     prefix = f"{name}-g{settings.generation}" if settings.generation else name
-    for pool in pools:
+    for pool in (pool for pool in pools if not pool.hosts):
         node = f"{prefix}-{pool.key(max(pool.count - 1, 0))}-{STATIC_SUFFIX}"
         node = f"{name}-{pool.name}-{AUTOSCALED_SUFFIX}" if pool.autoscale else node
         if (excess := len(node) - MAX_NODE_NAME) > 0:
@@ -71,7 +71,7 @@ def options(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
 
 def room_for_dns(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     disabled = [item for layer in (settings, pools[0]) for item in as_list(layer.k3s_config.get("disable", []))]
-    if "coredns" not in disabled and not any(pool.count and admits_coredns(pool.taints) for pool in pools):
+    if "coredns" not in disabled and not any(pool.static_nodes and admits_coredns(pool.taints) for pool in pools):
         yield Problem(
             "control_plane.taints",
             "keep CoreDNS off the control plane, and no other static node takes it, so the cluster would have no DNS. "

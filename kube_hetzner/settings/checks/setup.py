@@ -13,8 +13,8 @@ MAX_SETUP_BYTES = 1024 * KIB  # Of all nodes together.
 def size(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     """A pool with no node counts as one, as the state holds its set-up too."""
     shared = known_bytes(settings.node_setup)
-    shares = {"node_setup": sum(shared * max(pool.count, 1) for pool in pools)}
-    shares |= {f"{pool.path}.node_setup": known_bytes(pool.node_setup) * max(pool.count, 1) for pool in pools}
+    shares = {"node_setup": sum(shared * max(pool.static_nodes, 1) for pool in pools)}
+    shares |= {f"{pool.path}.node_setup": known_bytes(pool.node_setup) * max(pool.static_nodes, 1) for pool in pools}
     return check_size(max(shares, key=shares.__getitem__), sum(shares.values()))
 
 

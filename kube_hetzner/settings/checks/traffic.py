@@ -40,7 +40,7 @@ def ingress_nodes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
     for name in unknown:
         yield Problem("ingress.pools", f"there is no pool {name!r}. Use some of: {', '.join(names)}.")
     # Without a load balancer, the address is that of a node, so the node must be a static one.
-    nodes = sum(pool.max_nodes if ingress.load_balancer else pool.count for pool in pools if pool.ingress)
+    nodes = sum(pool.max_nodes if ingress.load_balancer else pool.static_nodes for pool in pools if pool.ingress)
     if not nodes and not unknown and (ingress.load_balancer or settings.addons.traefik.enabled):
         yield Problem(
             "ingress.pools", "no node would take ingress traffic. Name a pool with static nodes, or control-plane."

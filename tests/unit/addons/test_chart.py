@@ -39,7 +39,9 @@ EVERYTHING_ON = {
     "node_pools": {"a": {"autoscale": {"min": 0, "max": 2}}, "b": {}},
     "dns": {"zone": "example.com"},
     "network": {"cni": "cilium", "encrypt": True},
+    "hcloud_labels": {"team": "shop"},
     "addons": {
+        "csi": {"storage_classes": {"safe": {"encrypted": True, "default": True, "file_system": "xfs"}}},
         "traefik": {"redirect_to_https": True},
         "cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True},
         "kured": {"enabled": True, "days": "sat"},
@@ -54,6 +56,7 @@ ONLY_IN_THE_SCHEMA = {
     "ports.git",
     "podAnnotations",
     "operator.tolerations[].effect",
+    "controller.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution",
 }
 
 
@@ -77,10 +80,18 @@ def without_nulls(value):
     return {k: without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
 
 
-@pytest.mark.parametrize("addon", CHARTS)
-def test_our_values_are_the_charts(addon):
+@functools.cache
+def with_a_vswitch():
+    return build({"network": {"vswitch": {"id": 1, "vlan": 4000, "cidr": "10.0.1.0/24"}}})
+
+
+@pytest.mark.parametrize(
+    ("graph", "addon"),
+    [*((everything_on, addon) for addon in CHARTS), (with_a_vswitch, "ccm"), (with_a_vswitch, "csi")],
+)
+def test_our_values_are_the_charts(graph, addon):
     defaults, schema = references.chart(CHARTS[addon])
-    ours = everything_on()["Release", f"c-{addon}"].inputs["values"]
+    ours = graph()["Release", f"c-{addon}"].inputs["values"]
     assert set(unknown_paths(ours, defaults)) <= (ONLY_IN_THE_SCHEMA if schema else set())
     if schema:
         jsonschema.validate(without_nulls(merge(defaults, ours)), schema)

@@ -73,6 +73,7 @@ def test_a_small_cluster_with_the_other_tools_defaults(shop, old):
         "registries": {"embeddedMirror": True},
         "backups": {"schedule": "0 * * * *", "retention": 24},
         "protect": True,
+        "protectAtHetzner": True,
     }
     assert "prod is a new cluster" in output
     assert [len(resources_of(shop, stack).of("Server")) for stack in ("dev", "prod")] == [1, 5]

@@ -88,3 +88,10 @@ def test_only_a_lone_control_plane_takes_the_api_down(control_planes):
     )
     assert "nodes of control-plane, in turn" in risk
     assert ("the API is down" in risk) == (control_planes == 1)
+
+
+def test_a_volume_whose_location_keeps_no_node_is_told_from_one_whose_pool_only_leaves():
+    volumes = [{"name": f"in-{name}", "location": {"name": name}} for name in ("fsn1", "hel1", "nbg1")]
+    stranded, shared = volume_risks(volumes, {"fsn1", "hel1"}, has_driver=True, served={"hel1", "nbg1"})
+    assert "no node for workloads in fsn1, where these volumes stay: in-fsn1" in stranded
+    assert shared.startswith("A pool leaves hel1")

@@ -61,7 +61,88 @@ OTHER_SERVICES = {"network": {"service_cidr": "10.10.0.0/16"}}
 ZONE = {"zone": "example.com"}
 DNS_01 = {"addons": {"cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True}}}
 
+
+def csi(**settings):
+    return {"addons": {"csi": settings}}
+
+
+def local(**settings):
+    return {"addons": {"local_storage": {"enabled": True, **settings}}}
+
+
+def manifest(text):
+    return {"manifests": {"m": text}}
+
+
+def metal(*, host=None, vswitch=None, network=None, pool=None, **settings):
+    one = {"address": "192.0.2.7", "host_key": PUBLIC_KEY, "private_key": PRIVATE_KEY, "private_address": "10.0.1.2"}
+    switch = {"id": 1, "vlan": 4000, "cidr": "10.0.1.0/24"} | (vswitch or {})
+    pools = {"big": {"hosts": {"a": one | (host or {})}} | (pool or {})}
+    return {"network": {"vswitch": switch} | (network or {}), "node_pools": pools, **settings}
+
+
+HOST, CLASSES = "node_pools.big.hosts.a", "addons.csi.storage_classes"
+A_HOST = metal()["node_pools"]["big"]["hosts"]["a"]
+OBJECT = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
+PRIVATE_SSH = {"network": {"private_ssh": True}, "api": {"private": True}}
+ALIASES = "a: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
+
 REFUSALS = [
+    (csi(encryption_passphrase=""), "addons.csi.encryption_passphrase", "would write plain volumes"),
+    (csi(encryption_passphrase=" \n"), "addons.csi.encryption_passphrase", "would write plain volumes"),
+    (csi(encryption_passphrase="two\nlines"), "addons.csi.encryption_passphrase", "one line"),
+    (csi(encryption_passphrase=123), "addons.csi.encryption_passphrase", "in quotes"),
+    (csi(storage_classes={"hcloud-volumes": {}}), f"{CLASSES}.hcloud-volumes", "another name"),
+    (csi(storage_classes={"no": {}}), f"{CLASSES}.no", "usable name"),
+    (csi(storage_classes={"10": {}}), f"{CLASSES}.10", "from a letter on"),
+    (csi(storage_classes={"a": {"file_system": "ntfs"}}), f"{CLASSES}.a.file_system", "'ext4' or 'xfs'"),
+    (csi(storage_classes={"a": {"default": True}, "b": {"default": True}}), f"{CLASSES}.a.default", "Keep one"),
+    (csi(storage_classes={"a": {"default": True}}, default_storage_class=True), f"{CLASSES}.a.default", "Keep one"),
+    (csi(storage_classes={"a": {}}, values={"storageClasses": []}), "addons.csi.values.storageClasses", "Keep one"),
+    (
+        {"addons": local(default_storage_class=True)["addons"] | {"csi": {"default_storage_class": True}}},
+        "addons.csi.default_storage_class",
+        "second default class",
+    ),
+    (local(enabled=False, default_storage_class=True), "addons.local_storage.default_storage_class", "enabled to true"),
+    (local(disposable_claims="cache"), "addons.local_storage.disposable_claims[0]", "like shop/cache"),
+    (local() | {"k3s_config": {"disable": "coredns,local-storage"}}, "k3s_config.disable", "Take it out"),
+    ({"protect_at_hetzner": True}, "protect_at_hetzner", "needs protect"),
+    ({"hcloud_labels": {"kube-hetzner/owner": "me"}}, "hcloud_labels.kube-hetzner/owner", "is reserved"),
+    ({"hcloud_labels": {"hcloud/node-group": "a"}}, "hcloud_labels.hcloud/node-group", "is reserved"),
+    ({"hcloud_labels": {"csi.hetzner.cloud/a": "a"}}, "hcloud_labels.csi.hetzner.cloud/a", "is reserved"),
+    ({"hcloud_labels": {"team": "a,b=c"}}, "hcloud_labels.team", "letters, digits"),
+    (manifest({"kind": "Namespace"}), "manifests.m", "write | after its name"),
+    (manifest("./flux.yaml"), "manifests.m", "not a path or URL"),
+    (manifest("# nothing\n---\n"), "manifests.m", "holds no object"),
+    (manifest("a: 1\n\tb: 2"), "manifests.m", "its line 2 is not valid YAML"),
+    (manifest("kind: A\nkind: B"), "manifests.m", "its line 2 repeats a key"),
+    (manifest(f"{OBJECT}\n---\n{{apiVersion: v1, kind: Pod}}"), "manifests.m", "number 2 has no usable metadata.name"),
+    (manifest(f"{OBJECT}\n---\n{OBJECT[:-2]}, namespace: default}}}}"), "manifests.m", "repeats ConfigMap a"),
+    (manifest(ALIASES), "manifests.m", "too many aliases"),
+    (manifest("#" * 2**20 + "\n"), "manifests.m", "as a chart"),
+    (manifest(f"{OBJECT}\n---\n" * 501), "manifests.m", "the limit is 500"),
+    (PRIVATE_SSH | {"api": {}}, "network.private_ssh", "api.private on"),
+    (PRIVATE_SSH | {"network": {"private_ssh": True, "private_nodes": True}}, "network.private_ssh", "gateway"),
+    (PRIVATE_SSH | {"firewall": {"ssh_sources": "192.0.2.1"}}, "firewall.ssh_sources", "Keep one"),
+    (metal(network={"vswitch": None}), "node_pools.big.hosts", "Set network.vswitch"),
+    (metal(vswitch={"vlan": 100}), "network.vswitch.vlan", "from 4000 to 4091"),
+    (metal(vswitch={"cidr": "10.0.0.0/23"}), "network.vswitch.cidr", "outside the cloud servers' 10.0.0.0/24"),
+    (metal(vswitch={"cidr": "10.9.0.0/24"}, host={"private_address": "10.9.0.2"}), "network.vswitch.cidr", "Move it"),
+    (metal(location="ash"), "network.vswitch", "only in eu-central"),
+    (metal(network={"mtu": 1450}), "network.mtu", "at most 1400"),
+    (metal(network={"cni": "cilium"}), "network.vswitch", "needs flannel"),
+    (metal(pool={"count": 1}), "node_pools.big.count", "this pool has hosts"),
+    (metal(pool={"server_type": "cx23"}), "node_pools.big.server_type", "this pool has hosts"),
+    (metal(host={"private_address": "10.0.1.1"}), f"{HOST}.private_address", "from 10.0.1.2 to 10.0.1.254"),
+    (metal(host={"private_key": None}), f"{HOST}.private_key", "names no agent"),
+    (
+        metal(pool={"hosts": {"a": A_HOST, "b": A_HOST | {"address": "192.0.2.8"}}}),
+        "node_pools.big.hosts.b.private_address",
+        "its own",
+    ),
+    (metal(pool={"hosts": {"control-plane-0": A_HOST}}), "node_pools.big.hosts.control-plane-0", "Choose another"),
+    (metal(ingress={"floating_ip": True}), "ingress.floating_ip", "only on a cloud server"),
     ({"api": {"floating_ip": True, "load_balancer": True}}, "api.floating_ip", "Keep one of the two"),
     (ports(floating_ip="198.18.0.1"), "ingress.floating_ip", "Keep one of the two"),
     ({"api": {"floating_ip": True, "private": True}}, "api.floating_ip", "is a public address"),
@@ -253,6 +334,8 @@ def test_is_refused_with_path_and_fix(settings, path, fix):
 
 
 NEAR_MISSES = {
+    "a pool whose last host has gone": metal(pool={"hosts": {}}),
+    "another default class": csi(storage_classes={"a": {"default": True}}),
     "names as people type them": {"dns": {"zone": " Example.COM. ", "names": ["WWW.example.com.", "*.example.com"]}},
     "a zone for certificates alone": DNS_01 | {"dns": ZONE},
     "a Floating IP that is turned off beside a load balancer": ports(floating_ip="False"),

@@ -18,7 +18,7 @@ _NEW_CLUSTER = (
     "prod is a new cluster, with servers and a bill of its own. It does not take over the one that hetzner-k3s made, "
     "and does not touch it. Move your workloads and data, and then delete the old cluster with hetzner-k3s."
 )
-_ONLY_IN_PROD = ("node_pools", "api", "ingress", "backups", "protect")
+_ONLY_IN_PROD = ("node_pools", "api", "ingress", "backups", "protect", "protect_at_hetzner")
 
 
 def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[Stack]:
@@ -47,7 +47,8 @@ def _carry_the_rest(old: OldConfig, new: Conversion) -> None:
     top.leave_out("kubeconfig_path", "No such file is kept. Run `kube-hetzner kubeconfig --merge`.")
     top.leave_out("include_instance_type_in_instance_name", "Servers are named after their pool.", unless=False)
     top.leave_out("protect_against_deletion", "prod is always written with protect: true.", unless=True)
-    new.put("protect", True, top.path("protect_against_deletion"))
+    for setting in ("protect", "protect_at_hetzner"):
+        new.put(setting, True, top.path("protect_against_deletion"))
 
 
 def _dev(prod: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def carry_pools(top: Part, new: Conversion) -> None:
     _carry_masters(top, pools["control_plane"], new)
     for number, pool in enumerate(top.sections("worker_node_pools")):
         if "external" in pool:
-            pool.leave_out_whole("A pool holds only servers of Hetzner Cloud, and no machines of your own.")
+            pool.leave_out_whole("Dedicated servers need network.vswitch. List them as the hosts of a pool.")
             continue
         path = f"node_pools.{_name(pool, number, new)}"
         if path in pools:

@@ -51,7 +51,8 @@ def carry_addons(top: Part, new: Conversion) -> None:
     if not addons.section("metrics_server").flag("enabled", False):
         new.add("k3s_config.disable", "metrics-server", addons.path("metrics_server"))
     addons.section("servicelb").leave_out("enabled", "Services get Hetzner's load balancers.", unless=False)
-    addons.section("local_path_storage_class").leave_out("enabled", "Volumes are Hetzner's.", unless=False)
+    if addons.section("local_path_storage_class").flag("enabled", False):
+        new.put("addons.local_storage.enabled", True, addons.path("local_path_storage_class"))
     upgrades, reason = addons.section("system_upgrade_controller"), "To upgrade, raise k3sVersion and run `pulumi up`."
     upgrades.leave_out("enabled", reason, unless=False)
     upgrades.leave_out_the_rest(reason)

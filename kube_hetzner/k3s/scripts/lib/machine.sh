@@ -45,17 +45,28 @@ install_timer() {
   systemctl enable --quiet --now "$1.timer" # Which also has systemd read the units again.
 }
 
+is_dedicated() { [[ -d data/dedicated ]]; }
+# shellcheck source=dedicated/adopt.sh
+! is_dedicated || source data/dedicated/adopt.sh
+
 install_private_network() {
+  ! is_dedicated || adopt_dedicated_server
+  [[ ! -e data/mtu ]] || install -D -m 644 -t $STATE data/mtu
   [[ ! -e data/private-network ]] || install -D -m 644 -t $STATE data/private-network
   install -D lib/private-network.sh $HOME_OF_SCRIPTS/private-network
   say "looking for the private interface"
   $HOME_OF_SCRIPTS/private-network 2>last-try
 }
 
-# For a machine that needs it without k3s. A DHCP client that restarts takes routes that it does not know away.
+# A DHCP client that restarts takes routes that it does not know away.
+install_network_timer() {
+  install_timer kube-hetzner-network $HOME_OF_SCRIPTS/private-network OnBootSec=0 OnUnitActiveSec=1min AccuracySec=1s
+}
+
+# For a machine that needs it without k3s.
 keep_private_network() {
   install_private_network || fail "there is no private network"
-  install_timer kube-hetzner-network $HOME_OF_SCRIPTS/private-network OnBootSec=0 OnUnitActiveSec=1min AccuracySec=1s
+  install_network_timer
 }
 
 # Prints the public half.

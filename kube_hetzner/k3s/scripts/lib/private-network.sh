@@ -3,7 +3,8 @@
 # flannel. Its name may differ after a reboot. While this fails, k3s does not start.
 set -euo pipefail
 
-read -r address mac gateway cidr is_default_route </etc/kube-hetzner/private-network
+cd /etc/kube-hetzner
+read -r address mac gateway cidr is_default_route <private-network
 INTERFACE_LIMIT=180
 DHCP_GRACE=8
 METADATA_SERVICE=169.254.169.254
@@ -19,6 +20,8 @@ first_within() {
   echo "$found"
 }
 
+[[ ! -d dedicated ]] || bash dedicated/network.sh
+
 interface=$(first_within $INTERFACE_LIMIT "with_$([[ $mac ]] && echo mac || echo address)")
 if [[ ! $interface ]]; then
   echo "no interface for the private address $address appeared within $INTERFACE_LIMIT s" >&2
@@ -26,7 +29,7 @@ if [[ ! $interface ]]; then
 fi
 
 if [[ $mac ]]; then
-  ip link set dev "$interface" mtu 1450 up
+  ip link set dev "$interface" mtu "$(cat mtu 2>/dev/null || echo 1450)" up
   if [[ ! $(first_within $DHCP_GRACE with_address) ]]; then
     # The network is routed: even a neighbour is reached through the gateway.
     ip address replace "$address/32" dev "$interface"

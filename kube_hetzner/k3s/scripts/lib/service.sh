@@ -115,6 +115,8 @@ install_services() {
   install_health_check
   install_floating_ips
   install_last_requests
+  ! is_dedicated || install_network_timer
+  [[ ! -e data/local-storage.sh ]] || bash data/local-storage.sh install
 }
 
 install_node() {

@@ -13,6 +13,7 @@ write_authorized_keys() {
     awk '/^# kube-hetzner begin$/, /^# kube-hetzner end$/ { next } 1' "$authorized_keys"
     echo '# kube-hetzner begin'
     cat data/authorized-keys
+    cat "$STATE/dedicated/cluster-key" 2>/dev/null || true
     echo '# kube-hetzner end'
   } >all-keys
   install -m 600 -o "$user" all-keys "$authorized_keys.new"

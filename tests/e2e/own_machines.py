@@ -32,15 +32,19 @@ def keys_in(folder):
             agent.terminate()
 
 
-def make_server(project, name, key, port=22):
+def installed_by_its_owner(name, key, port):
+    """Returns the user data of a machine that lets the user `deploy` in with this key, and its public host key."""
     private, public = keys.derive_host_key("seed", name)
     user = {"name": "deploy", "sudo": "ALL=(ALL) NOPASSWD:ALL", "ssh_authorized_keys": [key.read_text()]}
     sshd = {"path": "/etc/ssh/sshd_config.d/port.conf", "content": f"Port {port}\n"}
     config = {"users": [user], "ssh_keys": {"ecdsa_private": private, "ecdsa_public": public}, "write_files": [sshd]}
+    return f"#cloud-config\n{yaml.safe_dump(config)}", public
+
+
+def make_server(project, name, key, port=22):
+    user_data, public = installed_by_its_owner(name, key, port)
     body = {"server_type": "cx23", "image": "debian-13", "networks": [project.all("networks")[0]["id"]]}
-    server = project.call("POST", "servers", name=name, user_data=f"#cloud-config\n{yaml.safe_dump(config)}", **body)[
-        "server"
-    ]
+    server = project.call("POST", "servers", name=name, user_data=user_data, **body)["server"]
     return {"address": server["public_net"]["ipv4"]["ip"], "port": port, "user": "deploy", "host_key": public} | {
         "private_address": server["private_net"][0]["ip"]
     }

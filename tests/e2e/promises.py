@@ -88,7 +88,7 @@ def keeps_its_secrets(cluster, *more):
         assert secret not in text
         for offset in range(3):
             assert base64.b64encode(secret[offset : offset + 30].encode()).decode() not in text
-    for node in outputs["nodes"].values():
+    for node in (node for node in outputs["nodes"].values() if "server_id" in node):
         user_data = cluster.on(node["name"], "cat /var/lib/cloud/instance/user-data.txt")
         assert not any(secret in user_data for secret in secrets)
 

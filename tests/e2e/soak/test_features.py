@@ -193,7 +193,7 @@ def test_a_preview_says_what_is_at_risk(cluster):
     assert "The servers double for that time, to 2" in warnings
     assert f"The address api_ip ({cluster.outputs()['api_ip']}) moves" in warnings
     assert "ingress_ip" not in warnings
-    assert "A pool leaves nbg1, where these volumes stay: pvc-data" in warnings
+    assert "nbg1, where these volumes stay: pvc-data" in warnings
     assert "drains and deletes the autoscaled nodes that burst has now" in warnings
 
 

@@ -1,0 +1,3 @@
+name: recipes
+description: A stack file for each recipe. Copy the settings of any into your own
+runtime: python

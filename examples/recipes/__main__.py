@@ -1,0 +1,3 @@
+from kube_hetzner import K3sCluster
+
+K3sCluster.from_config().export()

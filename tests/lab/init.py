@@ -67,7 +67,8 @@ def install_programs(tools):
         path = STATE / "bin" / name
         if name.startswith("pulumi-resource-"):
             path = STATE / f"pulumi/plugins/resource-{part}-v{version(f'pulumi-{part}')}" / name
-        if name == "pulumi":  # It takes the language host from beside itself, so a link to it will not do.
+        # These take the language hosts from beside themselves, so a link to them will not do.
+        if name in ("pulumi", "pulumi-language-yaml"):
             path.touch()
             subprocess.run(["mount", "--bind", real, path], check=True)
         else:

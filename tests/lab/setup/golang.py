@@ -9,6 +9,9 @@ from . import conda
 from .cache import cached, work
 
 MODULES = LAB / "setup/go"
+# Without optimisation a build takes half as long. The standard library keeps it, as Pulumi spends much of its time
+# there, on its passphrase's key and on JSON.
+COMPILER_FLAGS = ["-gcflags=all=-N -l -dwarf=false", "-gcflags=std=-dwarf=false"]
 
 
 def _go():
@@ -24,8 +27,7 @@ def build(program, module, *, minutes, package=".", stamp=None, then=lambda bina
 
     def make(folder):
         go = _go()
-        # Without optimisation the build takes half as long.
-        flags = ["-gcflags=all=-N -l -dwarf=false", f"-ldflags=-s -w {f'-X {stamp}' if stamp else ''}"]
+        flags = [*COMPILER_FLAGS, f"-ldflags=-s -w {f'-X {stamp}' if stamp else ''}"]
         command = [go, "build", *flags, "-buildvcs=false", "-o", folder / program, package]
         env = os.environ | {"CGO_ENABLED": "0"}
         work(f"building {program} (about {minutes} minutes)", command, cwd=source, env=env)

@@ -28,6 +28,8 @@ def find_pulumi():
     }
     if _stand_ins_wanted():
         parts |= dict.fromkeys(["pulumi-language-python", "pulumi-resource-command", "pulumi-resource-hcloud"])
+    if os.environ.get("LAB_YAML"):  # Only the soak needs it, and it may take minutes to build.
+        parts["pulumi-language-yaml"] = _beside(cli, "pulumi-language-yaml") or _build_yaml_host()
     return parts
 
 
@@ -79,6 +81,10 @@ def _plugin(cli, name):
 def _build_cli():
     stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{CLI_VERSION}"
     return golang.build("pulumi", "cli", minutes=6, package="github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", stamp=stamp)
+
+
+def _build_yaml_host():
+    return golang.build("pulumi-language-yaml", "yaml", minutes=3)
 
 
 def _build_kubernetes():

@@ -10,7 +10,10 @@ if __name__ == "__main__":
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     needed = project["project"]["dependencies"] + project["build-system"]["requires"]
 
-    def download(folder):
-        work("downloading wheels for the install test", [sys.executable, "-m", "pip", "wheel", "-w", folder, *needed])
+    lock = CHECKOUT / "constraints.txt"
 
-    print(cached("wheels", (needed, sys.version), download))
+    def download(folder):
+        command = [sys.executable, "-m", "pip", "wheel", "--constraint", lock, "--wheel-dir", folder, *needed]
+        work("downloading wheels for the install test", command)
+
+    print(cached("wheels", (needed, lock.read_text(), sys.version), download))

@@ -1,8 +1,8 @@
 """A k3s cluster on Hetzner Cloud: settings, then machines, k3s, access and add-ons."""
 
 import dataclasses
-from collections.abc import Collection, Mapping
-from typing import Any, Self
+from collections.abc import Collection
+from typing import Self
 
 import pulumi
 from pulumi import Output, ResourceOptions
@@ -30,7 +30,7 @@ from .k3s.installation import reconcile_members, start_cluster
 from .preview.outages import report_outages
 from .preview.report import report_on_infrastructure
 from .preview.settings_record import report_changes
-from .settings.args import K3sClusterArgs
+from .settings.args import K3sClusterArgs, Untyped
 
 
 class K3sCluster(Cluster):
@@ -40,7 +40,7 @@ class K3sCluster(Cluster):
     """
 
     def __init__(
-        self, name: str, args: K3sClusterArgs | Mapping[str, Any] | None = None, opts: ResourceOptions | None = None
+        self, name: str, args: K3sClusterArgs | Untyped | None = None, opts: ResourceOptions | None = None
     ) -> None:
         provider = given_provider(opts)
         with stack_clusters().checking():
@@ -101,7 +101,7 @@ class K3sCluster(Cluster):
     def from_config(
         cls,
         name: str | None = None,
-        args: K3sClusterArgs | Mapping[str, Any] | None = None,
+        args: K3sClusterArgs | Untyped | None = None,
         opts: ResourceOptions | None = None,
         *,
         own_keys: Collection[str] = (),

@@ -1,7 +1,6 @@
 """The bootstrap and the add-ons, for machines that the user made."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import pulumi
 from pulumi import Output, ResourceOptions
@@ -12,7 +11,7 @@ from .addons.installer import Installer
 from .components.base import BOOTSTRAP_TYPE, Cluster
 from .components.stack_clusters import Entry, stack_clusters
 from .engine.environment import check_pulumi, check_ssh_agent, has_ssh_agent, read_file
-from .engine.outputs import after
+from .engine.outputs import after, resolved
 from .engine.scope import Scope
 from .errors import Problem, refuse
 from .hetzner.client import HetznerClient
@@ -23,7 +22,7 @@ from .k3s.blueprint import Blueprint, Host
 from .k3s.installation import reconcile_members, start_cluster
 from .k3s.ssh_hosts import blueprint_of, describe_host
 from .preview.settings_record import report_changes
-from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs
+from .settings.args import HetznerAddonsArgs, K3sBootstrapArgs, Untyped
 from .settings.checks.features import check_issuer
 from .settings.checks.hosts import check_hosts
 from .settings.checks.storage import check_classes
@@ -34,9 +33,7 @@ from .settings.model import AddonsSettings, BootstrapSettings
 class K3sBootstrap(Cluster):
     """The k3s cluster of a `K3sCluster`, on any Ubuntu or Debian hosts that SSH reaches. It needs no Hetzner token."""
 
-    def __init__(
-        self, name: str, args: K3sBootstrapArgs | Mapping[str, Any], opts: ResourceOptions | None = None
-    ) -> None:
+    def __init__(self, name: str, args: K3sBootstrapArgs | Untyped, opts: ResourceOptions | None = None) -> None:
         with stack_clusters().checking():
             reading = BootstrapSettings.read(args, read_file)
             settings = reading.settings
@@ -54,9 +51,7 @@ class K3sBootstrap(Cluster):
         self.ingress_ip = self.ingress_ipv6 = self.egress_ip = Output.from_input(None)
         self.network_id = self.ssh_private_key = self.volume_passphrase = Output.from_input(None)
         groups = (blueprint.control_plane, *blueprint.workers)
-        self.nodes = Output.from_input(
-            {host.key: describe_host(host, group.name) for group in groups for host in group.hosts}
-        )
+        self.nodes = resolved({host.key: describe_host(host, group.name) for group in groups for host in group.hosts})
         self.register_outputs({})
 
 
@@ -72,7 +67,7 @@ class HetznerAddons(pulumi.ComponentResource):
         self,
         name: str,
         cluster: K3sBootstrap,
-        args: HetznerAddonsArgs | Mapping[str, Any],
+        args: HetznerAddonsArgs | Untyped,
         opts: ResourceOptions | None = None,
     ) -> None:
         settings, k3s = AddonsSettings.parse(args), cluster._k3s

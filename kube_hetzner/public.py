@@ -4,6 +4,7 @@ from .access.cluster_access import ClusterAccess
 from .access.service_account import ServiceAccount
 from .access.tool import ToolRun
 from .cluster import K3sCluster
+from .components.node_details import NodeDetails, SshEndpoint
 from .errors import KubeHetznerError, SettingsError
 from .own_machines import HetznerAddons, K3sBootstrap
 from .settings.args import (
@@ -81,6 +82,7 @@ __all__ = [
     "LocalStorageArgs",
     "MirrorArgs",
     "NetworkArgs",
+    "NodeDetails",
     "NodePoolArgs",
     "NodeSetupArgs",
     "RegistriesArgs",
@@ -92,6 +94,7 @@ __all__ = [
     "ServiceAccount",
     "SettingsError",
     "SshArgs",
+    "SshEndpoint",
     "SshHostArgs",
     "SshLoginArgs",
     "StorageClassArgs",

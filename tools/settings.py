@@ -1,147 +1,35 @@
-"""`make settings`: writes the argument types, the JSON Schema and the manual's tables from `settings/model.py`."""
+"""`make settings`: writes the argument types, both schemas and the manual's tables from `settings/model.py`."""
 
-import ast
-import inspect
-import itertools
 import json
 import re
 import subprocess
 import sys
 import textwrap
-import types
-import typing
 from collections.abc import Iterator
-from dataclasses import dataclass
-from ipaddress import IPv4Network
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pulumi import Output
-from pydantic.fields import FieldInfo
-
-from kube_hetzner.settings import fields, model
-from kube_hetzner.settings.kubernetes import Taint
-from kube_hetzner.settings.manifests import Manifest
+from kube_hetzner.common.names import camel_case
+from kube_hetzner.settings import model
 from kube_hetzner.settings.section import Section
+
+from .definitions import TEXT, args_name, sections, settings_of
+from .package_schema import package_schema
 
 ROOT = Path(__file__).parents[1]
 LINE_LENGTH = 120
-PUBLIC_NAMES = {
-    "Settings": "K3sCluster",
-    "BootstrapSettings": "K3sBootstrap",
-    "AddonsSettings": "HetznerAddons",
-    "K3sSettings": "K3s",
-}
-SECRET = {"type": "object", "properties": {"secure": {"type": "string"}}, "required": ["secure"]}
 ARGS_HEAD = '''"""The settings as types for editors and mypy. `make settings` writes this file from `model`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, Never, Required, TypedDict
 
 from pulumi import Output
 
 Deferrable = str | Output[str]
+# Settings that a type checker knows nothing of, such as a dict[str, Any]. With Any in the place of Never, it would also
+# accept a misspelt key in settings that are written out.
+Untyped = Mapping[str, Never]
 '''
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a user may write for a setting: in Python, and in a stack file."""
-
-    python: str
-    schema: dict[str, Any]
-    section: type[Section] | None = None
-    step: str = ""  # What stands in a path between the setting and those of its section.
-
-
-TEXT = Kind("str", {"type": ["string", "integer", "boolean"]})
-
-
-def kind_of(hint: Any) -> Kind:
-    origin, parts = typing.get_origin(hint), typing.get_args(hint)
-    if hint == fields.Values:
-        return Kind("Mapping[str, Any] | Output[Mapping[str, Any]]", {"type": "object"})
-    if hint is Manifest:
-        return Kind("str", {"anyOf": [{"type": "string"}, SECRET]})
-    if hint in (str, IPv4Network, Taint, fields.Seconds):
-        return TEXT
-    if origin is Annotated:
-        return kind_of(parts[0])
-    if origin in (typing.Union, types.UnionType):
-        deferrable = Kind("Deferrable", {"anyOf": [TEXT.schema, SECRET]})
-        return deferrable if Output[str] in parts else kind_of(parts[0])
-    if origin is Literal:
-        return Kind(f"Literal{list(parts)}", {"anyOf": [{"enum": list(parts)}, {"type": "string"}]})
-    if origin is list:
-        item = kind_of(parts[0])
-        schema: dict[str, Any] = {"anyOf": [{"type": "array", "items": item.schema}, item.schema]}
-        return Kind(f"Sequence[{item.python}]", schema, item.section, "[]")
-    if origin is dict:
-        item = kind_of(parts[1])
-        schema = {"type": "object", "additionalProperties": item.schema}
-        return Kind(f"Mapping[str, {item.python}]", schema, item.section, ".NAME")
-    if hint in (int, bool):
-        return Kind(hint.__name__, {"type": [{int: "integer", bool: "boolean"}[hint], "string"]})
-    if hint is Any:
-        return Kind("Any", {})
-    return Kind(args_name(hint), {"$ref": f"#/definitions/{hint.__name__}"}, hint)
-
-
-def args_name(section: type[Section]) -> str:
-    return f"{PUBLIC_NAMES.get(section.__name__, section.__name__)}Args"
-
-
-def sections() -> list[type[Section]]:
-    return [
-        each
-        for each in vars(model).values()
-        if inspect.isclass(each) and issubclass(each, Section) and each is not Section
-    ]
-
-
-def _descriptions() -> dict[tuple[str, str], str]:
-    """The text under each field. Pydantic can read it too, but would do so at every run of the program."""
-    classes = (node for node in ast.parse(inspect.getsource(model)).body if isinstance(node, ast.ClassDef))
-    return {
-        (node.name, ast.unparse(field.target)): " ".join(ast.literal_eval(text.value).split())
-        for node in classes
-        for field, text in itertools.pairwise(node.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
-    }
-
-
-DESCRIPTIONS = _descriptions()
-
-
-@dataclass(frozen=True)
-class Setting:
-    name: str
-    kind: Kind
-    info: FieldInfo
-    description: str
-    owner: type
-
-    @property
-    def default(self) -> Any:
-        value = self.info.default
-        is_told = self.info.is_required() or "Default:" in self.description or isinstance(value, Section)
-        return None if is_told or value in ([], {}) else str(value) if isinstance(value, IPv4Network) else value
-
-    @property
-    def shown_default(self) -> str:
-        value = self.default
-        return "" if value is None else f"`{value if isinstance(value, str) else json.dumps(value)}`"
-
-    @property
-    def tooltip(self) -> str:
-        return self.description + (f" Default: {self.shown_default}." if self.shown_default else "")
-
-
-def settings_of(section: type[Section]) -> Iterator[Setting]:
-    hints = typing.get_type_hints(section, include_extras=True)
-    for name, info in section.model_fields.items():
-        owner = next(each for each in section.__mro__ if name in inspect.get_annotations(each))
-        yield Setting(name, kind_of(hints[name]), info, DESCRIPTIONS[owner.__name__, name], owner)
 
 
 def args() -> str:
@@ -169,7 +57,7 @@ def schema() -> str:
                 definitions[inner.__name__] = closed | {"properties": properties(inner)}
             default = {} if setting.default is None else {"default": setting.default}
             entry = {"description": setting.description, **default, "allOf": [setting.kind.schema]}
-            found |= dict.fromkeys([prefix + setting.name, prefix + camel(setting.name)], entry)
+            found |= dict.fromkeys([prefix + setting.name, prefix + camel_case(setting.name)], entry)
         return found
 
     keys = properties(model.Settings, "kube-hetzner:") | {"kube-hetzner:name": TEXT.schema}
@@ -181,14 +69,14 @@ def schema() -> str:
 
 def dump(value: Any, indent: str = "") -> str:
     """JSON with a line for each setting."""
-    if not isinstance(value, dict) or "allOf" in value:
+    if not isinstance(value, dict) or _is_a_setting(value):
         return json.dumps(value)
     lines = ",\n".join(f"{indent}  {json.dumps(key)}: {dump(item, indent + '  ')}" for key, item in value.items())
     return f"{{\n{lines}\n{indent}}}"
 
 
-def camel(name: str) -> str:
-    return re.sub("_(.)", lambda found: found[1].upper(), name)
+def _is_a_setting(entry: dict[str, Any]) -> bool:
+    return isinstance(entry.get("description"), str) and entry.keys().isdisjoint(["properties", "resources"])
 
 
 def table(section: type[Section], shown: set[tuple[type, str]], prefix: str = "") -> Iterator[str]:
@@ -235,6 +123,7 @@ def generated() -> dict[Path, str]:
     return {
         ROOT / "kube_hetzner/settings/args.py": args(),
         ROOT / "stacks/schema.json": schema(),
+        ROOT / "kube_hetzner/plugin/schema.json": dump(package_schema()) + "\n",
         page: manual(page.read_text("utf-8")),
     }
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 import pulumi
 import pulumi_kubernetes as k8s
 
@@ -9,14 +11,8 @@ login = {"user": "deploy", "private_key": config.require_secret("key"), "passphr
 
 # Each host has an address, a private_address and a host_key, and may have a port, a bastion, labels and taints.
 control_planes = {name: {**login, **host} for name, host in config.require_object("controlPlanes").items()}
-cluster = K3sBootstrap(
-    "own",
-    {
-        "control_planes": control_planes,
-        "workers": config.get_object("workers"),
-        **(config.get_object("settings") or {}),
-    },
-)
+settings: dict[str, Any] = {"control_planes": control_planes, "workers": config.get_object("workers")}
+cluster = K3sBootstrap("own", settings | (config.get_object("settings") or {}))
 cluster.export()
 k8s.core.v1.Namespace("app", metadata={"name": "app"}, opts=cluster.resource_options)
 

@@ -7,7 +7,7 @@ import pulumi_kubernetes as k8s
 from kube_hetzner import K3sCluster
 
 config = pulumi.Config()
-settings = config.get_object("settings") or {}
+settings: dict[str, Any] = config.get_object("settings") or {}
 
 
 def add_team_label(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult:
@@ -18,7 +18,8 @@ def add_team_label(args: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransfo
 
 
 # One takes its token as a setting, and the other from a provider of yours.
-blue = K3sCluster("blue", {**settings, "hcloud_token": config.require_secret("blueToken")})
+with_token: dict[str, Any] = settings | {"hcloud_token": config.require_secret("blueToken")}
+blue = K3sCluster("blue", with_token)
 green_project = hcloud.Provider("green", token=config.require_secret("greenToken"))
 green = K3sCluster("green", settings, pulumi.ResourceOptions(providers=[green_project], transforms=[add_team_label]))
 

@@ -9,7 +9,7 @@ from ..engine.sdk import repair_transforms
 
 class Access(pulumi.ComponentResource):
     kubeconfig: Output[str]
-    """Secret YAML text."""
+    """Secret. The kubeconfig, as YAML text."""
     provider: k8s.Provider
     """What uses this provider is created once the cluster can run it."""
     cluster_id: Output[str]

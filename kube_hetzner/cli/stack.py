@@ -19,6 +19,7 @@ from .messages import CommandError
 
 # Pulumi marks a secret in the state with this key.
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
+BUNDLE = "kubeHetzner"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ class Stack:
         ]
 
     def optional_output(self, name: str) -> Any:
-        return next((each.outputs.get(self.prefix + name) for each in self._roots), None)
+        """A program in another language than Python exports all of them as one."""
+        outputs = next((each.outputs for each in self._roots), {})
+        return outputs.get(self.prefix + name) or (outputs.get(self.prefix + BUNDLE) or {}).get(name)
 
     def output(self, name: str) -> Any:
         if value := self.optional_output(name):

@@ -1,7 +1,6 @@
 """What every kind of cluster gives its user: the outputs, and a Kubernetes provider."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -12,6 +11,7 @@ from ..access.connection import admin_kubeconfig, in_cluster
 from ..engine.outputs import after
 from ..k3s.installation import StartedCluster
 from ..k3s.steps import distinct_lines
+from .node_details import NodeDetails
 
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
 
@@ -41,23 +41,33 @@ class Cluster(Access):
     """The outputs of any cluster."""
 
     api_endpoint: Output[str]
+    """The URL of the Kubernetes API, as the kubeconfig has it."""
     api_ip: Output[str]
     """Where a DNS record for `api.hostname` must point."""
     cluster_ca_certificate: Output[str]
+    """The certificate of the cluster's CA, as PEM."""
     client_certificate: Output[str]
+    """The administrator's certificate, as PEM."""
     client_key: Output[str]
+    """Secret. The administrator's key, as PEM."""
     ready: Output[bool]
     """Resolves when the API answers, the nodes that joined are Ready and the add-ons are up."""
     control_plane_ips: Output[list[str]]
-    nodes: Output[dict[str, dict[str, Any]]]
+    """The addresses at which Pulumi reaches the control planes."""
+    nodes: Output[dict[str, NodeDetails]]
+    """The static nodes, by `POOL-INDEX`, and the user's own machines by their names."""
     ingress_ip: Output[str | None]
+    """The public IPv4 address of ingress, if it has one."""
     ingress_ipv6: Output[str | None]
+    """The IPv6 address of the ingress load balancer, if there is one."""
     egress_ip: Output[str | None]
     """Where the traffic of private nodes comes from."""
     network_id: Output[str | None]
+    """The id of the Hetzner network."""
     ssh_private_key: Output[str | None]
     """Secret. Logs in to every node that we made, as root."""
     known_hosts: Output[str]
+    """The nodes' SSH host keys, as lines of a known_hosts file."""
     k3s_token: Output[str]
     """Secret. A snapshot cannot be restored without it."""
     volume_passphrase: Output[str | None]

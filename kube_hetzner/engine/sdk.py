@@ -7,15 +7,20 @@ import asyncio
 import copy
 import functools
 import importlib.metadata
+import logging
 import pkgutil
+import sys
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pulumi
 from google.protobuf.struct_pb2 import Value
 from pulumi import Output, ResourceOptions
 
 from ..errors import KubeHetznerError
+
+if TYPE_CHECKING:
+    from pulumi.provider import Provider
 
 T = TypeVar("T")
 
@@ -41,6 +46,11 @@ async def value_of(output: Output[T]) -> T | None:
 async def is_known(output: Output[Any]) -> bool:
     """False in a preview, for a value that exists only once some resource has been created."""
     return bool(await _private("pulumi:Output.is_known")(output))
+
+
+async def sources_of(output: Output[Any]) -> set[pulumi.Resource]:
+    """The resources that an output depends on."""
+    return set(await _private("pulumi:Output.resources")(output))
 
 
 def block_on(work: Awaitable[T]) -> T:
@@ -72,6 +82,41 @@ def parallelism() -> int | None:
 def supports_state_migrations() -> bool:
     feature = _private("pulumi.runtime.proto.resource_pb2:RESOURCE_MONITOR_FEATURE_STATE_MIGRATIONS")
     return bool(_private("pulumi.runtime.settings:monitor_supports_feature")(feature))
+
+
+def adopt_the_stack() -> None:
+    """Lets a plugin make resources directly under the stack, as a program can."""
+    stack, project = pulumi.get_stack(), pulumi.get_project()
+    urn = f"urn:pulumi:{stack}::{project}::pulumi:pulumi:Stack::{project}-{stack}"
+    root = _private("pulumi.resource:DependencyResource")(urn)
+    root._protect = None  # A child reads this.
+    _private("pulumi.runtime.settings:set_root_resource")(root)
+
+
+def serve_components(provider: "Provider") -> None:
+    """Runs the SDK's server for a plugin, with two changes.
+
+    It waits for all outputs before it answers, as a program does before it ends. Otherwise the checks and warnings that
+    run in the background would be dropped. And it reports our errors without a traceback.
+    """
+    server = _private("pulumi.provider.server")
+    servicer: Any = server.ProviderServicer
+    respond, construct = servicer._construct_response, servicer._construct
+
+    async def respond_when_done(self: Any, result: Any) -> Any:
+        await _private("pulumi.runtime.stack:wait_for_rpcs")()
+        return await respond(self, result)
+
+    async def construct_or_explain(self: Any, request: Any, context: Any) -> Any:
+        try:
+            return await construct(self, request, context)
+        except KubeHetznerError as error:
+            # The list stays empty, as Pulumi would print the value of each property in it.
+            raise pulumi.InputPropertiesError(str(error), []) from None
+
+    servicer._construct_response, servicer._construct = respond_when_done, construct_or_explain
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # It would repeat an error for every output that has it.
+    server.main(provider, sys.argv[1:])
 
 
 def stack_configuration() -> dict[str, str]:

@@ -64,7 +64,9 @@ def combine(one: Mapping[str, Any], other: Mapping[str, Any], path: str = "") ->
 
 def unread_keys(clusters: Sequence[Section]) -> Iterator[Problem]:
     """The keys of the stack's configuration that are meant for a cluster, but that the program passed to none."""
-    fix = "Make the cluster with K3sCluster.from_config(), which reads it, or remove the key."
+    fix = (
+        "Make the cluster with K3sCluster.from_config(), which reads it, or give it as an argument and remove the key."
+    )
     file = read_stack_file()
     for key in stack_configuration():
         namespace, _, spelt = key.partition(":")

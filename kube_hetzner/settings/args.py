@@ -1,11 +1,14 @@
 """The settings as types for editors and mypy. `make settings` writes this file from `model`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, Never, Required, TypedDict
 
 from pulumi import Output
 
 Deferrable = str | Output[str]
+# Settings that a type checker knows nothing of, such as a dict[str, Any]. With Any in the place of Never, it would also
+# accept a misspelt key in settings that are written out.
+Untyped = Mapping[str, Never]
 
 
 class FileArgs(TypedDict, total=False):
@@ -230,7 +233,7 @@ class ApiArgs(TypedDict, total=False):
     `false`."""
     load_balancer_type: str
     """The Hetzner type of the API's load balancer. Default: `lb11`."""
-    floating_ip: Deferrable
+    floating_ip: bool | Deferrable
     """Gives the Kubernetes API a Floating IP, which outlives every server but does not fail over by itself. `true`
     orders one, and an address names one of yours, which is never deleted. Default: `false`."""
     private: bool
@@ -257,7 +260,7 @@ class IngressArgs(TypedDict, total=False):
     443. Default: `false`."""
     load_balancer_type: str
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports. Default: `lb11`."""
-    floating_ip: Deferrable
+    floating_ip: bool | Deferrable
     """Gives ingress a Floating IP, which outlives every server but does not fail over by itself. `true` orders one, and
     an address names one of yours, which is never deleted. Default: `false`."""
     proxy_protocol: bool

@@ -38,8 +38,3 @@ def _sections_in(hint: Any) -> Iterator[type[Section]]:
         yield hint
     for part in typing.get_args(hint):
         yield from _sections_in(part)
-
-
-def camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(word.capitalize() for word in others)

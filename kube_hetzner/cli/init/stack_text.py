@@ -5,9 +5,10 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...common.names import camel_case
 from ...common.yaml_text import to_yaml
 from ...engine.stack_config import NAMESPACE
-from .spelling import camel_case, respelled
+from .spelling import respelled
 from .stacks import Stack
 from .telling import wrapped
 

@@ -11,7 +11,8 @@ from kube_hetzner.engine.environment import read_file
 from kube_hetzner.settings.model import AddonsSettings, BootstrapSettings, Settings
 from kube_hetzner.settings.pools import plan_pools
 from tests.lab.places import CHECKOUT
-from tools.settings import DESCRIPTIONS, args_name, generated, settings_of
+from tools.definitions import args_name, sections, settings_of
+from tools.settings import generated
 
 BUCKET = {"bucket": "b", "access_key": "a", "secret_key": "s"}
 SPELLINGS = [
@@ -87,7 +88,9 @@ def test_no_description_is_a_fragment_or_leans_on_its_neighbour():
     def is_whole(text):
         return len(text.split()) >= 6 and text.endswith(".") and "Likewise" not in text
 
-    assert [setting for setting, text in DESCRIPTIONS.items() if not is_whole(text)] == []
+    assert [
+        each.name for section in sections() for each in settings_of(section) if not is_whole(each.description)
+    ] == []
 
 
 def test_every_type_that_a_user_can_nest_is_exported():

@@ -17,7 +17,7 @@ from kube_hetzner.settings.checks import check_cluster
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.pools import plan_pools
 from tests.unit.graph import build
-from tools.settings import settings_of
+from tools.definitions import settings_of
 
 
 def seeded(examples):

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-read -r vlan address gateway network <vlan
+read -r vlan_id address gateway network <vlan
 mapfile -t public < <({ ip -4 route show default && ip -6 route show default; } | grep -oP ' dev \K\S+' | awk '!seen[$0]++')
 ((${#public[@]})) || { echo "this machine has no default route" >&2 && exit 1; }
 
@@ -12,7 +12,7 @@ mapfile -t public < <({ ip -4 route show default && ip -6 route show default; } 
 interface=$(ip -o -4 address show to "${address%/*}/32" | awk 'NR == 1 { print $2 }')
 if [[ ! $interface ]]; then
   interface=vswitch
-  [[ -e /sys/class/net/$interface ]] || ip link add link "${public[0]}" name $interface type vlan id "$vlan"
+  [[ -e /sys/class/net/$interface ]] || ip link add link "${public[0]}" name $interface type vlan id "$vlan_id"
   ip address add "$address" dev $interface
 fi
 ip link set dev "$interface" mtu "$(<../mtu)" up

@@ -8,7 +8,7 @@ SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
 SOAK := tests/e2e/soak/test_random.py $(filter-out %/test_random.py,$(wildcard tests/e2e/soak/test_*.py))
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
-.PHONY: help up destroy rehearse live test lint unit settings e2e soak bench lab token
+.PHONY: help up destroy rehearse live test lint unit package versions sdks settings lock e2e soak bench lab token
 
 help: ## Show this list
 	@sed -n 's/^\([a-z0-9]*\):.*## /make \1\t/p' Makefile | expand -t 16
@@ -28,7 +28,7 @@ live: .venv/.installed-dev ## The main scenarios on Hetzner, in an empty project
 	@$(VENV)/python -m tests.live $(if $(YES),--yes) $(if $(CLEAN),--clean)
 
 test: .venv/.installed-dev ## Lint, types, and the tests that need no root
-	@$(MAKE) --no-print-directory -j 2 lint unit
+	@$(MAKE) --no-print-directory -j 2 unit package
 
 lint: .venv/.installed-dev
 	$(VENV)/ruff check .
@@ -42,14 +42,27 @@ lint: .venv/.installed-dev
 unit: .venv/.installed-dev
 	$(VENV)/pytest -q
 
-settings: .venv/.installed-dev ## Write the types, schema and manual that follow from settings/model.py
+package: lint
+	$(VENV)/pytest -q tests/package
+
+versions: .venv/.installed-dev ## The unit tests on the lowest Python and dependencies, and on the newest Python
+	@$(VENV)/python -m tests.versions $(FLAGS)
+
+sdks: .venv/.installed-dev ## Write the SDKs for TypeScript and Go, and compile them. It needs Go and Node.js
+	$(VENV)/pytest -v tests/sdks
+
+lock: .venv/.installed-dev ## Write constraints.txt after a change of the dependencies. FLAGS=--upgrade takes the newest
+	$(VENV)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
+		--custom-compile-command 'make lock' --output-file constraints.txt $(FLAGS) pyproject.toml
+
+settings: .venv/.installed-dev ## Write the types, schemas and manual that follow from settings/model.py
 	$(VENV)/python -m tools.settings
 
 e2e: .venv/.installed-dev ## The lab scenarios
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e --ignore tests/e2e/soak)
 
 soak: .venv/.installed-dev ## The slow scenarios, and 25 random operations for each of SEEDS='1 2 3'
-	@$(LAB) $(SCENARIOS) --no-loadscope-reorder $(or $(TESTS),$(SOAK))
+	@LAB_YAML=1 $(LAB) $(SCENARIOS) --no-loadscope-reorder $(or $(TESTS),$(SOAK))
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
 	@$(LAB) python -m tests.bench $(PARTS)
@@ -67,11 +80,11 @@ $(VENV)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=/path/to/it")'
 	$(PYTHON) -m venv .venv >&2
 
-.venv/.installed: pyproject.toml | $(VENV)/pip
+.venv/.installed: pyproject.toml constraints.txt | $(VENV)/pip
 	$(VENV)/pip install --quiet --no-compile --disable-pip-version-check -r requirements.txt
 	@touch $@
 
-.venv/.installed-dev: pyproject.toml | $(VENV)/pip
+.venv/.installed-dev: pyproject.toml constraints.txt | $(VENV)/pip
 	@echo "Installing the Python packages into .venv" >&2
-	@$(VENV)/pip install --quiet --no-compile --disable-pip-version-check --prefer-binary -e '.[dev]' >&2
+	@$(VENV)/pip install --quiet --no-compile --disable-pip-version-check -r requirements.txt -e '.[dev]' >&2
 	@touch $@ .venv/.installed

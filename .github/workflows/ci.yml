@@ -13,9 +13,9 @@ jobs:
     strategy:
       matrix:
         os: [ubuntu-latest, macos-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 10
+    timeout-minutes: 15
     env:
       KUBE_HETZNER_REQUIRE_REFERENCES: "1"
     steps:
@@ -26,6 +26,15 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: make test
+
+  versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - run: make versions
 
   e2e:
     runs-on: ubuntu-latest

@@ -36,7 +36,7 @@ lint: .venv/.installed-dev
 	$(VENV)/mypy
 	@for example in examples/*/__main__.py; do $(VENV)/mypy --no-error-summary $$example || exit; done
 	@PATH="$$($(VENV)/python -m tests.lab.setup.conda):$$PATH" && set -x && \
-		shellcheck $(SCRIPTS) && (cd kube_hetzner/k3s/scripts && shellcheck -x *.sh */*.sh) && \
+		shellcheck $(SCRIPTS) && (cd kube_hetzner/remote/scripts && shellcheck -x -P node:cluster:gateway:command */*.sh */*/*.sh) && \
 		actionlint .github/workflows/*.yml
 
 unit: .venv/.installed-dev

@@ -2,7 +2,7 @@
 
 import pulumi
 
-from .cluster import K3sCluster
+from .components.cluster import K3sCluster
 from .errors import Problem, SettingsError
 
 

@@ -3,10 +3,10 @@
 from .access.cluster_access import ClusterAccess
 from .access.service_account import ServiceAccount
 from .access.tool import ToolRun
-from .cluster import K3sCluster
+from .components.cluster import K3sCluster
 from .components.node_details import NodeDetails, SshEndpoint
+from .components.own_machines import HetznerAddons, K3sBootstrap
 from .errors import KubeHetznerError, SettingsError
-from .own_machines import HetznerAddons, K3sBootstrap
 from .settings.args import (
     AddonArgs,
     ApiArgs,

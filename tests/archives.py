@@ -1,8 +1,19 @@
-"""Opens the archive that a step sends to its node."""
+"""The scripts as a machine gets them, and the data in the archive that a step sends."""
 
 import base64
 import io
+import shutil
 import tarfile
+import tempfile
+from pathlib import Path
+
+from kube_hetzner.remote.archives import SOURCES
+
+_folder = tempfile.TemporaryDirectory()
+SCRIPTS = Path(_folder.name)
+for _name, _source in SOURCES.items():
+    (SCRIPTS / _name).parent.mkdir(exist_ok=True)
+    shutil.copy(_source, SCRIPTS / _name)
 
 
 def files_in(archive):

@@ -16,11 +16,12 @@ from typing import Annotated, Any, Literal
 from pulumi import Output
 from pydantic.fields import FieldInfo
 
-from kube_hetzner.settings import fields, model
-from kube_hetzner.settings.files import ChartValues
-from kube_hetzner.settings.kubernetes import Taint
-from kube_hetzner.settings.manifests import Manifest
+from kube_hetzner.settings import model
 from kube_hetzner.settings.section import Section
+from kube_hetzner.settings.values import fields
+from kube_hetzner.settings.values.files import ChartValues
+from kube_hetzner.settings.values.kubernetes import Taint
+from kube_hetzner.settings.values.manifests import Manifest
 
 PUBLIC_NAMES = {
     "Settings": "K3sCluster",

@@ -7,9 +7,9 @@ import typing
 from typing import Any
 
 from kube_hetzner.access.base import Access
-from kube_hetzner.cluster import K3sCluster
 from kube_hetzner.common.names import camel_case
 from kube_hetzner.components.base import EXPORTS, Cluster
+from kube_hetzner.components.cluster import K3sCluster
 from kube_hetzner.components.node_details import NodeDetails, SshEndpoint
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.section import Section

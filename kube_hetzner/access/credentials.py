@@ -9,9 +9,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from ..errors import Problem, refuse
-from ..settings.fields import Many, Text
-from ..settings.reading import DNS_NAME, plain
 from ..settings.section import Section
+from ..settings.values.fields import Many, Text
+from ..settings.values.reading import DNS_NAME, plain
 from .kubeconfig import Kubeconfig, certificate_user
 
 

@@ -6,25 +6,25 @@ from dataclasses import dataclass, field, replace
 from pulumi import Input, Output, Resource, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
-from ..hetzner.autoscaling import Autoscaling, must_delay_deletion
+from ..hetzner.api.labels import INGRESS_LABEL
 from ..hetzner.infrastructure import Infrastructure
-from ..hetzner.labels import INGRESS_LABEL
+from ..hetzner.servers.autoscaling import Autoscaling, must_delay_deletion
 from ..k3s.blueprint import Blueprint
 from ..k3s.installation import Members, wait_for_addons
-from ..settings.kubernetes import Taint
 from ..settings.model import Addons, Ingress, Settings
-from ..settings.reading import as_list
-from . import autoscaler
-from .ccm import CCM, ccm_values
-from .cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
-from .chart import merge
-from .cilium import CILIUM, cilium_values
-from .csi import CSI, PASSPHRASE_KEY, PASSPHRASE_SECRET, csi_values
-from .dns_webhook import DnsChallenge
-from .installer import Installer
-from .kured import KURED, kured_values
-from .storage_classes import remake_changed_classes
-from .traefik import TRAEFIK, BehindBalancer, traefik_values
+from ..settings.values.kubernetes import Taint
+from ..settings.values.reading import as_list
+from .charts import autoscaler
+from .charts.ccm import CCM, ccm_values
+from .charts.cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
+from .charts.cilium import CILIUM, cilium_values
+from .charts.csi import CSI, PASSPHRASE_KEY, PASSPHRASE_SECRET, csi_values
+from .charts.dns_webhook import DnsChallenge
+from .charts.kured import KURED, kured_values
+from .charts.storage_classes import remake_changed_classes
+from .charts.traefik import TRAEFIK, BehindBalancer, traefik_values
+from .helm.chart import merge
+from .helm.installer import Installer
 
 
 @dataclass(frozen=True)

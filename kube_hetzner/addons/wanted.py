@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from ..settings.manifests import Identity, identity_of
 from ..settings.model import Addons, Settings
-from . import autoscaler, dns_webhook
-from .ccm import CCM
-from .cert_manager import CERT_MANAGER, ISSUER
-from .cilium import CILIUM
-from .csi import CSI, PASSPHRASE_SECRET
-from .helm_records import ReleaseName
-from .kured import KURED
-from .traefik import TRAEFIK
+from ..settings.values.manifests import Identity, identity_of
+from .charts import autoscaler, dns_webhook
+from .charts.ccm import CCM
+from .charts.cert_manager import CERT_MANAGER, ISSUER
+from .charts.cilium import CILIUM
+from .charts.csi import CSI, PASSPHRASE_SECRET
+from .charts.kured import KURED
+from .charts.traefik import TRAEFIK
+from .helm.records import ReleaseName
 
 # By the end of each release's logical name.
 ADDON_CHARTS = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from .commands import kube_hetzner
+from .arguments import kube_hetzner
 
 INTERRUPTED = 130
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone, tzinfo
 from typing import Any, Mapping, NamedTuple
 
-from ..k3s.controller.facts import Member
-from ..k3s.controller.observe import parse_members
+from ..remote.controller.facts import Member
+from ..remote.controller.observe import parse_members
 
 Record = Mapping[str, Any]
 

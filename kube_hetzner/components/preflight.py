@@ -11,9 +11,9 @@ from ..engine.environment import check_autonaming, check_pulumi, check_ssh_agent
 from ..engine.project_files import read_project_file
 from ..engine.sdk import has_engine
 from ..errors import SettingsError
-from ..hetzner.library_api import HcloudApi
+from ..hetzner.api.library_api import HcloudApi
+from ..hetzner.api.token import configured_token, find_token
 from ..hetzner.planning.availability import check_without_state
-from ..hetzner.token import configured_token, find_token
 from ..settings.checks import check_cluster
 from ..settings.checks.hosts import check_logins
 from ..settings.model import Settings

@@ -9,8 +9,8 @@ import pulumi
 import yaml
 
 from ..common.yaml_text import BoundedLoader
-from ..settings.reading import MaybeSecret, Secret
 from ..settings.section import normalized
+from ..settings.values.reading import MaybeSecret, Secret
 
 # Helm and k3s give numbers and booleans a meaning of their own, so these keep YAML's reading.
 _TYPED_AS_YAML = ("values", "k3sconfig")

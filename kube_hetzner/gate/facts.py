@@ -9,22 +9,22 @@ from ..common.names import REPLACING_VARIABLE
 from ..engine.scope import Scope
 from ..engine.sdk import is_protected
 from ..errors import Problem
-from ..hetzner.client import HetznerClient
-from ..hetzner.dedicated import frozen_hosts
-from ..hetzner.network import frozen_network
+from ..hetzner.api.client import HetznerClient
+from ..hetzner.network.private_network import frozen_network
 from ..hetzner.planning.changes import ServerChanges
 from ..hetzner.planning.plan import Plan
-from ..k3s.immutable import frozen_in_a_cluster
-from ..k3s.snapshot_upload import check_file
+from ..hetzner.servers.dedicated import frozen_hosts
+from ..k3s.config.immutable import frozen_in_a_cluster
+from ..k3s.snapshots.snapshot_upload import check_file
 from ..preview.settings_record import SettingsDiff, compare_settings
-from ..settings.fields import NETWORK_ZONES
 from ..settings.model import Settings
+from ..settings.values.fields import NETWORK_ZONES
+from .chart_values import check_chart_values
 from .contents.edits import Edits
 from .contents.survey import Contents
-from .guards.chart_values import check_chart_values
-from .guards.user_data import check_user_data
 from .k3s_facts import K3sFacts, gather_k3s
 from .lookups import Lookups, look_up
+from .user_data import check_user_data
 
 
 @dataclass(frozen=True)

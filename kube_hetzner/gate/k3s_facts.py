@@ -13,7 +13,7 @@ from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import has_engine, value_of
 from ..engine.threads import in_thread
-from ..k3s.last_rollout import last_rollout, wanted_version
+from ..k3s.config.last_rollout import last_rollout, wanted_version
 from ..settings.model import K3sSettings
 
 DOWNLOAD_CHECK_SECONDS = 5

@@ -10,13 +10,13 @@ from pulumi import Output
 
 from ..engine.scope import Scope
 from ..engine.sdk import value_of
-from ..hetzner.api import Api
-from ..hetzner.client import HetznerClient
-from ..hetzner.dns import zone_client
-from ..hetzner.labels import ENCRYPTED_LABEL, OWNER_LABEL
+from ..hetzner.api.client import HetznerClient
+from ..hetzner.api.labels import ENCRYPTED_LABEL, OWNER_LABEL
+from ..hetzner.api.rest import HetznerApi
 from ..hetzner.lineage import running_copies
 from ..hetzner.planning.availability import read_images
 from ..hetzner.planning.plan import Plan
+from ..hetzner.traffic.dns import zone_client
 from ..hetzner.volume_passphrase import stored_passphrase
 from ..settings.dns import api_record_name, relative_name
 from ..settings.model import Settings, Volumes
@@ -89,7 +89,7 @@ async def _read_zone(client: HetznerClient, settings: Settings) -> Zone | None:
     if not (dns := settings.dns):
         return None
 
-    def read(api: Api) -> Zone:
+    def read(api: HetznerApi) -> Zone:
         mode = (api.call("GET", f"zones/{dns.zone}") or {}).get("zone", {}).get("mode")
         names = [*dns.names, *filter(None, [api_record_name(settings)])] if mode == "primary" else []
         queries = {

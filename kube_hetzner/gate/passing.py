@@ -14,24 +14,24 @@ from ..addons.wanted import Wanted
 from ..engine.scope import Scope
 from ..engine.sdk import block_on
 from ..errors import Caution, refuse
-from ..hetzner.client import HetznerClient
-from ..hetzner.entry_nodes import keep_ingress_address
+from ..hetzner.api.client import HetznerClient
 from ..hetzner.planning.changes import ServerChanges
 from ..hetzner.planning.inventory import Inventory, take_inventory
 from ..hetzner.planning.plan import Plan
 from ..hetzner.planning.planner import make_plan
+from ..hetzner.traffic.entry_nodes import keep_ingress_address
 from ..k3s.blueprint import Blueprint
-from ..k3s.snapshot_upload import check_file
+from ..k3s.snapshots.snapshot_upload import check_file
 from ..preview.report import announce, outlook_of
 from ..preview.setting_changes import Outlook
 from ..preview.settings_record import compare_settings
-from ..settings.manifests import Identity
 from ..settings.model import AddonsSettings, Settings
 from ..settings.pools import Pool
+from ..settings.values.manifests import Identity
+from .chart_values import check_traefik_values
 from .contents.edits import Edits
 from .contents.survey import survey
 from .facts import Facts, gather, servers_to_replace
-from .guards.chart_values import check_traefik_values
 from .guards.contents import check_contents, held_fields, taken_over
 from .guards.k3s import check_immutable, check_version
 from .guards.protection import check_protected_contents

@@ -6,15 +6,15 @@ from pulumi import Input
 
 from ..engine.outputs import after
 from ..k3s.blueprint import Blueprint, HostGroup, NodeTemplate, PrivateInterface
-from ..k3s.immutable import frozen_in_a_cluster
+from ..k3s.config.immutable import frozen_in_a_cluster
 from ..settings.model import CLOUD_MTU, CONTROL_PLANE
 from ..settings.pools import Pool
-from .autoscaling import DELAY_DELETION, must_delay_deletion, template_hash
-from .dedicated import packet_filter
+from .api.labels import POOL_LABEL
+from .directing import direct_api_traffic
 from .infrastructure import Infrastructure
-from .labels import POOL_LABEL
-from .servers import node_labels
-from .traffic import direct_api_traffic
+from .servers.autoscaling import DELAY_DELETION, must_delay_deletion, template_hash
+from .servers.dedicated import packet_filter
+from .servers.static import node_labels
 
 
 def blueprint_of(cloud: Infrastructure) -> Blueprint:

@@ -13,26 +13,26 @@ from ..k3s.blueprint import GatewayHost
 from ..settings.ingress_health import health_port
 from ..settings.model import Settings
 from ..settings.pools import Pool
-from .autoscaling import Autoscaling, node_groups, sweep_pool
-from .balancers import LoadBalancer, api_load_balancer, ingress_load_balancer
-from .dedicated import DedicatedServer, dedicated_servers, frozen_hosts
-from .dns import DnsZone, open_zone
-from .entry_nodes import EntryNodes
-from .firewalls import Firewalls
-from .floating_ips import FloatingIp, floating_ip
-from .gateway import gateway_address, make_gateway
-from .network import Network, make_network
-from .orphans import set_orphans_aside
+from .network.firewalls import Firewalls
+from .network.private_network import PrivateNetwork, make_network
 from .planning.changes import GATEWAY, MEMBERS
 from .planning.plan import Plan
 from .planning.planner import keep_defaults
 from .project import Project
-from .protection import release_leaving_servers
-from .server_access import ServerAccess
-from .server_hooks import ReviewOrder, ServerHooks
-from .server_labels import ServerLabels
-from .servers import Machine, Servers
-from .targets import Targets, api_targets, ingress_targets
+from .servers.access import ServerAccess
+from .servers.autoscaling import Autoscaling, node_groups, sweep_pool
+from .servers.dedicated import DedicatedServer, dedicated_servers, frozen_hosts
+from .servers.gateway import gateway_address, make_gateway
+from .servers.hooks import ReviewOrder, ServerHooks
+from .servers.labelling import ServerLabels
+from .servers.orphans import set_orphans_aside
+from .servers.protection import release_leaving_servers
+from .servers.static import Machine, Servers
+from .traffic.balancers import LoadBalancer, api_load_balancer, ingress_load_balancer
+from .traffic.dns import DnsZone, open_zone
+from .traffic.entry_nodes import EntryNodes
+from .traffic.floating_ips import FloatingIp, floating_ip
+from .traffic.targets import Targets, api_targets, ingress_targets
 from .volume_passphrase import volume_passphrase
 
 
@@ -51,7 +51,7 @@ class Infrastructure:
     pools: Sequence[Pool]
     project: Project  # What is made with it is deleted before the clean-up steps run.
     plan: Plan
-    network: Network
+    network: PrivateNetwork
     access: ServerAccess
     autoscaling: Autoscaling
     machines: Sequence[Machine]  # The static nodes in Hetzner Cloud.

@@ -7,8 +7,8 @@ import pulumi_hcloud as hcloud
 from pulumi import Output
 
 from ..common import keys
-from .api import Api
-from .labels import LINEAGE_LABEL, OWNER_LABEL
+from .api.labels import LINEAGE_LABEL, OWNER_LABEL
+from .api.rest import HetznerApi
 from .project import Project
 
 
@@ -24,7 +24,7 @@ def mark_snapshot_source(project: Project, token: Output[str]) -> None:
     hcloud.PlacementGroup(project.generation_scope.name("lineage"), type="spread", labels=labels, opts=options)
 
 
-def running_copies(api: Api, k3s_token: str, owner: str) -> list[str]:
+def running_copies(api: HetznerApi, k3s_token: str, owner: str) -> list[str]:
     """The names of the servers of other clusters that have this k3s token, and so come from the same snapshots."""
     markers = api.all("placement_groups", f"{LINEAGE_LABEL}={_lineage(k3s_token)}")
     others = sorted({marker["labels"][OWNER_LABEL] for marker in markers} - {owner})

@@ -11,11 +11,11 @@ from pulumi import Input, Output
 from ..engine.outputs import after, resolved
 from ..engine.scope import Scope
 from ..engine.stashes import remember
-from ..settings.fields import NETWORK_ZONES
 from ..settings.model import Settings
-from .cleanup import Cleanup
-from .client import HetznerClient
-from .labels import CLUSTER_LABEL, OWNER_LABEL, with_generation
+from ..settings.values.fields import NETWORK_ZONES
+from .api.cleanup import Cleanup
+from .api.client import HetznerClient
+from .api.labels import CLUSTER_LABEL, OWNER_LABEL, with_generation
 from .planning.inventory import Inventory
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from ..engine.scope import Scope
 from ..engine.stashes import keep
 from ..state.kept import DIGEST_VARIABLE
 from . import steps
-from .node import last_line_of
+from .nodes.node import last_line_of
 
 # A certificate cannot be revoked, but its group's rights can, unless that is system:masters.
 ADMIN_GROUPS = "kube-hetzner:admins:"

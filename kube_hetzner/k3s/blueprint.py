@@ -8,22 +8,22 @@ from typing import Any, Literal
 from pulumi import Input, Output, Resource
 
 from ..engine.frozen import Frozen
-from ..settings.kubernetes import Taint
 from ..settings.model import K3sSettings, LocalStorage, NodeSetup, Restore
+from ..settings.values.kubernetes import Taint
 
 # What a machine was when this `up` began. One that is replacing another counts as new until that one is gone.
 HostStatus = Literal["running", "new", "down"]
 
 
 @dataclass(frozen=True)
-class Login:
+class HostLogin:
     address: Input[str]
     host_key: Input[str]
     private_key: Input[str] | None  # None leaves it to the SSH agent.
     passphrase: Input[str] | None = None
     user: str = "root"
     port: int = 22
-    bastion: "Login | None" = None
+    bastion: "HostLogin | None" = None
     # Says why the machine cannot answer, and what to do, where its owner knows that without dialling it.
     outage: Callable[[], Awaitable[str | None]] | None = None
 
@@ -67,7 +67,7 @@ class Host:
     key: str  # Names the host's resources, and outlives the machine.
     name: Input[str]  # The name of its Node in Kubernetes.
     machine_id: Input[str]  # Changes when the machine is a new one.
-    login: Login
+    login: HostLogin
     private_ip: Input[str]
     labels: Mapping[str, str]
     taints: Sequence[Taint]
@@ -84,7 +84,7 @@ class GatewayHost:
     """The way in to hosts with no public address, and their way out."""
 
     machine_id: Input[str]
-    login: Login  # Its host key is in user data, so the gateway must make its own.
+    login: HostLogin  # Its host key is in user data, so the gateway must make its own.
     private_ip: Input[str]
     link: PrivateInterface
     forwards_api: bool

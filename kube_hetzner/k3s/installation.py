@@ -16,21 +16,21 @@ from ..engine.outputs import after, fingerprint
 from ..engine.scope import Scope
 from . import steps
 from .admin import Admin
-from .autoscaled import AutoscaledPool
-from .backups import restore_data, try_backup
-from .before_rollout import distribute_ssh_keys, prepare_for_restarts
 from .blueprint import Blueprint, ControlPlaneSteps, Host
-from .coordinator import Coordinator, choose_coordinator
-from .gateway import Gateway
-from .group_config import GroupConfig
-from .last_rollout import kept_version, record_rollout, tell_of_restarts
-from .membership import Membership, ingress_data
-from .node import Node, data_for_peers, last_line_of, roll_in_turn
-from .option_warnings import warn_of_options
-from .snapshot_upload import with_upload
+from .config.group_config import GroupConfig
+from .config.last_rollout import kept_version, record_rollout, tell_of_restarts
+from .config.option_warnings import warn_of_options
+from .nodes.autoscaled import AutoscaledPool
+from .nodes.before_rollout import distribute_ssh_keys, prepare_for_restarts
+from .nodes.coordinator import Coordinator, choose_coordinator
+from .nodes.gateway import Gateway
+from .nodes.membership import Membership, ingress_data
+from .nodes.node import Node, data_for_peers, last_line_of, roll_in_turn
+from .nodes.workers import update_directly, update_from_coordinator
+from .snapshots.backups import restore_data, try_backup
+from .snapshots.snapshot_upload import with_upload
 from .ssh_retries import SshRetries
 from .tokens import Tokens, join_tokens
-from .workers import update_directly, update_from_coordinator
 
 
 @dataclass(frozen=True)

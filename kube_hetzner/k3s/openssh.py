@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..engine.outputs import resolved
 from ..engine.sdk import value_of
-from .blueprint import Login
+from .blueprint import HostLogin
 
 TRIES, PAUSE_SECONDS = 3, 5
 _SSH_ITSELF_FAILED = 255
@@ -36,7 +36,7 @@ esac
 """
 
 
-async def known_login(login: Login) -> Login:
+async def known_login(login: HostLogin) -> HostLogin:
     """The same login, with plain values in place of outputs."""
     fields = {name: getattr(login, name) for name in ("address", "host_key", "private_key", "passphrase")}
     values = await value_of(resolved(fields))
@@ -44,7 +44,7 @@ async def known_login(login: Login) -> Login:
     return replace(login, **values, bastion=await known_login(login.bastion) if login.bastion else None)
 
 
-def pipe_as_root(login: Login, command: Sequence[str], file: Path, *, seconds: int) -> None:
+def pipe_as_root(login: HostLogin, command: Sequence[str], file: Path, *, seconds: int) -> None:
     """`login` must have plain values. A failure is an `OSError`, with what ssh or the command said."""
     sudo = [] if login.user == "root" else ["sudo", "-n"]
     line = ["ssh", "-F", "config", "-T", "node", shlex.join([*sudo, *command])]
@@ -67,7 +67,7 @@ def pipe_as_root(login: Login, command: Sequence[str], file: Path, *, seconds: i
         raise OSError(last_words or f"ssh ended with status {result.returncode}.")
 
 
-def _configure(folder: Path, login: Login) -> dict[str, str]:
+def _configure(folder: Path, login: HostLogin) -> dict[str, str]:
     """Writes all that ssh reads into the folder, so the user's own files play no part. Returns its variables."""
     hops = {"node": login} | ({"bastion": login.bastion} if login.bastion else {})
     files = {"config": "", "known_hosts": "", "askpass": _ASKPASS}

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..settings.model import CONTROL_PLANE, BootstrapSettings, DedicatedHost, SshHost, SshLogin
 from ..settings.pools import control_plane_taints
-from .blueprint import Blueprint, Host, HostGroup, Login
-from .immutable import frozen_on_own_machines
+from .blueprint import Blueprint, Host, HostGroup, HostLogin
+from .config.immutable import frozen_on_own_machines
 
 
 def blueprint_of(settings: BootstrapSettings) -> Blueprint:
@@ -43,8 +43,8 @@ def _host(name: str, host: SshHost, *, schedulable: bool) -> Host:
     )
 
 
-def login_of(login: SshLogin | DedicatedHost, bastion: SshLogin | None = None) -> Login:
-    return Login(
+def login_of(login: SshLogin | DedicatedHost, bastion: SshLogin | None = None) -> HostLogin:
+    return HostLogin(
         address=login.address,
         port=login.port,
         user=login.user,
@@ -56,7 +56,7 @@ def login_of(login: SshLogin | DedicatedHost, bastion: SshLogin | None = None) -
 
 
 def describe_host(host: Host, role: str) -> dict[str, Any]:
-    def hop(login: Login) -> dict[str, Any]:
+    def hop(login: HostLogin) -> dict[str, Any]:
         return {"address": login.address, "port": login.port, "user": login.user}
 
     return {

@@ -5,9 +5,8 @@ The command provider's own error starts with the shell command that unpacks the 
 
 import re
 import textwrap
-from functools import cache
 
-from .archives import SCRIPTS
+from ..remote.archives import SOURCES
 
 # The provider writes how the command ended, the command in quotes on the same line, and then all of its output.
 _PROVIDERS_ERROR = re.compile(r"""(?P<ending>[^\n]*?): running ["'][^\n]*:(?:\n|$)(?P<output>.*)""", re.DOTALL)
@@ -45,14 +44,9 @@ def is_progress(sentence: str) -> bool:
 def _trouble_in(line: str) -> str | None:
     """The node and the sentence, if a script has said this line as `NODE: SCRIPT: SENTENCE` and it is no progress."""
     said = re.fullmatch(r"(\S+): (\S+): (.+)", line)
-    if not said or said[2] not in _script_names() or is_progress(said[3]):
+    if not said or f"{said[2]}.sh" not in SOURCES or is_progress(said[3]):
         return None
     return f"{said[1]}: {said[3]}"
-
-
-@cache
-def _script_names() -> frozenset[str]:
-    return frozenset(script.stem for script in SCRIPTS.glob("*.sh"))
 
 
 def _indented(lines: list[str]) -> str:

@@ -13,15 +13,15 @@ from pulumi_command import remote
 from ..engine.outputs import resolved
 from ..engine.reruns import Rerun
 from ..engine.scope import Scope
+from ..remote.archives import LAUNCHER, archive
 from ..state.kept import digest_in
-from .archives import LAUNCHER, archive
-from .blueprint import Login
+from .blueprint import HostLogin
 
 T = TypeVar("T")
 
 Data = Mapping[str, Input[str]]
 Prerequisites = Sequence[Input[Resource]]
-Target = Login | Output[Login]  # The host of a step, which may be chosen only while the program runs.
+Target = HostLogin | Output[HostLogin]  # The host of a step, which may be chosen only while the program runs.
 
 # Raise this with a change of the scripts that must reach the nodes that exist. `roll` then runs on each of them, and
 # restarts nothing.
@@ -112,7 +112,7 @@ class Step:
     def _launcher(self) -> Input[str]:
         return self._from_login(lambda login: f"{'' if login.user == 'root' else 'sudo -n '}{LAUNCHER} {self.script}")
 
-    def _from_login(self, derive: Callable[[Login], T]) -> Input[T]:
+    def _from_login(self, derive: Callable[[HostLogin], T]) -> Input[T]:
         return self.login.apply(derive) if isinstance(self.login, Output) else derive(self.login)
 
 
@@ -137,12 +137,12 @@ def in_folder(folder: str, data: Data) -> Data:
     return {f"{folder}/{name}": text for name, text in data.items()}
 
 
-def _connection(login: Login) -> remote.ConnectionArgs:
+def _connection(login: HostLogin) -> remote.ConnectionArgs:
     proxy = remote.ProxyConnectionArgs(**_hop(login.bastion)) if login.bastion else None
     return remote.ConnectionArgs(**_hop(login), proxy=proxy)
 
 
-def _hop(login: Login) -> dict[str, Any]:
+def _hop(login: HostLogin) -> dict[str, Any]:
     return {
         "host": login.address,
         "port": login.port,

@@ -6,7 +6,7 @@ from typing import Any
 from pulumi import Inputs, Output, Resource
 
 from ..engine.sdk import block_on, is_known, sources_of, value_of
-from ..settings.reading import MaybeSecret
+from ..settings.values.reading import MaybeSecret
 
 
 def read_inputs(inputs: Inputs) -> tuple[dict[str, Any], list[Resource]]:

@@ -10,9 +10,9 @@ import pulumi
 from pulumi import Inputs, Resource, ResourceOptions
 from pulumi.provider import ConstructResult, Provider
 
-from ..cluster import K3sCluster
 from ..common.names import camel_case
 from ..components.base import EXPORTS
+from ..components.cluster import K3sCluster
 from ..components.seal import LINKS_IN_A_PLUGIN
 from ..components.stack_clusters import stack_clusters
 from ..engine.scope import Scope

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ..hetzner.prices import monthly_prices
+from ..hetzner.api.prices import monthly_prices
 from ..settings.model import Settings
 from ..settings.pools import Pool
 

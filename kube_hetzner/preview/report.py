@@ -11,14 +11,14 @@ from ..engine.outputs import known_or_unknown
 from ..engine.scope import Scope
 from ..engine.sdk import parallelism
 from ..engine.stashes import on_change, record
-from ..hetzner.autoscaling import template_hash
-from ..hetzner.client import HetznerClient
+from ..hetzner.api.client import HetznerClient
+from ..hetzner.api.labels import OWNER_LABEL, POOL_LABEL, with_generation
 from ..hetzner.infrastructure import Infrastructure
-from ..hetzner.labels import OWNER_LABEL, POOL_LABEL, with_generation
 from ..hetzner.planning.changes import ServerChanges
 from ..hetzner.planning.limits import quota_advice
 from ..hetzner.planning.plan import Plan, index_in
-from ..settings.kubernetes import CONTROL_PLANE_TAINT
+from ..hetzner.servers.autoscaling import template_hash
+from ..settings.values.kubernetes import CONTROL_PLANE_TAINT
 from .cost import Item, billed, describe_cost
 from .risks import Existing, Wanted, abandoned, address_risks, gateway_risks, renaming_risks, server_risks, volume_risks
 from .setting_changes import Outlook

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from ..settings.k3s_options import AGENT_OPTIONS
-from ..settings.kubernetes import STARTUP_TAINT
 from ..settings.model import CONTROL_PLANE
+from ..settings.values.kubernetes import STARTUP_TAINT
 
 ABSENT, SECRET = "not set", "[secret]"
 MAX_NAMED = 6

@@ -13,10 +13,10 @@ from ..engine.outputs import fingerprint, in_background
 from ..engine.scope import Scope
 from ..engine.sdk import is_known, value_of
 from ..engine.stashes import record
-from ..settings.kubernetes import Taint
-from ..settings.manifests import Manifest
 from ..settings.model import File
 from ..settings.section import Section
+from ..settings.values.kubernetes import Taint
+from ..settings.values.manifests import Manifest
 from .setting_changes import ABSENT, SECRET, Outlook, Record, Value, describe_changes
 
 MAX_SHOWN = 60

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from pulumi import Output
 from pydantic import AfterValidator, PlainValidator
 
-from .reading import MaybeSecret, matching, plain, verbatim
+from .values.reading import MaybeSecret, matching, plain, verbatim
 
 _REQUIRED = "Remove it"
 OWNED = {

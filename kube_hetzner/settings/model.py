@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from . import fields as f
-from .files import FROM_ITS_FILE, ChartValues, FileContent, from_file
 from .k3s_options import K3sConfig
-from .kubernetes import Annotations, HcloudLabels, Labels, Taints
-from .manifests import Manifest, is_inline, read_inline, read_objects
 from .section import Section
+from .values import fields as f
+from .values.files import FROM_ITS_FILE, ChartValues, FileContent, from_file
+from .values.kubernetes import Annotations, HcloudLabels, Labels, Taints
+from .values.manifests import Manifest, is_inline, read_inline, read_objects
 
 CONTROL_PLANE = "control-plane"
 EVERYONE = ["0.0.0.0/0", "::/0"]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .kubernetes import CONTROL_PLANE_TAINT, Taint, admits_any_pod
 from .model import CONTROL_PLANE, Autoscale, ControlPlane, DedicatedHost, NodePool, NodeSetup, Settings
+from .values.kubernetes import CONTROL_PLANE_TAINT, Taint, admits_any_pod
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.
 PLACEMENT_GROUP_SIZE = 5

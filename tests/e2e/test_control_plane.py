@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kube_hetzner.settings.kubernetes import API_HEALTH_PORT
+from kube_hetzner.settings.values.kubernetes import API_HEALTH_PORT
 from tests.lab import s3
 from tests.lab.waiting import eventually
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_hetzner.k3s import archives
+from kube_hetzner.remote import archives
 from tests.lab import client, web_app
 from tests.lab.places import OPERATOR
 from tests.lab.waiting import eventually

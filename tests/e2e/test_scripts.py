@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from kube_hetzner.k3s import archives, steps
+from kube_hetzner.k3s import steps
+from kube_hetzner.remote import archives
+from tests.archives import SCRIPTS
 
 POOLS = {"a": ["a-0", "a-1", "a-2", "a-3"], "b": ["b-0"]}
 # In the place of the API and the workers. `state` has a line for each Node, with its revision if it has one.
@@ -161,8 +163,8 @@ def test_no_worker_is_dialled_while_the_api_does_not_say_which_have_joined(rollo
 @pytest.mark.parametrize("limit", [1, 2])
 def test_nodes_are_drained_max_unavailable_at_a_time(tmp_path, limit):
     script = f"""
-        source {archives.SCRIPTS}/lib/drain.sh
-        source {archives.SCRIPTS}/lib/parallel.sh
+        source {SCRIPTS}/lib/drain.sh
+        source {SCRIPTS}/lib/parallel.sh
         mkdir -p data/pools/web && echo {limit} >data/pools/web/max-unavailable
         drain() {{ echo start; sleep 0.5; echo end; [[ $1 != stuck ]]; }}
         drain_pool web a b c d e && ! drain_pool web f stuck >/dev/null
@@ -175,8 +177,8 @@ def test_nodes_are_drained_max_unavailable_at_a_time(tmp_path, limit):
 def test_a_wait_for_pods_gets_more_time_for_as_long_as_it_advances(tmp_path, progress, end):
     """Each try takes 100 s of the script's clock."""
     script = f"""
-        mkdir -p /run/lock && source {archives.SCRIPTS}/lib/common.sh
-        source {archives.SCRIPTS}/lib/progress.sh
+        mkdir -p /run/lock && source {SCRIPTS}/lib/common.sh
+        source {SCRIPTS}/lib/progress.sh
         sleep() {{ SECONDS=$((SECONDS + 100)); }}
         check() {{ echo >>log; tries=$(wc -l <log); echo {progress} pods; ((tries > 20)); }}
         wait_while_it_advances 300 pods check && say rolled out

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from kube_hetzner.common import keys
-from kube_hetzner.k3s import archives
+from kube_hetzner.remote import archives
 from tests.lab import client
 from tests.lab.waiting import eventually
 

@@ -10,9 +10,9 @@ import time
 import traceback
 from pathlib import Path
 
-from kube_hetzner.hetzner.catalogue import Catalogue
-from kube_hetzner.hetzner.library_api import HcloudApi
-from kube_hetzner.hetzner.token import HOW_TO_GET_A_TOKEN
+from kube_hetzner.hetzner.api.catalogue import Catalogue
+from kube_hetzner.hetzner.api.library_api import HcloudApi
+from kube_hetzner.hetzner.api.token import HOW_TO_GET_A_TOKEN
 from tests.lab.stack import is_in_lab
 
 from . import account, cost, tools

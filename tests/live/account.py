@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from kube_hetzner.hetzner.labels import CLUSTER_LABEL
+from kube_hetzner.hetzner.api.labels import CLUSTER_LABEL
 
 NAME = "kube-hetzner-live"
 # In the order of deletion. Servers come first, as the CCM on them would make a balancer again.

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 from werkzeug.serving import make_server
 
-from kube_hetzner.hetzner import client
-from kube_hetzner.hetzner.api import Api
+from kube_hetzner.hetzner.api import client
+from kube_hetzner.hetzner.api.rest import HetznerApi
 from tests.lab.hetzner.api import create_app
 from tests.lab.hetzner.records import Cloud
 
@@ -35,7 +35,7 @@ def api(hetzner, monkeypatch):
     monkeypatch.setenv("HCLOUD_ENDPOINT", hetzner.endpoint)
     monkeypatch.setenv("HCLOUD_TOKEN", hetzner.token)
     monkeypatch.setattr(client, "has_engine", lambda: True)
-    return Api(hetzner.token, hetzner.endpoint)
+    return HetznerApi(hetzner.token, hetzner.endpoint)
 
 
 @pytest.fixture

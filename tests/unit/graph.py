@@ -161,7 +161,7 @@ def _answering_the_gate(graph):
         yield
         return
     from kube_hetzner.gate.contents.survey import Contents
-    from kube_hetzner.hetzner.catalogue import Catalogue
+    from kube_hetzner.hetzner.api.catalogue import Catalogue
     from kube_hetzner.hetzner.planning.inventory import Server, take_inventory
     from kube_hetzner.state.stored import StoredState
 

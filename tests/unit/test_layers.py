@@ -1,15 +1,19 @@
 """The rules of docs/architecture.md for what may import what."""
 
 import ast
+import collections
+import graphlib
 import importlib.util
 import re
 
 import pulumi.runtime
+import pytest
 
 from tests.lab.places import CHECKOUT
 
 PACKAGE = CHECKOUT / "kube_hetzner"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
+FOLDERS = sorted({source.parent for source in SOURCES})
 # From the top down. A file imports only from its own layer, and from those after it.
 LAYERS = re.findall(
     r"(?m)^\| `([\w.]+)/?`",
@@ -41,6 +45,25 @@ def test_every_file_imports_only_from_its_own_layer_and_those_below():
         if name.startswith("kube_hetzner.") and rank(name.split(".")[1]) < own
     ]
     assert upward == []
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: str(folder.relative_to(CHECKOUT)))
+def test_within_a_folder_no_files_or_subfolders_import_each_other_in_a_circle(folder):
+    prefix, needs = ".".join(folder.relative_to(CHECKOUT).parts) + ".", graphlib.TopologicalSorter()
+    for source in folder.rglob("*.py"):
+        own = source.relative_to(folder).parts[0].removesuffix(".py")
+        used = {name.removeprefix(prefix).partition(".")[0] for name in imports(source) if name.startswith(prefix)}
+        needs.add(own, *used - {own})
+    needs.prepare()
+
+
+def test_no_folder_is_a_heap():
+    sizes = collections.Counter(file.parent for file in [*SOURCES, *PACKAGE.rglob("*.sh")])
+    assert {folder: size for folder, size in sizes.items() if size > 20} == {}
+
+
+def test_every_folder_says_what_belongs_there():
+    assert [each for each in FOLDERS if not ast.get_docstring(ast.parse((each / "__init__.py").read_text()))] == []
 
 
 def test_the_settings_read_nothing_and_register_nothing():

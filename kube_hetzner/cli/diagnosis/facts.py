@@ -8,7 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from ...k3s.controller.decisions import quorum
+from ...remote.controller.decisions import quorum
 from ..inspection import Inspection, Record, Snapshot, is_ready
 from ..machines import Machine
 from .recorded import Holdings

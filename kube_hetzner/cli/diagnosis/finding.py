@@ -1,4 +1,4 @@
-"""A thing that is wrong, and its repair as plain data. `cli/repairs.py` turns a repair into a command."""
+"""A thing that is wrong, and its repair as plain data. `cli/commands/repairs.py` words the repair."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...k3s.controller.decisions import quorum
+from ...remote.controller.decisions import quorum
 from ..inspection import Inspection
 from ..machines import GATEWAY, keys_of
 from .drift import admitted_to, has_lost_its_ssh_rule

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...k3s.controller.waiting_pods import is_a_refusal
+from ...remote.controller.waiting_pods import is_a_refusal
 from ..inspection import Record, is_ready
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote

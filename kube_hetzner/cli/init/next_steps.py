@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...hetzner.token import HOW_TO_MAKE_A_TOKEN
+from ...hetzner.api.token import HOW_TO_MAKE_A_TOKEN
 from .telling import Paragraph
 
 

@@ -10,11 +10,11 @@ import click
 
 from ...engine.environment import read_file
 from ...errors import Problem
-from ...hetzner.catalogue import Catalogue
+from ...hetzner.api.catalogue import Catalogue
 from ...settings.checks.nodes import host_names
-from ...settings.fields import NETWORK_ZONES
 from ...settings.model import Settings
-from ...settings.ssh_keys import public_key_or_path
+from ...settings.values.fields import NETWORK_ZONES
+from ...settings.values.ssh_keys import public_key_or_path
 from .stacks import Answers, Stack, new_stacks
 from .stock import not_sold_message, show_types
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 from ...common.mappings import merged
 from ...engine.environment import read_file
 from ...errors import Problem, refuse
-from ...hetzner.catalogue import Catalogue
+from ...hetzner.api.catalogue import Catalogue
 from ...settings.checks import check_cluster
 from ...settings.checks.traffic import BALANCER_LIMITS
-from ...settings.fields import NETWORK_ZONES
 from ...settings.model import Ingress, Settings
 from ...settings.pools import plan_pools
-from ...settings.reading import as_list
+from ...settings.values.fields import NETWORK_ZONES
+from ...settings.values.reading import as_list
 from .stock import not_sold
 from .telling import Paragraph
 

@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...errors import Problem
-from ...hetzner.catalogue import Catalogue
-from ...hetzner.library_api import HcloudApi
-from ...hetzner.prices import monthly_prices
+from ...hetzner.api.catalogue import Catalogue
+from ...hetzner.api.library_api import HcloudApi
+from ...hetzner.api.prices import monthly_prices
 from ...preview.cost import billed, describe_cost
-from ...settings.fields import token
 from ...settings.model import Settings
 from ...settings.pools import Pool, plan_pools
+from ...settings.values.fields import token
 from .telling import tell
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ...addons.helm_records import ReleaseName
-from ...addons.user_manifests import stored_objects
-from ...addons.user_origins import Origin, noted_origins
+from ...addons.helm.records import ReleaseName
+from ...addons.user.manifests import stored_objects
+from ...addons.user.origins import Origin, noted_origins
 from ...addons.wanted import ADDON_CHARTS, CHART_PREFIX, Wanted
 from ...engine.scope import Scope
-from ...settings.manifests import Identity, identity_of
+from ...settings.values.manifests import Identity, identity_of
 from ...state.stored import StoredResource
 
 # The fields of `spec` that Kubernetes does not let change. For most, Pulumi would delete the object and make it again.

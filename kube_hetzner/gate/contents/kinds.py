@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from ...access.cluster_api import ClusterApi
-from ...settings.manifests import Identity
+from ...settings.values.manifests import Identity
 
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 

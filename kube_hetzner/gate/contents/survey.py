@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 
 from ...access.cluster_api import ClusterApi
 from ...access.connection import stored_kubeconfigs
-from ...addons.helm_records import HelmRecord, read_records
+from ...addons.helm.records import HelmRecord, read_records
 from ...common.names import OUR_PREFIX
 from ...engine.scope import Scope
 from ...engine.sdk import has_engine
 from ...engine.threads import in_thread
-from ...settings.manifests import Identity
+from ...settings.values.manifests import Identity
 from .edits import Edits
 from .kinds import Kind, Kinds
 

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from ...addons.user_origins import Origin
+from ...addons.user.origins import Origin
 from ...errors import Caution, Problem
 from ...preview.setting_changes import listed
-from ...settings.manifests import Identity
+from ...settings.values.manifests import Identity
 from .edits import Edits
 from .survey import HAND_OVER, IN_EVERY_NAMESPACE, Contents
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from ipaddress import IPv4Network
 
 from ...errors import Caution, Problem
-from ...hetzner.labels import OWNER_LABEL
-from ...hetzner.network import EVERYWHERE, SUBNET_RANGE, free_subnets
+from ...hetzner.api.labels import OWNER_LABEL
+from ...hetzner.network.private_network import EVERYWHERE, SUBNET_RANGE, free_subnets
 from ...settings.checks.network import check_ranges
 from ...settings.checks.options import server_layers
-from ...settings.fields import NETWORK_ZONES
+from ...settings.values.fields import NETWORK_ZONES
 from ..facts import Facts
 
 # A record of any of these types would send some of a name's visitors elsewhere.

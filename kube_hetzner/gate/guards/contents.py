@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...addons.wanted import CHART_PREFIX
 from ...errors import Caution, Problem
 from ...preview.setting_changes import listed
-from ...settings.manifests import Identity
+from ...settings.values.manifests import Identity
 from ..contents.edits import Edits, release_name
 from ..contents.survey import CLAIM, Contents, LiveObject
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from ...errors import Caution, Problem
-from ...k3s.versions import check_step
+from ...k3s.config.versions import check_step
 from ..k3s_facts import K3sFacts
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...errors import Caution, Problem
 from ...hetzner.planning.changes import GATEWAY, MEMBERS
-from ...hetzner.power import GONE, OFF, repair
+from ...hetzner.servers.power import GONE, OFF, repair
 from ...settings.model import CONTROL_PLANE
 from ..facts import Facts
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...errors import Caution, Problem
-from ...hetzner.orphans import find_orphans
 from ...hetzner.planning.inventory import Server
+from ...hetzner.servers.orphans import find_orphans
 from ..facts import Facts
 from .outages import START_ANEW
 

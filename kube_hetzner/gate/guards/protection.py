@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import Problem
-from ...hetzner.labels import POOL_LABEL
+from ...hetzner.api.labels import POOL_LABEL
 from ...hetzner.planning.changes import stored_servers
 from ...settings.model import CONTROL_PLANE, Api, Ingress
 from ...state.stored import StoredResource

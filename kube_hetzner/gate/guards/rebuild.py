@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ...engine.frozen import REBUILD
 from ...errors import Caution, Problem
+from ...hetzner.api.labels import MTU_LABEL
 from ...hetzner.generation import committed_generation
-from ...hetzner.labels import MTU_LABEL
 from ...settings.model import CLOUD_MTU
 from ..facts import Facts
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...common.names import OUR_PREFIX
 from ...errors import Problem
-from ...hetzner.autoscaling import template_hash
+from ...hetzner.servers.autoscaling import template_hash
 from ...preview.setting_changes import listed
 from ...settings.model import Volumes
 from ..facts import Facts

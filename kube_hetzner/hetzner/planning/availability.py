@@ -9,9 +9,9 @@ from typing import Any
 from ...errors import Caution, Problem
 from ...settings import model
 from ...settings.pools import Pool
-from ..api import Api
-from ..catalogue import Catalogue, is_in_the_future
-from ..labels import CLUSTER_LABEL
+from ..api.catalogue import Catalogue, is_in_the_future
+from ..api.labels import CLUSTER_LABEL
+from ..api.rest import HetznerApi
 from .inventory import Server
 from .plan import Plan
 
@@ -64,7 +64,7 @@ def check_balancer_types(plan: Plan, in_use: Mapping[str, str]) -> Iterator[Prob
                 yield Problem(path, message)
 
 
-def read_images(api: Api, plan: Plan) -> list[dict[str, Any]]:
+def read_images(api: HetznerApi, plan: Plan) -> list[dict[str, Any]]:
     """Hetzner's own images, and those that the settings name by their ids. It asks only if a server may be ordered."""
     wanted = {plan.image(pool) for pool in plan.ordering_pools}
     systems = api.all("images", type="system", include_deprecated="true") if wanted else []
@@ -94,7 +94,7 @@ def check_images(plan: Plan, catalogue: Catalogue, images: Sequence[Mapping[str,
 
 
 def check_without_state(
-    api: Api, cluster: str, pools: Sequence[Pool], *, locations_are_valid: bool
+    api: HetznerApi, cluster: str, pools: Sequence[Pool], *, locations_are_valid: bool
 ) -> Iterator[Problem]:
     """The part of `check_server_types` that needs no state. Without `locations_are_valid`, any location will do."""
     catalogue = Catalogue.from_api(api.all("server_types"), None)

@@ -7,7 +7,7 @@ from typing import Self
 from ...engine.scope import Scope
 from ...settings.pools import Pool
 from ...state.stored import StoredResource
-from ..labels import GENERATION_LABEL, OWNER_LABEL
+from ..api.labels import GENERATION_LABEL, OWNER_LABEL
 from .plan import Plan
 
 GATEWAY = "gateway"

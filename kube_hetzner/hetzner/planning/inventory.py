@@ -10,9 +10,9 @@ from pulumi import Output, log
 from ...engine.sdk import value_of
 from ...errors import KubeHetznerError, SettingsError
 from ...settings.model import Settings
-from ..catalogue import Catalogue
-from ..client import HetznerClient
-from ..labels import OWNER_LABEL
+from ..api.catalogue import Catalogue
+from ..api.client import HetznerClient
+from ..api.labels import OWNER_LABEL
 
 
 @dataclass(frozen=True)

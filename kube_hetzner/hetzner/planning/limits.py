@@ -6,7 +6,7 @@ from ipaddress import IPv4Address
 from ...errors import Caution, Problem
 from ...settings.checks.network import MAX_MEMBERS
 from ...settings.checks.traffic import BALANCER_LIMITS
-from ..labels import INGRESS_LABEL, with_generation
+from ..api.labels import INGRESS_LABEL, with_generation
 from .plan import Plan
 
 # What new accounts are reported to be allowed. No API tells an account's own limits.

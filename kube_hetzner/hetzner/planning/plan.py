@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...k3s.blueprint import HostStatus
 from ...settings.model import Settings
 from ...settings.pools import Pool
-from ..labels import GENERATION_LABEL, POOL_LABEL, generation_of, with_generation
+from ..api.labels import GENERATION_LABEL, POOL_LABEL, generation_of, with_generation
 from .inventory import Inventory, Server
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..manifests import identity_of
 from ..model import Settings
 from ..pools import Pool
+from ..values.manifests import identity_of
 
 # The namespace and the name of each add-on's Helm release.
 RELEASES = {

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from ipaddress import IPv4Address
 
 from ...errors import Problem
-from ..fields import NETWORK_ZONES
-from ..kubernetes import DEDICATED_LABEL
 from ..model import VSWITCH_MTU, Settings
 from ..pools import Pool
+from ..values.fields import NETWORK_ZONES
+from ..values.kubernetes import DEDICATED_LABEL
 from .hosts import check_passphrases
 
 VSWITCH_ZONE = "eu-central"

@@ -4,9 +4,9 @@ import graphlib
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..manifests import Identity, identity_of
 from ..model import Backups, CertManager, Restore, Settings, UserChart
 from ..pools import Pool
+from ..values.manifests import Identity, identity_of
 
 
 def restore(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

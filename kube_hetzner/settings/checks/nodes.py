@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..fields import NETWORK_ZONES
 from ..k3s_options import is_server_only
-from ..kubernetes import CONTROL_PLANE_TAINT, admits_coredns
 from ..model import CONTROL_PLANE, Nodes, Settings
 from ..pools import PLACEMENT_GROUP_SIZE, Pool
-from ..reading import DNS_LABEL
+from ..values.fields import NETWORK_ZONES
+from ..values.kubernetes import CONTROL_PLANE_TAINT, admits_coredns
+from ..values.reading import DNS_LABEL
 from .options import disabled_parts, server_layers
 
 MAX_NODE_NAME = 63

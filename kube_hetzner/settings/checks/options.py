@@ -9,7 +9,7 @@ from pulumi import Output
 from ...errors import Problem
 from ..model import Backups, ClusterNetwork, K3sSettings, Settings
 from ..pools import Pool
-from ..reading import as_list
+from ..values.reading import as_list
 
 Layers = Mapping[str, Mapping[str, Any]]  # Each `k3s_config`, by its path.
 

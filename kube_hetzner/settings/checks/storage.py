@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...errors import Problem
 from ..model import Csi, Settings
 from ..pools import Pool
-from ..reading import as_list
+from ..values.reading import as_list
 from .options import disabled_parts, server_layers
 
 _RESERVED = {

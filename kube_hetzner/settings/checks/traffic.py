@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..kubernetes import API_HEALTH_PORT
 from ..model import Ingress, Settings, TargetPorts
 from ..pools import Pool
+from ..values.kubernetes import API_HEALTH_PORT
 
 BALANCER_LIMITS = {"lb11": (25, 5), "lb21": (75, 15), "lb31": (150, 30)}  # Targets and ports.
 NODE_PORTS = {

@@ -27,8 +27,8 @@ def test_d18_a_library_with_other_scripts_and_defaults_changes_nothing(cluster, 
     checkout = shutil.copytree(cluster.folder, tmp_path / "newer", symlinks=True)
     library = shutil.copytree(CHECKOUT / "kube_hetzner", checkout / "kube_hetzner")
     edits = [("settings/model.py", "ubuntu-24.04", "debian-13"), ("settings/model.py", '"cx23"', '"cx33"')]
-    edits += [("k3s/config.py", "256Mi", "300Mi"), ("k3s/scripts/lib/common.sh", "umask 022", "umask 027")]
-    edits += [("hetzner/server_access.py", '"ssh_pwauth": False', '"ssh_pwauth": "no"')]
+    edits += [("k3s/config/k3s_files.py", "256Mi", "300Mi"), ("remote/scripts/lib/common.sh", "umask 022", "umask 027")]
+    edits += [("hetzner/servers/access.py", '"ssh_pwauth": False', '"ssh_pwauth": "no"')]
     for name, old, new in edits:
         text = (library / name).read_text()
         assert old in text

@@ -10,9 +10,11 @@ import subprocess
 import pytest
 
 from kube_hetzner import KubeHetznerError
-from kube_hetzner.k3s import openssh, snapshot_upload
-from kube_hetzner.k3s.blueprint import Login
-from kube_hetzner.k3s.snapshot_file import SnapshotFile
+from kube_hetzner.k3s import openssh
+from kube_hetzner.k3s.blueprint import HostLogin
+from kube_hetzner.k3s.snapshots import snapshot_upload
+from kube_hetzner.k3s.snapshots.snapshot_file import SnapshotFile
+from tests.archives import SCRIPTS
 from tests.e2e import own_machines, promises
 from tests.e2e.cluster import is_ready
 from tests.lab import s3
@@ -126,9 +128,9 @@ class Site:
         return cluster
 
     def login(self):
-        gate = Login(self.bastion["address"], self.bastion["host_key"], None, user="deploy")
+        gate = HostLogin(self.bastion["address"], self.bastion["host_key"], None, user="deploy")
         key, passphrase = (self.keys / "locked").read_text(), own_machines.PASSPHRASE
-        return Login(self.head["private_address"], self.head["host_key"], key, passphrase, "deploy", 2222, gate)
+        return HostLogin(self.head["private_address"], self.head["host_key"], key, passphrase, "deploy", 2222, gate)
 
 
 @pytest.fixture(scope="module")
@@ -164,7 +166,7 @@ class TestOwnMachinesBehindABastion:
         ):
             with pytest.raises(KubeHetznerError, match="Host key verification failed"):
                 snapshot_upload.upload(file, wrong, "head")
-        script = (snapshot_upload.SCRIPTS / "receive-snapshot.sh").read_text()
+        script = (SCRIPTS / "receive-snapshot.sh").read_text()
         with pytest.raises(OSError, match="does not match"):
             openssh.pipe_as_root(login, ["bash", "-c", script, "receive", "snapshot", "0" * 64], file.path, seconds=60)
         assert on_head(f"ls -d {COPIES}") == []

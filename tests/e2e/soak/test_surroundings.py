@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 import yaml
 
-from kube_hetzner.addons.pod_security import ENFORCE
+from kube_hetzner.addons.helm.pod_security import ENFORCE
 from tests.lab import web_app
 from tests.lab.places import SITE
 from tests.lab.waiting import eventually

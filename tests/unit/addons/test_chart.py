@@ -6,15 +6,15 @@ import jsonschema
 import pytest
 import yaml
 
-from kube_hetzner.addons.autoscaler import AUTOSCALER
-from kube_hetzner.addons.ccm import CCM
-from kube_hetzner.addons.cert_manager import CERT_MANAGER
-from kube_hetzner.addons.chart import merge
-from kube_hetzner.addons.cilium import CILIUM
-from kube_hetzner.addons.csi import CSI
-from kube_hetzner.addons.dns_webhook import DNS_WEBHOOK
-from kube_hetzner.addons.kured import KURED
-from kube_hetzner.addons.traefik import TRAEFIK
+from kube_hetzner.addons.charts.autoscaler import AUTOSCALER
+from kube_hetzner.addons.charts.ccm import CCM
+from kube_hetzner.addons.charts.cert_manager import CERT_MANAGER
+from kube_hetzner.addons.charts.cilium import CILIUM
+from kube_hetzner.addons.charts.csi import CSI
+from kube_hetzner.addons.charts.dns_webhook import DNS_WEBHOOK
+from kube_hetzner.addons.charts.kured import KURED
+from kube_hetzner.addons.charts.traefik import TRAEFIK
+from kube_hetzner.addons.helm.chart import merge
 from tests import references
 from tests.lab.places import LAB
 from tests.unit.graph import build

@@ -2,7 +2,7 @@ from unittest.mock import Mock, call
 
 import pytest
 
-from kube_hetzner.addons.pod_security import ENFORCE, admit_pods
+from kube_hetzner.addons.helm.pod_security import ENFORCE, admit_pods
 
 PRIVILEGED = {"labels": {ENFORCE: "privileged"}}
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kube_hetzner.cli.stack import Resource, Stack
+from kube_hetzner.cli.stack.pulumi_cli import Resource, Stack
 
 CLUSTER_TYPE, SERVER_TYPE = "kube-hetzner:index:K3sCluster", "hcloud:index/server:Server"
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"

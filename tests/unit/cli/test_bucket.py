@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from kube_hetzner.cli import bucket_connection
-from kube_hetzner.cli.bucket import Bucket, BucketError
+from kube_hetzner.cli.survey import bucket_connection
+from kube_hetzner.cli.survey.bucket import Bucket, BucketError
 from kube_hetzner.state.kept import unwrap
 from tests.unit.graph import build
 

@@ -2,9 +2,9 @@
 
 from decimal import Decimal
 
-from kube_hetzner.cli.cloud import read_cloud
-from kube_hetzner.cli.cluster import Cluster
-from kube_hetzner.cli.recording import rule_of
+from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.survey.cloud import read_cloud
+from kube_hetzner.cli.survey.recording import rule_of
 from tests.unit.cli.states import CLUSTER, IDS, NETWORK, NotedApi, NotedStack, resource, server, server_urn
 
 HERE, OURS = {"name": "nbg1"}, {"kube-hetzner/owner": "us"}

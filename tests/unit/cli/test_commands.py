@@ -52,7 +52,7 @@ def test_the_stack_is_chosen_before_or_after_the_command(line, folder, capfd):
 
 def test_a_snapshots_name_is_not_taken_for_the_stacks(folder, monkeypatch):
     asked = []
-    monkeypatch.setattr("kube_hetzner.cli.snapshots.download_snapshot", lambda *given: asked.append(given))
+    monkeypatch.setattr("kube_hetzner.cli.commands.snapshots.download_snapshot", lambda *given: asked.append(given))
     assert main(["snapshots", "download", "nightly", "-s", "dev"]) == 0
     assert [(cluster.stack.name, snapshot) for cluster, snapshot, _ in asked] == [("dev", "nightly")]
 

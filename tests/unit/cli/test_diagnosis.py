@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 
+from kube_hetzner.cli.commands.repairs import command_for
 from kube_hetzner.cli.diagnosis import diagnose
 from kube_hetzner.cli.diagnosis.facts import BucketFault, Cloud, Extra
 from kube_hetzner.cli.diagnosis.finding import Action, Level, Repair, Target
@@ -14,9 +15,8 @@ from kube_hetzner.cli.diagnosis.pods import UNINITIALIZED
 from kube_hetzner.cli.diagnosis.recorded import Balancer, Firewall, Holdings, Recorded, Release, Rule, Server, Service
 from kube_hetzner.cli.inspection import Snapshot
 from kube_hetzner.cli.machines import Login
-from kube_hetzner.cli.repairs import command_for
-from kube_hetzner.cli.stack import Stack
-from kube_hetzner.k3s.controller.facts import Member
+from kube_hetzner.cli.stack.pulumi_cli import Stack
+from kube_hetzner.remote.controller.facts import Member
 from tests.unit.cli.surveys import (
     DELETED,
     HEALTHY,

@@ -7,7 +7,7 @@ import shlex
 import click
 import pytest
 
-from kube_hetzner.cli.commands import kube_hetzner
+from kube_hetzner.cli.arguments import kube_hetzner
 from tests import manual
 
 

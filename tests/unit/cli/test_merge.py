@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from kube_hetzner.access.kubeconfig import Kubeconfig, certificate_user
-from kube_hetzner.cli import kubeconfig_file, merge
-from kube_hetzner.cli.stack import Stack
+from kube_hetzner.cli.commands import kubeconfig_file, merge
+from kube_hetzner.cli.stack.pulumi_cli import Stack
 from tests.unit.settings.test_refusals import ALIASES
 
 THEIRS = """\

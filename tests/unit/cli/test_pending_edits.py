@@ -1,6 +1,6 @@
 import pytest
 
-from kube_hetzner.cli.pending_edits import SECRET, UNKNOWN, pending_edits
+from kube_hetzner.cli.commands.pending_edits import SECRET, UNKNOWN, pending_edits
 from tests.unit.cli.states import CLUSTER, CLUSTER_TYPE, IDS, ROOT, SERVER_TYPE, resources_with, server_urn, urn
 
 MAP, CHART, STASH = "kubernetes:core/v1:ConfigMap", "kubernetes:helm.sh/v4:Chart", "pulumi:index:Stash"

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from kube_hetzner.cli.commands.reboot import Reboots, check_reboot, choose
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.reboot import Reboots, check_reboot, choose
 from tests.unit.cli.states import NotedApi
 from tests.unit.cli.surveys import DELETED, MACHINES, OFF, SILENT, WITHOUT_QUORUM, inspected, node, survey_of
 
@@ -42,7 +42,7 @@ def test_a_firewall_in_the_way_resets_no_server():
 def reset(monkeypatch):
     """Reboots the last machine of a survey, with no terminal. Returns what Hetzner was told to do."""
     api = NotedApi([])
-    monkeypatch.setattr("kube_hetzner.cli.reboot.hetzner_api", lambda _: api)
+    monkeypatch.setattr("kube_hetzner.cli.commands.reboot.hetzner_api", lambda _: api)
     monkeypatch.setattr(Reboots, "_await_return", lambda *_, **__: None)
 
     def run(found, yes=False):

@@ -1,7 +1,7 @@
 import pytest
 
+from kube_hetzner.cli.commands.recover import explain, make_plan, refuse_a_quorum
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.recover import explain, make_plan, refuse_a_quorum
 from tests.unit.cli.surveys import DELETED, MACHINES, OFF, SILENT, WITHOUT_QUORUM, inspected, survey_of
 
 FIRST, SECOND, THIRD, _ = MACHINES

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from kube_hetzner.cli import recover as command
-from kube_hetzner.cli import survey as surveying
-from kube_hetzner.cli.cloud import read_cloud
-from kube_hetzner.cli.cluster import Cluster
+from kube_hetzner.cli.commands import recover as command
 from kube_hetzner.cli.messages import CommandError
+from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.survey import gathering as surveying
+from kube_hetzner.cli.survey.cloud import read_cloud
 from tests.unit.cli.states import IDS, NotedApi, NotedStack, server, server_urn
 from tests.unit.cli.surveys import DELETED, HEALTHY, OFF, SILENT, WITHOUT_QUORUM, survey_of
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from kube_hetzner.cli.cluster import Cluster
+from kube_hetzner.cli.commands.replace import replace_nodes
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.replace import replace_nodes
-from kube_hetzner.cli.stack import Stack
+from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.pulumi_cli import Stack
 from tests.unit.cli.states import CLUSTER, IDS, NotedApi, NotedStack, server, server_urn
 
 EDITED = {"diagnostics": [{"urn": CLUSTER, "message": "These settings change:\n  - protect changes.\nA footnote.\n"}]}
@@ -15,7 +15,7 @@ EDITED = {"diagnostics": [{"urn": CLUSTER, "message": "These settings change:\n 
 def replace(monkeypatch):
     def run(stack, *names, at_hetzner=(1, 2, 3, 4)):
         api = NotedApi([server(number) for number in at_hetzner])
-        monkeypatch.setattr("kube_hetzner.cli.replace.hetzner_api", lambda _: api)
+        monkeypatch.setattr("kube_hetzner.cli.commands.replace.hetzner_api", lambda _: api)
         return replace_nodes(Cluster(stack), names, yes=True)
 
     return run

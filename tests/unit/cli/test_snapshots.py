@@ -1,8 +1,8 @@
 import pytest
 
-from kube_hetzner.cli.bucket import Bucket
+from kube_hetzner.cli.commands.snapshots import save
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.snapshots import save
+from kube_hetzner.cli.survey.bucket import Bucket
 
 S3 = {"endpoint": "https://s3.test/", "bucket": "b", "accessKey": "a", "secret_key": "s", "folder": "/etcd/"}
 

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from kube_hetzner.cli import ingress_probe
-from kube_hetzner.cli.cluster import Cluster
+from kube_hetzner.cli.commands.report import report_on
+from kube_hetzner.cli.commands.status import draw, node_rows
 from kube_hetzner.cli.inspection import parse_inspection
-from kube_hetzner.cli.questions import questions_for
-from kube_hetzner.cli.report import report_on
-from kube_hetzner.cli.status import draw, node_rows
+from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.survey import ingress_probe
+from kube_hetzner.cli.survey.questions import questions_for
 from tests.unit.cli.states import NotedStack
 from tests.unit.cli.surveys import inspected, survey_of
 

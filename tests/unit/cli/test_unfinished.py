@@ -2,10 +2,10 @@
 
 import pytest
 
-from kube_hetzner.cli.cluster import Cluster
 from kube_hetzner.cli.machines import Login
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.unfinished import as_far_as_built
+from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.unfinished import as_far_as_built
 from kube_hetzner.common.keys import derive_host_key
 from tests.unit.cli.states import BOOTSTRAP_TYPE, CLUSTER, CLUSTER_TYPE, ROOT, NotedStack, resource, server_urn, urn
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from kube_hetzner.k3s import archives
+from kube_hetzner.remote import archives
 from tests.unit.graph import build
 from tests.unit.releases.states import is_replaced
 

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from kube_hetzner import SettingsError
-from kube_hetzner.addons.helm_records import HelmRecord
+from kube_hetzner.addons.helm.records import HelmRecord
 from kube_hetzner.addons.wanted import Wanted
 from kube_hetzner.gate.contents.kinds import Kind, Kinds
 from kube_hetzner.gate.contents.survey import Contents, LiveObject
-from kube_hetzner.settings.manifests import Identity
 from kube_hetzner.settings.model import Settings
+from kube_hetzner.settings.values.manifests import Identity
 from tests.unit.graph import build
 from tests.unit.releases.programs import CLUSTERS_OF_THE_FIRST_RELEASE, CLUSTERS_OF_THE_SECOND_RELEASE
 

@@ -3,7 +3,7 @@
 import pytest
 
 from kube_hetzner.gate.guards.outages import Outage, Outages
-from kube_hetzner.hetzner.power import GONE, OFF
+from kube_hetzner.hetzner.servers.power import GONE, OFF
 
 NODES = ["control-plane-0", "control-plane-1", "control-plane-2", "web-0"]
 IS_OFF, IS_GONE, IS_REPLACED = Outage(OFF, "URN"), Outage(GONE, "URN"), Outage(OFF, None)

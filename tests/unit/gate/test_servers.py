@@ -8,7 +8,7 @@ import pytest
 from kube_hetzner import SettingsError
 from kube_hetzner.gate import passing
 from kube_hetzner.gate.contents.survey import Contents, LocalVolume
-from kube_hetzner.hetzner.autoscaling import template_hash
+from kube_hetzner.hetzner.servers.autoscaling import template_hash
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.pools import plan_pools
 from tests.unit.graph import build, running_in
@@ -132,7 +132,7 @@ def test_no_worker_is_bought_while_the_only_control_plane_is_off_but_protect_can
 def test_a_replacement_that_only_the_flag_asks_for_is_judged_before_its_order(monkeypatch):
     clearances = []
     monkeypatch.setattr(
-        "kube_hetzner.cluster.pass_cluster",
+        "kube_hetzner.components.cluster.pass_cluster",
         lambda *given: clearances.append(passing.pass_cluster(*given)) or clearances[0],
     )
     build(SETTINGS, state=state(), contents=holding("c-a-1-abcdef0"))

@@ -6,7 +6,7 @@ import pytest
 
 from kube_hetzner import SettingsError
 from kube_hetzner.gate.contents.survey import Contents, Existing
-from kube_hetzner.settings.manifests import Identity
+from kube_hetzner.settings.values.manifests import Identity
 from tests.unit.graph import build
 
 NOTE = Identity("", "ConfigMap", "shop", "note")

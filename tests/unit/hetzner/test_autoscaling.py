@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from kube_hetzner.gate.guards.user_data import MAX_PACKED_SETUP
+from kube_hetzner.gate.user_data import MAX_PACKED_SETUP
 from tests.lab.hetzner.servers import MAX_USER_DATA
 from tests.unit.graph import build
 

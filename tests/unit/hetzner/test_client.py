@@ -5,15 +5,15 @@ import urllib.error
 
 import pytest
 
-from kube_hetzner.hetzner.api import Api
-from kube_hetzner.hetzner.library_api import HcloudApi
-from kube_hetzner.hetzner.sweep import sweep
+from kube_hetzner.hetzner.api.library_api import HcloudApi
+from kube_hetzner.hetzner.api.rest import HetznerApi
+from kube_hetzner.hetzner.api.sweep import sweep
 from tests.lab.faults import Fault
 
 BALANCER = {"name": "ours", "labels": {"owner": "us"}, "load_balancer_type": "lb11", "location": "nbg1"}
 
 
-@pytest.fixture(params=[Api, HcloudApi])
+@pytest.fixture(params=[HetznerApi, HcloudApi])
 def client(request, hetzner):
     return request.param(hetzner.token, hetzner.endpoint)
 
@@ -74,4 +74,4 @@ def test_a_python_without_ca_certificates_is_told_how_to_get_them(hetzner, monke
 
     monkeypatch.setattr("urllib.request.urlopen", distrust)
     with pytest.raises(OSError, match=r"local issuer certificate.*Install Certificates\.command"):
-        Api(hetzner.token, hetzner.endpoint).all("servers")
+        HetznerApi(hetzner.token, hetzner.endpoint).all("servers")

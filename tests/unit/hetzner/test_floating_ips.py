@@ -7,8 +7,8 @@ import pulumi
 import pytest
 
 from kube_hetzner import K3sCluster, SettingsError
-from kube_hetzner.hetzner.floating_ips import unassign_from
-from kube_hetzner.k3s.archives import SCRIPTS
+from kube_hetzner.hetzner.traffic.floating_ips import unassign_from
+from tests.archives import SCRIPTS
 from tests.unit.graph import build, run, stash
 
 

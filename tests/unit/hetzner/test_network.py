@@ -3,7 +3,7 @@
 import pytest
 
 from kube_hetzner import KubeHetznerError, SettingsError
-from kube_hetzner.hetzner.api import Api
+from kube_hetzner.hetzner.api.rest import HetznerApi
 from tests.unit.graph import Graph, build
 
 
@@ -54,7 +54,7 @@ def test_any_other_refusal_is_our_error_too(api, monkeypatch):
     def refuse(*_):
         raise OSError("maintenance")
 
-    monkeypatch.setattr(Api, "call", refuse)
+    monkeypatch.setattr(HetznerApi, "call", refuse)
     with pytest.raises(KubeHetznerError, match="API failed: maintenance"):
         build()
 

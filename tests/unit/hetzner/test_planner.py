@@ -3,7 +3,7 @@
 import pytest
 
 from kube_hetzner import SettingsError
-from kube_hetzner.hetzner.provider import REQUESTS_FOR_POLLING, SLOW_DAY_SECONDS
+from kube_hetzner.hetzner.api.provider import REQUESTS_FOR_POLLING, SLOW_DAY_SECONDS
 from tests.lab.faults import Fault
 from tests.lab.hetzner.conditions import Conditions
 from tests.unit.graph import build

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pulumi
 
 from kube_hetzner.errors import KubeHetznerError
-from kube_hetzner.hetzner.labels import POOL_LABEL
+from kube_hetzner.hetzner.api.labels import POOL_LABEL
 from kube_hetzner.hetzner.planning.inventory import Inventory, Server
-from kube_hetzner.hetzner.server_hooks import ServerHooks
+from kube_hetzner.hetzner.servers.hooks import ServerHooks
 
 
 def hooks(request, servers=()):

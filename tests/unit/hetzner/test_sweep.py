@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from kube_hetzner.hetzner.api import Api
-from kube_hetzner.hetzner.cleanup import sweep_program
-from kube_hetzner.hetzner.sweep import release_floating_ip, sweep, sweep_record
+from kube_hetzner.hetzner.api.cleanup import sweep_program
+from kube_hetzner.hetzner.api.rest import HetznerApi
+from kube_hetzner.hetzner.api.sweep import release_floating_ip, sweep, sweep_record
 from tests.lab.hetzner.records import KINDS
 
 OURS, CCMS = {"owner": "us"}, {"hcloud-ccm/service-uid": "1"}
@@ -16,7 +16,7 @@ OURS, CCMS = {"owner": "us"}, {"hcloud-ccm/service-uid": "1"}
 
 @pytest.fixture
 def api(hetzner):
-    api = Api(hetzner.token, hetzner.endpoint)
+    api = HetznerApi(hetzner.token, hetzner.endpoint)
     api.network = api.call("POST", "networks", {"name": "net", "ip_range": "10.0.0.0/16", "labels": OURS})["network"][
         "id"
     ]

@@ -9,9 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from kube_hetzner import KubeHetznerError
-from kube_hetzner.k3s import archives
 from kube_hetzner.k3s.ssh_retries import after_a_failure
 from kube_hetzner.k3s.step_failures import explain_failure, is_progress
+from kube_hetzner.remote import archives
+from tests.archives import SCRIPTS
 
 UNDONE = """web-0: roll: restarting k3s
 web-0: roll: waiting for the API
@@ -58,7 +59,7 @@ def test_a_lost_connection_is_named_whatever_the_step_said_before():
 
 
 def test_no_script_fails_with_a_sentence_that_would_be_taken_for_progress():
-    scripts = "".join(script.read_text() for script in archives.SCRIPTS.rglob("*.sh"))
+    scripts = "".join(script.read_text() for script in SCRIPTS.rglob("*.sh"))
     sentences = re.findall(r'\bfail "([^"]*)', scripts)
     assert sentences
     assert list(filter(is_progress, sentences)) == []

@@ -8,8 +8,9 @@ import tarfile
 
 import pytest
 
-from kube_hetzner.k3s import archives
 from kube_hetzner.k3s.ssh_retries import advice
+from kube_hetzner.remote import archives
+from tests.archives import SCRIPTS
 from tests.unit.graph import build
 
 
@@ -44,7 +45,7 @@ def test_a_new_download_address_packs_the_scripts_again_and_restarts_nothing():
 
 def test_no_script_installs_from_standard_input():
     """The `install` of some images cannot."""
-    assert [script.name for script in archives.SCRIPTS.rglob("*.sh") if "/dev/stdin" in script.read_text()] == []
+    assert [script.name for script in SCRIPTS.rglob("*.sh") if "/dev/stdin" in script.read_text()] == []
 
 
 REFUSED = "after 42 failed attempts: dial tcp 192.0.2.1:22: connect: connection refused"

@@ -1,6 +1,6 @@
 import pytest
 
-from kube_hetzner.k3s.last_rollout import restart_risks
+from kube_hetzner.k3s.config.last_rollout import restart_risks
 from kube_hetzner.preview.cost import billed, describe_cost
 from kube_hetzner.preview.risks import Existing, Wanted, address_risks, server_risks, volume_risks
 from kube_hetzner.settings.model import Settings

@@ -5,7 +5,6 @@ import json
 import typing
 
 import kube_hetzner
-from kube_hetzner.settings import args
 
 
 def parameters(function):
@@ -24,12 +23,8 @@ def describe(thing):
 
 
 def interface():
-    """By each path from which a name can be imported."""
-    found = {f"{args.__name__}:{name}": each for name, each in vars(args).items() if typing.is_typeddict(each)}
-    for name in kube_hetzner.__all__:
-        thing = getattr(kube_hetzner, name)
-        found |= {f"kube_hetzner:{name}": thing, f"{thing.__module__}:{name}": thing}
-    return {path: describe(thing) for path, thing in found.items()}
+    """The names that the manual shows are those of the package itself."""
+    return {f"kube_hetzner:{name}": describe(getattr(kube_hetzner, name)) for name in kube_hetzner.__all__}
 
 
 if __name__ == "__main__":

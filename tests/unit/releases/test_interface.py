@@ -33,7 +33,7 @@ def takes_the_same_calls(old, new):
 
 
 def test_every_name_key_and_signature_is_still_there(released):
-    assert "kube_hetzner.cluster:K3sCluster" in released
+    assert "kube_hetzner:K3sCluster" in released
     for path, old in released.items():
         new = describe(pkgutil.resolve_name(path))
         for part in ("keys", "members"):

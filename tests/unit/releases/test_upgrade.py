@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from kube_hetzner.k3s import archives
+from kube_hetzner.remote import archives
 from kube_hetzner.state.kept import last_digest
 from kube_hetzner.state.stored import StoredResource
 from tests.archives import files_in

@@ -8,8 +8,8 @@ import pytest
 from kube_hetzner import K3sBootstrap, SettingsError
 from kube_hetzner.engine.project_files import read_project_file
 from kube_hetzner.gate.contents.survey import Contents
-from kube_hetzner.settings.manifests import identity_of
 from kube_hetzner.settings.model import Settings
+from kube_hetzner.settings.values.manifests import identity_of
 from tests.unit.graph import build, run
 from tests.unit.secrecy import plain_part
 

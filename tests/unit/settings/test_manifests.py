@@ -4,7 +4,7 @@ import pytest
 
 from kube_hetzner import K3sCluster, SettingsError
 from kube_hetzner.settings.model import Settings
-from kube_hetzner.settings.reading import MaybeSecret
+from kube_hetzner.settings.values.reading import MaybeSecret
 from tests.unit.graph import build, run
 from tests.unit.secrecy import plain_part
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from kube_hetzner import SettingsError
 from kube_hetzner.common.yaml_text import to_yaml
-from kube_hetzner.k3s import archives
-from kube_hetzner.k3s.node_setup import setup_data
+from kube_hetzner.k3s.config.node_setup import setup_data
+from kube_hetzner.remote import archives
 from kube_hetzner.settings.checks import check_cluster
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.pools import plan_pools

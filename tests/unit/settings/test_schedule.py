@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_hetzner.settings.schedule import schedule
+from kube_hetzner.settings.values.schedule import schedule
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ....hetzner.catalogue import Catalogue
+from ....hetzner.api.catalogue import Catalogue
 from ..stacks import Stack
 from ..telling import Paragraph
 from .conversion import Conversion

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from ....errors import Problem
-from ....hetzner.catalogue import Catalogue
+from ....hetzner.api.catalogue import Catalogue
 from ..further_settings import URL_WITH_PASSWORD
 from ..stacks import Stack
 from ..telling import Paragraph

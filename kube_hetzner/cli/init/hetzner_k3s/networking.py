@@ -2,7 +2,7 @@
 
 from ....engine.environment import read_file
 from ....settings.model import EVERYONE
-from ....settings.ssh_keys import public_key
+from ....settings.values.ssh_keys import public_key
 from ..telling import Paragraph
 from .conversion import Conversion
 from .old_config import Part

@@ -1,0 +1,53 @@
+"""Hetzner's cloud controller manager (CCM), which initializes nodes and creates load balancers for Services."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output
+
+from ...settings.model import Chart
+from ...settings.values.kubernetes import NOT_READY_TAINT, Taint
+from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
+from .placement import OFF_DEDICATED_SERVERS
+
+CCM = HelmChart("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
+# By default a pod stays on a dead node for five minutes, but that node's replacement cannot start without the CCM.
+LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
+
+
+def ccm_values(
+    settings: Chart,
+    *,
+    secret: Output[str],
+    location: str,
+    subnet: Input[str] | None,
+    pod_cidr: str,
+    taints: Sequence[Taint],
+    has_vswitch: bool,
+) -> dict[str, Any]:
+    """The chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
+    # We name no type of load balancer, as the CCM would then undo a resize of any whose Service names none.
+    env: dict[str, Input[str]] = {
+        "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
+        "HCLOUD_LOAD_BALANCERS_LOCATION": location,
+        "HCLOUD_LOAD_BALANCERS_USE_PRIVATE_IP": "true",  # The firewall closes the node ports.
+        "HCLOUD_LOAD_BALANCERS_DISABLE_PRIVATE_INGRESS": "true",
+    }
+    if subnet is not None:  # Hetzner would take the network's last subnet, which may be another cluster's.
+        env["HCLOUD_LOAD_BALANCERS_PRIVATE_SUBNET_IP_RANGE"] = subnet
+    return {
+        "networking": {"enabled": True, "clusterCIDR": pod_cidr},
+        "env": {name: {"value": value} for name, value in env.items()},
+        "strategy": Output.unsecret(Output.from_input(settings.values).apply(_strategy)),
+        # It needs no pod network, so it need not wait for a Ready node.
+        "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY_TAINT)), LEAVE_A_DEAD_NODE],
+        "podAnnotations": restart_with(secret),
+        **(OFF_DEDICATED_SERVERS if has_vswitch else {}),
+    }
+
+
+def _strategy(users_values: Mapping[str, Any]) -> dict[str, Any]:
+    """The old pod must stop first, as it holds a host port. `Recreate` would wait for ever for one on a dead node."""
+    if (users_values.get("strategy") or {}).get("type") == "Recreate":
+        return {}  # Kubernetes refuses the type Recreate together with our settings for a rolling update.
+    return {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}

@@ -1,0 +1,64 @@
+"""Hetzner's CSI driver: volumes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output
+
+from ...hetzner.api.labels import ENCRYPTED_LABEL
+from ...settings.model import StorageClass, Volumes
+from ...settings.values.kubernetes import Taint
+from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
+from .autoscaler import SAFE_TO_EVICT
+from .placement import OFF_DEDICATED_SERVERS
+
+CSI = HelmChart("hcloud-csi", "2.22.1", HETZNER_CHARTS, "kube-system")
+# The driver writes a plain volume, without a word, if the Secret lacks this key.
+PASSPHRASE_SECRET, PASSPHRASE_KEY = "hcloud-volume-passphrase", "encryption-passphrase"
+_ENCRYPTION = {
+    "csi.storage.k8s.io/node-publish-secret-name": PASSPHRASE_SECRET,
+    "csi.storage.k8s.io/node-publish-secret-namespace": CSI.namespace,
+    "labels": f"{ENCRYPTED_LABEL}=true",
+}
+
+
+def csi_values(
+    settings: Volumes,
+    *,
+    token: Output[str],
+    volume_labels: Mapping[str, Input[str]],
+    taints: Sequence[Taint],
+    autoscaled: bool,
+    has_vswitch: bool,
+    blocks_pods: bool,
+    local_path_is_default: bool,
+) -> dict[str, Any]:
+    has_another_default = local_path_is_default or any(each.default for each in settings.storage_classes.values())
+    return {
+        "controller": {
+            "podAnnotations": {**restart_with(token), **(SAFE_TO_EVICT if autoscaled else {})},
+            "tolerations": [taint.toleration for taint in taints],
+            "volumeExtraLabels": dict(volume_labels),
+            **(OFF_DEDICATED_SERVERS if has_vswitch else {}),
+        },
+        # It needs the metadata service, which `network.blocked_for_pods` closes to the pods' network.
+        **({"node": {"hostNetwork": True}} if blocks_pods else {}),
+        "storageClasses": [
+            {
+                "name": "hcloud-volumes",
+                "defaultStorageClass": settings.default_storage_class and not has_another_default,
+                "reclaimPolicy": settings.reclaim_policy,
+            },
+            *(_storage_class(name, each) for name, each in sorted(settings.storage_classes.items())),
+        ],
+    }
+
+
+def _storage_class(name: str, settings: StorageClass) -> dict[str, Any]:
+    parameters = {"csi.storage.k8s.io/fstype": settings.file_system, **(_ENCRYPTION if settings.encrypted else {})}
+    return {
+        "name": name,
+        "defaultStorageClass": settings.default,
+        "reclaimPolicy": settings.reclaim_policy,
+        "extraParameters": parameters,
+    }

@@ -1,0 +1,37 @@
+"""Hetzner's webhook for cert-manager, which answers DNS-01 challenges in a zone at Hetzner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import Output, Resource
+from pulumi_kubernetes.helm.v3 import Release
+
+from ...settings.model import Chart
+from ...settings.values.kubernetes import Taint
+from ..helm.chart import HETZNER_CHARTS, MARK, HelmChart
+from ..helm.installer import Installer
+from .cert_manager import CERT_MANAGER
+
+DNS_WEBHOOK = HelmChart("cert-manager-webhook-hetzner", "0.9.0", HETZNER_CHARTS, CERT_MANAGER.namespace)
+SECRET = "hetzner-dns"
+
+
+@dataclass(frozen=True)
+class DnsChallenge:
+    zone: str
+    token: Output[str]
+    chart: Chart
+
+    @property
+    def solver(self) -> dict[str, Any]:
+        """For an ACME issuer."""
+        config = {"tokenSecretKeyRef": {"name": SECRET, "key": "token"}}
+        webhook = {"groupName": "acme.hetzner.com", "solverName": "hetzner", "config": config}
+        return {"selector": {"dnsZones": [self.zone]}, "dns01": {"webhook": webhook}}
+
+    def install(self, installer: Installer, taints: Sequence[Taint], *, cert_manager: Resource) -> Release:
+        """The chart has certificates of its own, so cert-manager must answer first."""
+        secret = installer.secret(SECRET, {"token": self.token}, namespace=DNS_WEBHOOK.namespace, after=[cert_manager])
+        values = {"podAnnotations": MARK, "tolerations": [taint.toleration for taint in taints]}
+        return installer.release("dns-webhook", DNS_WEBHOOK, self.chart, values, after=[cert_manager, secret])

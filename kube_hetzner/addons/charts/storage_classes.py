@@ -1,0 +1,47 @@
+"""Kubernetes refuses to change a StorageClass, so one that must change is deleted for Helm to make again.
+
+Its volumes are not touched, and keep the reclaim policy that they were made with.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi import Input, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding
+
+from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...engine.scope import Scope
+from ...engine.sdk import has_engine, value_of
+from ...k3s.installation import StartedCluster
+from .csi import CSI
+
+CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
+
+
+def remake_changed_classes(
+    scope: Scope, k3s: StartedCluster, values: Input[Mapping[str, Any]]
+) -> ResourceHookBinding | None:
+    """`values` are those of the CSI driver's chart."""
+
+    async def clear(_: ResourceHookArgs) -> None:
+        wanted = (await value_of(Output.from_input(values)) or {}).get("storageClasses") or []
+        await with_cluster_api(k3s, lambda api: _delete_changed(api, wanted))
+
+    if not has_engine():
+        return None
+    hook = ResourceHook(scope.name("storage-classes"), clear)
+    return ResourceHookBinding(before_create=[hook], before_update=[hook])  # A restored cluster has them already.
+
+
+def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> None:
+    immutable = {
+        each.get("name"): (each.get("reclaimPolicy") or "Delete", each.get("extraParameters") or {}) for each in wanted
+    }
+    for existing in api.items(CLASSES):
+        name, annotations = existing["metadata"]["name"], existing["metadata"].get("annotations", {})
+        is_ours = annotations.get("meta.helm.sh/release-name") == CSI.chart
+        if (
+            is_ours
+            and name in immutable
+            and immutable[name] != (existing["reclaimPolicy"], existing.get("parameters", {}))
+        ):
+            api.delete(f"{CLASSES}/{name}")

@@ -1,0 +1,1 @@
+"""Installs a Helm release, and reads what Helm has recorded of it."""

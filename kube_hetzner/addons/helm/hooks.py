@@ -1,0 +1,93 @@
+"""What Helm needs before it installs or upgrades a release, so that it neither stops at its records nor loses data."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pulumi import ErrorHook, ErrorHookArgs, ResourceHook, ResourceHookArgs, ResourceHookBinding
+
+from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...engine.scope import Scope
+from ...engine.sdk import has_engine
+from ...k3s.installation import StartedCluster
+from .pod_security import admit_pods
+from .records import KEEP, HelmRecord, ReleaseName, read_records, set_status
+
+# Where the API has the kinds of object whose deletion takes data with it.
+_HOLDERS_OF_DATA = {
+    "PersistentVolumeClaim": "/api/v1/namespaces/{0.namespace}/persistentvolumeclaims/{0.name}",
+    "PersistentVolume": "/api/v1/persistentvolumes/{0.name}",
+    "Namespace": "/api/v1/namespaces/{0.name}",
+    "CustomResourceDefinition": "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{0.name}",
+}
+Work = Callable[[ClusterApi, list[HelmRecord]], None]
+
+
+def addon_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None:
+    """Records that a killed `up` or a snapshot has left are deleted, and Helm then adopts the add-on's objects."""
+
+    def clear(api: ClusterApi, records: list[HelmRecord]) -> None:
+        for record in (record for record in records if record.is_of_an_addon):
+            api.delete(record.path)
+
+    async def admit(args: ResourceHookArgs) -> None:
+        await with_cluster_api(k3s, lambda api: admit_pods(api, (args.new_inputs or {})["namespace"]))
+
+    if not has_engine():
+        return None
+    pod_security = ResourceHook(scope.name("pod-security"), admit)
+    return ResourceHookBinding(
+        before_create=[pod_security, _hook(scope, k3s, "helm-install", clear)],
+        before_update=[pod_security, _hook(scope, k3s, "helm-upgrade", _prepare_an_upgrade)],
+    )
+
+
+def chart_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None:
+    """A release that exists is taken over with its history.
+
+    Helm installs a further revision, with `replace`, only over one that is marked as uninstalled or failed. If it does
+    not get as far as to record that revision, the mark is taken back.
+    """
+    statuses: dict[str, str] = {}  # What each record that we have marked said before.
+
+    def mark(api: ClusterApi, records: list[HelmRecord]) -> None:
+        if records and (last := records[-1]).status not in ("uninstalled", "failed"):
+            statuses[last.path] = last.status
+            set_status(api, last, "uninstalled")
+
+    def take_back(api: ClusterApi, records: list[HelmRecord]) -> None:
+        if records and (last := records[-1]).path in statuses:
+            set_status(api, last, statuses[last.path])
+
+    async def after_a_failure(args: ErrorHookArgs) -> bool:
+        if args.failed_operation == "create":
+            await _with_records(k3s, args.new_inputs, take_back)
+        return False
+
+    if not has_engine():
+        return None
+    return ResourceHookBinding(
+        before_create=[_hook(scope, k3s, "charts-install", mark)],
+        before_update=[_hook(scope, k3s, "charts-upgrade", _prepare_an_upgrade)],
+        on_error=[ErrorHook(scope.name("charts-failure"), after_a_failure)],
+    )
+
+
+def _prepare_an_upgrade(api: ClusterApi, records: list[HelmRecord]) -> None:
+    """Has Helm keep what holds data, should the new values drop it. Also clears the way after a killed upgrade."""
+    for thing in {thing for record in records[-2:] for thing in record.objects if thing.kind in _HOLDERS_OF_DATA}:
+        api.patch(_HOLDERS_OF_DATA[thing.kind].format(thing), {"metadata": {"annotations": KEEP}})
+    for record in (record for record in records if record.status == "pending-upgrade"):
+        api.delete(record.path)
+
+
+def _hook(scope: Scope, k3s: StartedCluster, name: str, work: Work) -> ResourceHook:
+    async def run(args: ResourceHookArgs) -> None:
+        await _with_records(k3s, args.new_inputs, work)
+
+    return ResourceHook(scope.name(name), run)
+
+
+async def _with_records(k3s: StartedCluster, inputs: Mapping[str, Any] | None, work: Work) -> None:
+    assert inputs
+    release = ReleaseName(inputs["namespace"], inputs["name"])
+    await with_cluster_api(k3s, lambda api: work(api, read_records(api, release)))

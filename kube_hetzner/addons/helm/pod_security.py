@@ -1,0 +1,18 @@
+"""Lets the add-ons' pods start in a cluster that enforces a Pod Security level on every namespace by default."""
+
+from ...access.cluster_api import ClusterApi
+
+ENFORCE = "pod-security.kubernetes.io/enforce"
+# Traefik has host ports. The CCM, the CSI driver, Cilium and kured use the host's network or its devices.
+PRIVILEGED_NAMESPACES = ("traefik", "kube-system")
+
+
+def admit_pods(api: ClusterApi, namespace: str) -> None:
+    """Gives an add-on's namespace the level that its pods need. A level that the user has given it stays."""
+    if namespace not in PRIVILEGED_NAMESPACES:
+        return
+    path, labels = f"/api/v1/namespaces/{namespace}", {ENFORCE: "privileged"}
+    if not (found := api.get(path)):
+        api.create("/api/v1/namespaces", {"metadata": {"name": namespace, "labels": labels}})
+    elif ENFORCE not in found["metadata"].get("labels", {}):
+        api.patch(path, {"metadata": {"labels": labels}})

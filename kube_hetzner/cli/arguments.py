@@ -1,0 +1,234 @@
+"""The commands, their arguments and their help.
+
+Each imports its work only when it runs, so that `--help` and completion answer at once.
+"""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..access.run_with import private_files, run
+from .init import init
+from .stack.cluster import Cluster
+from .stack.pulumi_cli import Stack
+
+
+def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        setattr(context.ensure_object(Stack), str(option.name), value)
+
+
+def stack_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """These may stand before the command's name, or after it."""
+    option = functools.partial(click.option, expose_value=False, callback=_remember)
+    command = option("--prefix", help="The prefix that the cluster's outputs were exported with.")(command)
+    command = option("-C", "--cwd", "folder", metavar="FOLDER", help="The Pulumi project's folder. Default: this one.")(
+        command
+    )
+    return option("-s", "--stack", "name", metavar="STACK", help="The stack. Default: the selected one.")(command)
+
+
+def on_a_cluster(work: Callable[..., int | None]) -> Callable[..., Any]:
+    """Gives a command its cluster, and makes its result the exit status."""
+
+    @functools.wraps(work)
+    def command(**arguments: Any) -> None:
+        context = click.get_current_context()
+        stack = context.ensure_object(Stack)
+        stack.start_reading()
+        context.exit(work(Cluster(stack), **arguments) or 0)
+
+    return stack_options(command)
+
+
+def _complete_node(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    try:
+        return [each.key for each in Cluster(context.ensure_object(Stack)).machines if each.key.startswith(start)]
+    except click.ClickException:
+        return []
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="kube-hetzner", message="kube-hetzner %(version)s")
+@stack_options
+def kube_hetzner() -> None:
+    """Start a project for a k3s cluster on Hetzner Cloud, and look after the cluster.
+
+    A NODE is POOL-INDEX, such as control-plane-0, or a node's full name.
+    """
+
+
+kube_hetzner.add_command(init)
+
+
+@kube_hetzner.command()
+@json_option
+@on_a_cluster
+def status(cluster: Cluster, as_json: bool) -> int:
+    """Show the cluster, and how to repair each problem.
+
+    It works while the API is down. It exits with 1 if there is a problem, or if Kubernetes could not be asked.
+    """
+    from .commands.status import show_status
+
+    return show_status(cluster, as_json=as_json)
+
+
+@kube_hetzner.command("exec")
+@click.argument("command", nargs=-1, required=True)
+@on_a_cluster
+def execute(cluster: Cluster, command: tuple[str, ...]) -> int:
+    """Run a command with KUBECONFIG set: exec -- kubectl get nodes."""
+    with private_files(kubeconfig=cluster.stack.output("kubeconfig")) as folder:
+        return run(command, KUBECONFIG=str(folder / "kubeconfig"))
+
+
+@kube_hetzner.command()
+@click.option("--merge", is_flag=True, help="Add or update this cluster's context in your kubeconfig instead.")
+@on_a_cluster
+def kubeconfig(cluster: Cluster, merge: bool) -> None:
+    """Print the administrator's kubeconfig, which is a secret."""
+    text = cluster.stack.output("kubeconfig")
+    if merge:
+        from .commands.merge import backend_of, merge_kubeconfig
+
+        click.echo(merge_kubeconfig(text, cluster.stack.origin, backend_of(cluster.stack)))
+    else:
+        click.echo(text, nl=False)
+
+
+@kube_hetzner.command()
+@click.argument("node", shell_complete=_complete_node)
+@click.argument("command", nargs=-1)
+@on_a_cluster
+def ssh(cluster: Cluster, node: str, command: tuple[str, ...]) -> int:
+    """Log in to a node, with its host key verified."""
+    from .commands.login import log_in
+
+    return log_in(cluster, node, command)
+
+
+@kube_hetzner.command()
+@click.argument("node", shell_complete=_complete_node)
+@click.option("-f", "--follow", is_flag=True, help="Go on printing new lines.")
+@click.option("-n", "--lines", type=click.IntRange(min=0), default=200, show_default=True, help="How many to show.")
+@on_a_cluster
+def logs(cluster: Cluster, node: str, follow: bool, lines: int) -> int:
+    """Show k3s's journal on a node."""
+    from .commands.login import show_logs
+
+    return show_logs(cluster, node, follow=follow, lines=lines)
+
+
+@kube_hetzner.command()
+@click.argument("nodes", metavar="NODE...", nargs=-1, required=True, shell_complete=_complete_node)
+@yes_option
+@on_a_cluster
+def replace(cluster: Cluster, nodes: tuple[str, ...], yes: bool) -> int:
+    """Give a live, dead or deleted node a new server.
+
+    It runs `pulumi up`, which shows a preview and asks. If the stack has other edits, it lists them and stops.
+    """
+    from .commands.replace import replace_nodes
+
+    return replace_nodes(cluster, nodes, yes=yes)
+
+
+@kube_hetzner.command()
+@click.argument("nodes", metavar="[NODE]...", nargs=-1, shell_complete=_complete_node)
+@click.option("--all", "everything", is_flag=True, help="Reboot every node that answers, the control planes first.")
+@click.option(
+    "--drain-timeout",
+    type=click.IntRange(1, 3000),
+    default=300,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for each node's pods to leave.",
+)
+@click.option("--force", is_flag=True, help="Reboot a node that could not be drained. It never overrides the quorum.")
+@click.option("-y", "--yes", is_flag=True, help="Reset a server that does not answer without asking first.")
+@on_a_cluster
+def reboot(
+    cluster: Cluster, nodes: tuple[str, ...], everything: bool, drain_timeout: int, force: bool, yes: bool
+) -> None:
+    """Drain, reboot and uncordon nodes, one at a time.
+
+    It refuses what would cost etcd its quorum. A server that is off is powered on, and one that hangs is reset.
+    It asks first if only SSH says that the server hangs.
+    """
+    if bool(nodes) == everything:
+        raise click.UsageError("Name the nodes to reboot, or give --all, and not both.")
+    from .commands.reboot import reboot_nodes
+
+    reboot_nodes(cluster, nodes, drain_timeout=drain_timeout, force=force, yes=yes)
+
+
+@kube_hetzner.command()
+@click.option(
+    "--survivor",
+    metavar="NODE",
+    shell_complete=_complete_node,
+    help="The control plane to keep. Default: the one with the newest data.",
+)
+@click.option(
+    "--stays-off",
+    metavar="HOST",
+    multiple=True,
+    shell_complete=_complete_node,
+    help="A silent host of a K3sBootstrap that you keep off until it is installed afresh. Repeat it for each.",
+)
+@yes_option
+@on_a_cluster
+def recover(cluster: Cluster, survivor: str | None, stays_off: tuple[str, ...], yes: bool) -> None:
+    """Bring etcd back after it has lost its quorum.
+
+    One control plane becomes the only member, and the others are fenced. One `pulumi up` then restores their number.
+    """
+    from .commands.recover import recover
+
+    recover(cluster, survivor=survivor, stays_off=stays_off, yes=yes)
+
+
+@kube_hetzner.group()
+@stack_options
+def snapshots() -> None:
+    """List, take and download snapshots of etcd."""
+
+
+@snapshots.command("list")
+@json_option
+@on_a_cluster
+def list_them(cluster: Cluster, as_json: bool) -> None:
+    """List those on the control planes and in the bucket, the newest last."""
+    from .commands.snapshots import list_snapshots
+
+    list_snapshots(cluster, as_json=as_json)
+
+
+@snapshots.command()
+@on_a_cluster
+def take(cluster: Cluster) -> None:
+    """Take one on each control plane, and see that it reaches the bucket."""
+    from .commands.snapshots import take_snapshots
+
+    take_snapshots(cluster)
+
+
+@snapshots.command()
+@click.argument("snapshot", metavar="[NAME]", required=False)
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="The file or folder to save it in. Default: this folder."
+)
+@on_a_cluster
+def download(cluster: Cluster, snapshot: str | None, output: Path | None) -> None:
+    """Save the snapshot NAME, or the newest, as a file."""
+    from .commands.snapshots import download_snapshot
+
+    download_snapshot(cluster, snapshot, output)

@@ -1,0 +1,39 @@
+"""`ssh` and `logs`: a terminal on a node."""
+
+from collections.abc import Sequence
+
+from ...access.run_with import run
+from ..machines import Machine
+from ..stack.cluster import Cluster, find
+from ..stack.ssh import Ssh, open_ssh
+from ..stack.unfinished import as_far_as_built, machines_in_the_state
+
+
+def log_in(cluster: Cluster, node: str, command: Sequence[str]) -> int:
+    with open_ssh(cluster.stack) as ssh:
+        return run([*ssh.command(_find(as_far_as_built(cluster), ssh, node)), *command])
+
+
+def show_logs(cluster: Cluster, node: str, *, follow: bool, lines: int) -> int:
+    with open_ssh(cluster.stack) as ssh:
+        machine = _find(as_far_as_built(cluster), ssh, node)
+        # A machine has only one of these units, and after a failed `up` the state may not tell which.
+        journal = ["journalctl", "--no-pager", "--unit=k3s", "--unit=k3s-agent", f"--lines={lines}"]
+        return run(ssh.unattended(machine, *journal, *(["--follow"] if follow else [])))
+
+
+def _find(cluster: Cluster, ssh: Ssh, node: str) -> Machine:
+    """Only a node that is not in the state needs a survey, which is slow to import and to make."""
+
+    def has_it(machines: Sequence[Machine]) -> bool:
+        return any(node in (each.key, each.name) for each in machines)
+
+    if has_it(cluster.machines):
+        return find(node, cluster.machines)
+    if has_it(ordered := machines_in_the_state(cluster)):  # An `up` that failed has added it.
+        return find(node, ordered)
+    if not cluster.is_at_hetzner:
+        return find(node, cluster.machines)
+    from ..survey.gathering import THOROUGH, survey
+
+    return find(node, [each.machine for each in survey(cluster, ssh, THOROUGH).conditions])

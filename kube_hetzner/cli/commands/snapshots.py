@@ -1,0 +1,170 @@
+"""`snapshots`: etcd's snapshots, on the control planes and in the bucket."""
+
+import contextlib
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+from rich import filesize, progress
+from rich.console import Console
+
+from ..background import in_background
+from ..inspection import Inspection, Snapshot
+from ..machines import Machine
+from ..messages import CommandError, in_words, say
+from ..output import print_json, print_table, table
+from ..stack.cluster import Cluster
+from ..stack.ssh import NoAnswer, Ssh, open_ssh
+from ..survey.bucket import Bucket, BucketError
+from ..survey.gathering import QUICK, inspect
+
+CHUNK_BYTES = 1 << 20
+
+
+class Copy(NamedTuple):
+    snapshot: Snapshot
+    place: Bucket | Machine
+
+    @property
+    def place_name(self) -> str:
+        return "bucket" if isinstance(self.place, Bucket) else self.place.key
+
+
+def list_snapshots(cluster: Cluster, *, as_json: bool) -> None:
+    with _ssh_if_built(cluster) as ssh:
+        copies = _find_copies(cluster, ssh)
+    rows = [
+        {**same[0].snapshot._asdict(), "places": [copy.place_name for copy in same]}
+        for name in dict.fromkeys(copy.snapshot.name for copy in copies)
+        for same in [[copy for copy in copies if copy.snapshot.name == name]]
+    ]
+    rows.sort(key=lambda row: row["taken"])
+    if as_json:
+        return print_json(rows)
+    if not rows:
+        return say(f"There is no snapshot yet. Take one with `{cluster.stack.our_command('snapshots', 'take')}`.")
+    listing, now = table("NAME", "AGE", "SIZE", "WHERE"), datetime.now(UTC)
+    for row in rows:
+        listing.add_row(
+            row["name"], in_words(now - row["taken"]), filesize.decimal(row["size"]), ", ".join(row["places"])
+        )
+    return print_table(listing)
+
+
+def take_snapshots(cluster: Cluster) -> None:
+    """One on each control plane that answers, which k3s also uploads. One that fails does not stop the others."""
+    failures = []
+    with open_ssh(cluster.stack) as ssh:
+        answering = _inspect_control_planes(cluster, ssh)
+        ready = [machine for machine, inspection in answering.items() if inspection.is_ready]
+        if not ready:
+            raise CommandError("no control plane is ready, so no snapshot was taken. `kube-hetzner status` says why.")
+        for machine in (each for each in answering if each not in ready):
+            say(f"Leaving out {machine.key}, which is not ready.")
+        for machine in ready:
+            try:
+                click.echo(ssh.run(machine, "snapshot", failure="Repair that, and try again.").splitlines()[-1])
+            except CommandError as error:
+                failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def download_snapshot(cluster: Cluster, name: str | None, target: Path | None) -> None:
+    with _ssh_if_built(cluster) as ssh:
+        copy = _choose(cluster, _find_copies(cluster, ssh), name)
+        file_name = Path(copy.snapshot.name).name
+        file = (target / file_name if target.is_dir() else target) if target else Path(file_name)
+        if file.exists():
+            raise CommandError(f"{file} exists, and is not overwritten. Name another file with --output.")
+        say(f"Downloading {copy.snapshot.name} from {copy.place_name}.")
+        save(_read(cluster, ssh, copy), copy.snapshot.size, file)
+    click.echo(file)
+    say("It holds the cluster's Secrets and keys, encrypted with the output k3s_token. Keep that too.")
+    say(f"To restore it in a new stack:\n  pulumi config set --path restore.file {shlex.quote(str(file.absolute()))}")
+
+
+@contextlib.contextmanager
+def _ssh_if_built(cluster: Cluster) -> Iterator[Ssh | None]:
+    """A stack that is new or destroyed has no machine to ask, and may still name a bucket."""
+    with open_ssh(cluster.stack) if cluster.stack.optional_output("nodes") else contextlib.nullcontext() as ssh:
+        yield ssh
+
+
+def _find_copies(cluster: Cluster, ssh: Ssh | None) -> list[Copy]:
+    """Those in the bucket come first. It fails only if no place could be asked."""
+    bucket = (Bucket.of_cluster(cluster) if ssh else None) or Bucket.of_configuration(cluster.stack.configuration())
+    if not (ssh or bucket):
+        raise CommandError("the stack has no cluster, and names no bucket. Set backups.s3, or use --stack or --prefix.")
+    answering = _inspect_control_planes(cluster, ssh) if ssh else {}
+    copies = [Copy(each, machine) for machine, inspection in answering.items() for each in inspection.snapshots]
+    if not (answering or bucket):
+        raise CommandError("no control plane answers, and there is no bucket. `kube-hetzner status` says why.")
+    try:
+        return [*(Copy(each, bucket) for each in bucket.snapshots()), *copies] if bucket else copies
+    except BucketError as error:
+        if not answering:
+            raise
+        say(f"Leaving out the bucket: {error.message}")
+        return copies
+
+
+def _inspect_control_planes(cluster: Cluster, ssh: Ssh) -> dict[Machine, Inspection]:
+    patience = QUICK._replace(in_all=30)
+    asked = {machine: in_background(inspect, cluster, ssh, machine, patience) for machine in cluster.control_planes}
+    answers = {}
+    for machine, answer in asked.items():
+        try:
+            answers[machine] = answer.result()
+        except NoAnswer as error:
+            say(f"Leaving out {machine.key}, which does not answer: {error.reason}")
+    return answers
+
+
+def _choose(cluster: Cluster, copies: Sequence[Copy], name: str | None) -> Copy:
+    """Without a name, it is this cluster's newest. Other clusters may share the bucket's folder."""
+    if name:
+        candidates = [copy for copy in copies if copy.snapshot.name == name]
+    elif cluster.stack.optional_output("nodes"):
+        own = [copy for copy in copies if isinstance(copy.place, Machine) or cluster.has_taken(copy.snapshot.name)]
+        candidates = sorted(own, key=lambda copy: copy.snapshot.taken, reverse=True)
+    else:
+        candidates = []
+    if not candidates:
+        what = f"snapshot {name}" if name else "snapshot of this cluster"
+        raise CommandError(f"there is no {what}. Name one from `{cluster.stack.our_command('snapshots', 'list')}`.")
+    return candidates[0]
+
+
+def _read(cluster: Cluster, ssh: Ssh | None, copy: Copy) -> Iterator[bytes]:
+    if isinstance(copy.place, Bucket):
+        yield from copy.place.read(copy.snapshot.name)
+        return
+    assert ssh
+    command = ssh.unattended(copy.place, "cat", "--", f"{cluster.snapshot_folder}/{copy.snapshot.name}")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        while chunk := process.stdout.read(CHUNK_BYTES):
+            yield chunk
+
+
+def save(chunks: Iterator[bytes], size: int, file: Path) -> None:
+    """The file is private, and appears only when it is whole."""
+    bar = progress.Progress(
+        progress.BarColumn(), progress.DownloadColumn(), console=Console(stderr=True), disable=not sys.stderr.isatty()
+    )
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder, bar:
+        draft, task = Path(folder, file.name), bar.add_task("", total=size)
+        draft.touch(0o600)
+        with draft.open("wb") as output:
+            for chunk in chunks:
+                bar.advance(task, output.write(chunk))
+        if (received := draft.stat().st_size) != size:
+            raise CommandError(f"{received} bytes arrived of a snapshot of {size}, so nothing was saved. Try again.")
+        draft.rename(file)

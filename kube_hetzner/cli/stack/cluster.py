@@ -1,0 +1,178 @@
+"""What a stack's state says about one cluster.
+
+It uses only what every release has stored, because a cluster in trouble cannot take the `up` that would add more.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from ...state.kept import unwrap
+from ..diagnosis.recorded import Release
+from ..machines import GATEWAY, Login, Machine
+from ..messages import CommandError
+from .pulumi_cli import Resource, Stack
+
+CLUSTER_TYPE, BOOTSTRAP_TYPE = "kube-hetzner:index:K3sCluster", "kube-hetzner:index:K3sBootstrap"
+
+
+class Cluster:
+    is_unfinished = False
+
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+
+    @property
+    def name(self) -> str:
+        return self._creating_step.parent.rpartition("::")[2]
+
+    @property
+    def id(self) -> str | None:
+        return str(self.stack.output("cluster_id"))
+
+    @property
+    def network_id(self) -> int | None:
+        return int(self.stack.output("network_id"))
+
+    @property
+    def is_protected(self) -> bool:
+        """The step that created the cluster carries its protection, in every release."""
+        return self._creating_step.is_protected
+
+    @property
+    def generation(self) -> int:
+        """A rebuild puts its generation into the names of the steps, as in prod-g2-found."""
+        return int(self._creating_step.name.removeprefix(self.name).removesuffix("-found").removeprefix("-g") or 0)
+
+    @cached_property
+    def machines(self) -> list[Machine]:
+        """The control planes come first. Autoscaled nodes are not in the state."""
+        nodes = [self._machine(key, node) for key, node in self.stack.output("nodes").items()]
+        nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
+        return [*nodes, *self._gateway(nodes[0])]
+
+    @property
+    def control_planes(self) -> list[Machine]:
+        return [machine for machine in self.machines if machine.is_control_plane]
+
+    @property
+    def is_at_hetzner(self) -> bool:
+        """It is false for a K3sBootstrap."""
+        return self.machines[0].urn is not None
+
+    @property
+    def hetzner_resources(self) -> list[Resource]:
+        return [each for each in self.children if each.type.startswith("hcloud:")]
+
+    @property
+    def servers(self) -> dict[str, int]:
+        """The id of each server in the state, by its URN. After a failed `up`, they differ from the outputs'."""
+        return {each.urn: int(each.id) for each in self.hetzner_resources if each.type.endswith(":Server") and each.id}
+
+    @property
+    def urn(self) -> str:
+        """The URN of the K3sCluster, or of a K3sBootstrap that stands alone."""
+        by_urn = {each.urn: each for each in self.stack.resources}
+        bootstrap = by_urn[self._creating_step.parent]
+        return bootstrap.parent if by_urn[bootstrap.parent].type == CLUSTER_TYPE else bootstrap.urn
+
+    @property
+    def hetzner_provider(self) -> Mapping[str, Any]:
+        """The settings of the provider that made the servers."""
+        providers = {each.provider for each in self.hetzner_resources if each.kind in ("Network", "NetworkSubnet")}
+        return next((each.inputs for each in self.stack.resources if each.urn in providers), {})
+
+    @property
+    def releases(self) -> list[Release]:
+        """The Helm releases that this stack has put on the cluster."""
+        cluster_id, resources = self.id, self.stack.resources
+        providers = {
+            each.urn for each in resources if cluster_id and each.inputs.get("clusterIdentifier") == cluster_id
+        }
+        releases = [each for each in resources if each.type.endswith(":Release") and each.provider in providers]
+        statuses = [each.outputs["status"] for each in releases if each.outputs.get("status")]
+        return sorted(Release(status["namespace"], status["name"], int(status["revision"])) for status in statuses)
+
+    @cached_property
+    def k3s_config(self) -> dict[str, Any]:
+        """The control planes' config.yaml."""
+        stash = self.child("control-plane-config")
+        return dict(yaml.safe_load(unwrap(stash.inputs["input"])["config.yaml"])) if stash else {}
+
+    @property
+    def snapshot_folder(self) -> str:
+        """Where the control planes keep their snapshots."""
+        return str(self.k3s_config.get("etcd-snapshot-dir", "/var/lib/rancher/k3s/server/db/snapshots"))
+
+    def has_taken(self, snapshot: str) -> bool:
+        """A snapshot's name holds that of its node. Most also start with the cluster's own prefix."""
+        prefix = self.k3s_config.get("etcd-snapshot-name")
+        return any(f"-{each.name}-" in snapshot for each in self.control_planes) or bool(
+            prefix and snapshot.startswith(prefix)
+        )
+
+    def child(self, name: str) -> Resource | None:
+        """A step or Stash of the cluster, by the end of its name."""
+        return next((each for each in self.children if each.name == self.name_prefix + name), None)
+
+    @property
+    def name_prefix(self) -> str:
+        """What the names of this generation's resources start with."""
+        return self._creating_step.name.removesuffix("found")
+
+    @cached_property
+    def _creating_step(self) -> Resource:
+        cluster_id = self.stack.output("cluster_id")
+        for each in reversed(self.stack.resources):  # During a rebuild from a snapshot, two have this id.
+            if each.name.endswith("-found") and cluster_id in each.outputs.get("stdout", ""):
+                return each
+        raise CommandError("the stack's outputs are of a cluster that is not in its state. Run `pulumi up` to its end.")
+
+    @cached_property
+    def children(self) -> list[Resource]:
+        """Those of the bootstrap, and of the K3sCluster around it, if there is one."""
+        parents = [self._creating_step.parent, self.urn]
+        return [each for each in self.stack.resources if each.parent in parents]
+
+    def _machine(self, key: str, node: Mapping[str, Any]) -> Machine:
+        ssh = node.get("ssh") or {"address": node["ipv4"], "port": 22, "user": "root"}
+        if "urn" in node or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
+            ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
+            connection = {**ours, "proxy": ours}
+        else:
+            step = self.child(f"{key}-roll") if self.stack.optional_output("cluster_id") else None
+            connection = step.inputs["connection"] if step else {}
+        number = int(node["server_id"]) if "server_id" in node else None
+        urn = self.stack.current_urn(node["urn"]) if node.get("urn") else None
+        return Machine(key, node["name"], node["role"], _login(ssh, connection), node["private_ip"], number, urn)
+
+    def _gateway(self, node: Machine) -> list[Machine]:
+        if not (node.urn and node.login and node.login.bastion):
+            return []
+        address = node.login.bastion.address
+        return [
+            Machine(GATEWAY, each.outputs["name"], GATEWAY, node.login.bastion, server_id=int(each.id), urn=each.urn)
+            for each in self.stack.resources
+            if each.type.endswith(":Server") and each.outputs.get("ipv4Address") == address
+        ]
+
+
+def find(name: str, machines: Sequence[Machine]) -> Machine:
+    for machine in machines:
+        if name in (machine.key, machine.name):
+            return machine
+    raise CommandError(f"there is no node {name}. Use one of: {', '.join(sorted({each.key for each in machines}))}.")
+
+
+def _login(ssh: Mapping[str, Any], connection: Mapping[str, Any]) -> Login:
+    """From a node's output `ssh`, and the connection of one of its steps, which has the keys."""
+    return Login(
+        address=ssh["address"],
+        port=int(ssh["port"]),
+        user=ssh["user"],
+        private_key=connection.get("privateKey"),
+        passphrase=connection.get("privateKeyPassword"),
+        bastion=_login(ssh["bastion"], connection.get("proxy") or {}) if ssh.get("bastion") else None,
+    )

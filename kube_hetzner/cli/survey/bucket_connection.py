@@ -1,0 +1,79 @@
+"""The connection to a bucket: its time limits, and the certificates that it trusts, which are those that k3s trusts."""
+
+import base64
+import io
+import os
+import ssl
+import tarfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from ...state.kept import unwrap
+
+if TYPE_CHECKING:
+    import urllib3
+
+    from ..stack.cluster import Cluster
+
+# A request that gets no answer is sent twice, so a bucket that is silent holds a command up for half a minute.
+CONNECT_SECONDS, SILENCE_SECONDS = 5, 15
+
+
+@dataclass(frozen=True)
+class Trust:
+    authorities: str = ""  # Certificates in PEM. Without any, the public authorities count.
+    verifies: bool = True
+
+    @classmethod
+    def of_k3s(cls, endpoint_ca: str, files: Mapping[str, str], *, verifies: bool) -> Self:
+        """Reads the option etcd-s3-endpoint-ca, each of whose words is a path on the node, or a bundle in base64."""
+        bundles = [files.get(word) or _decoded(word) for word in endpoint_ca.split()]
+        return cls("\n".join(filter(None, bundles)), verifies)
+
+
+def connection_pool(trust: Trust) -> "urllib3.PoolManager":
+    """Returns a pool for minio, whose own waits five minutes for each of six tries."""
+    # These are slow to import, which `status` can do while it waits for the nodes.
+    import certifi
+    import urllib3
+
+    # Python's default context asks more of a private CA than k3s does.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    if not trust.verifies:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+    elif trust.authorities:
+        # The comments in a bundle may have letters that OpenSSL's binding refuses.
+        context.load_verify_locations(cadata=trust.authorities.encode("ascii", "ignore").decode())
+    public = trust.verifies and not trust.authorities
+    return urllib3.PoolManager(
+        ssl_context=context,
+        cert_reqs=context.verify_mode,
+        ca_certs=(os.environ.get("SSL_CERT_FILE") or certifi.where()) if public else None,
+        timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENCE_SECONDS),
+        retries=urllib3.Retry(total=1, status_forcelist=[500, 502, 503, 504], respect_retry_after_header=False),
+    )
+
+
+def setup_files(cluster: "Cluster") -> dict[str, str]:
+    """Returns the files that node_setup gives the control planes, by their paths. The state has them in `roll`."""
+    stash = cluster.child("control-plane-scripts")
+    if not (stash and cluster.k3s_config.get("etcd-s3-endpoint-ca")):
+        return {}
+    with tarfile.open(fileobj=io.BytesIO(base64.b64decode(unwrap(stash.inputs["input"])["archive"]))) as archive:
+        texts = {each.name: file.read().decode() for each in archive if (file := archive.extractfile(each))}
+    # The pool's files come after the cluster's, and replace them.
+    folders = sorted(
+        name.removesuffix("/path") for name in texts if name.startswith("data/setup/") and name.endswith("/path")
+    )
+    return {texts[f"{folder}/path"]: texts[f"{folder}/content"] for folder in folders}
+
+
+def _decoded(word: str) -> str:
+    """Returns nothing for the path of a file that came onto the node in another way than through node_setup.files."""
+    try:
+        return base64.b64decode(word, validate=True).decode()
+    except ValueError:
+        return ""

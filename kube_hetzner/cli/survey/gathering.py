@@ -1,0 +1,167 @@
+"""Asks Hetzner, every machine, the API, the ingress address and the bucket about a cluster, all at once."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, as_completed
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from ...k3s import probe
+from ..background import in_background
+from ..diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
+from ..inspection import Inspection, Record, parse_inspection
+from ..machines import WORKER, Machine
+from ..stack.cluster import Cluster
+from ..stack.ssh import NoAnswer, Ssh
+from . import ingress_probe, schedule
+from .bucket import Bucket, BucketError
+from .cloud import autoscaled_servers, hetzner_api, read_cloud
+from .questions import questions_for
+
+T = TypeVar("T")
+
+
+class Patience(NamedTuple):
+    """In seconds."""
+
+    for_an_answer: int
+    in_all: int
+
+
+# `status` must be quick. A command that acts on the answers must not take a slow machine for a dead one.
+QUICK, THOROUGH = Patience(4, 7), Patience(15, 60)
+
+
+def inspect(
+    cluster: Cluster,
+    ssh: Ssh,
+    machine: Machine,
+    patience: Patience,
+    peers: Sequence[str] = (),
+    questions: Mapping[str, str] | None = None,
+) -> Inspection:
+    data = {"limit": str(patience.for_an_answer), "peers": " ".join(peers), "snapshots": cluster.snapshot_folder}
+    data |= questions if questions and machine.is_control_plane else {}
+    output = ssh.ask(machine, "inspect", data, dial_seconds=patience.for_an_answer, seconds=patience.in_all)
+    return parse_inspection(output)
+
+
+def survey(
+    cluster: Cluster, ssh: Ssh, patience: Patience, *, through_peers: bool = False, in_full: bool = False
+) -> Survey:
+    """Returns what was found out within the time limit.
+
+    With `through_peers`, the control planes also ask each other, which finds one that only SSH cannot reach. `in_full`
+    adds what only the diagnosis needs: the ingress address, DNS, the pods and the releases.
+    """
+    machines, began = list(cluster.machines), datetime.now(UTC)
+    hetzner = in_background(read_cloud, cluster, hetzner_api(cluster, tries=2)) if cluster.is_at_hetzner else None
+    peers = _peers(cluster, hetzner, patience) if through_peers else []
+    deadline = time.monotonic() + patience.in_all
+
+    def outcome(future: Future[T]) -> T | OSError | NoAnswer | BucketError:
+        try:
+            return future.result(max(deadline - time.monotonic(), 0))
+        except TimeoutError:
+            return OSError(f"it has not answered within {patience.in_all} s.")
+        except (OSError, NoAnswer, BucketError) as error:
+            return error
+
+    questions = questions_for(cluster) if in_full else None
+    asked = {each: in_background(inspect, cluster, ssh, each, patience, peers, questions) for each in machines}
+    address = cluster.stack.optional_output("ingress_ip") if in_full and not cluster.is_unfinished else None
+    ingress = in_background(ingress_probe.obstacle, address) if address else None
+    api = in_background(_api_obstacle, cluster)
+    bucket = Bucket.of_cluster(cluster)
+    listing = in_background(bucket.snapshots) if bucket else None
+
+    nodes = _first_list_of_nodes([asked[each] for each in cluster.control_planes], deadline)
+    cloud = outcome(hetzner) if hetzner else None
+    for machine in _autoscaled(cluster, nodes, cloud if isinstance(cloud, Cloud) else None):
+        asked[machine] = in_background(inspect, cluster, ssh, machine, patience)
+
+    def condition(machine: Machine) -> Condition:
+        listed = cloud.servers if isinstance(cloud, Cloud) and machine.server_id else None
+        record = listed.get(machine.server_id or 0) if listed else None
+        server = record["status"] if record else None if listed is None else DELETED
+        # Another machine may have the address of one that is deleted, and one that is off needs no waiting for.
+        answer = OSError(f"it is {server}.") if server in (DELETED, OFF) else outcome(asked[machine])
+        return Condition(
+            machine=machine,
+            server=server,
+            inspection=answer if isinstance(answer, Inspection) else None,
+            silence=answer.reason
+            if isinstance(answer, NoAnswer)
+            else str(answer)
+            if isinstance(answer, OSError)
+            else "",
+            node=nodes.get(machine.name),
+            is_fenced=bool(record and not record["private_net"]),
+            snapshot_due=_snapshot_due(cluster, began, answer) if in_full and machine.is_control_plane else None,
+        )
+
+    api_error, snapshots = outcome(api), outcome(listing) if listing else None
+    ingress_error = outcome(ingress) if ingress else None
+    return Survey(
+        time=began,
+        conditions=[*map(condition, asked)],
+        cloud=cloud if isinstance(cloud, Cloud) else None,
+        cloud_error=str(cloud) if isinstance(cloud, Exception) else None,
+        api_error=None if api_error is None else str(api_error),
+        bucket=_bucket_fault(snapshots) if isinstance(snapshots, Exception) else snapshots,
+        own_uploads=[each for each in snapshots if cluster.has_taken(each.name)] if isinstance(snapshots, list) else [],
+        ingress_error=None if ingress_error is None else str(ingress_error),
+    )
+
+
+def _snapshot_due(cluster: Cluster, now: datetime, answer: Inspection | Exception) -> datetime | None:
+    cron = cluster.k3s_config.get("etcd-snapshot-schedule-cron", schedule.DEFAULT)
+    return schedule.last_due(cron, now, answer.zone) if isinstance(answer, Inspection) else None
+
+
+def _bucket_fault(error: Exception) -> BucketFault:
+    if isinstance(error, BucketError):
+        return BucketFault(error.message, error.has_bad_keys, error.is_missing)
+    return BucketFault(str(error))
+
+
+def _peers(cluster: Cluster, hetzner: Future[Cloud] | None, patience: Patience) -> list[str]:
+    """The private addresses of all control planes. Those that a failed `up` has ordered may hold the quorum."""
+    peers = [each.private_ip for each in cluster.control_planes]
+    with contextlib.suppress(OSError):  # The survey reports it as `cloud_error`.
+        for server in hetzner.result(patience.in_all).unlisted_control_planes if hetzner else []:
+            peers += [attachment["ip"] for attachment in server["private_net"]]
+    return peers
+
+
+def _api_obstacle(cluster: Cluster) -> str | None:
+    if cluster.is_unfinished:
+        return "the stack has no address for it yet"
+    outputs = {"ca.crt": "cluster_ca_certificate", "admin.crt": "client_certificate", "admin.key": "client_key"}
+    context = probe.as_administrator({file: cluster.stack.output(name) for file, name in outputs.items()})
+    return probe.obstacle(cluster.stack.output("api_endpoint"), context)
+
+
+def _first_list_of_nodes(control_planes: Sequence[Future[Inspection]], deadline: float) -> dict[str, Record]:
+    with contextlib.suppress(TimeoutError):
+        for answer in as_completed(control_planes, deadline - time.monotonic()):
+            if not answer.exception() and (nodes := answer.result().nodes) is not None:
+                return {node["metadata"]["name"]: node for node in nodes}
+    return {}
+
+
+def _autoscaled(cluster: Cluster, nodes: Mapping[str, Record], cloud: Cloud | None) -> Iterator[Machine]:
+    """Each has put its host key on its Node. Our SSH key and the gateway are those of any other node."""
+    static = cluster.machines[0].login if cluster.machines else None
+    if not (static and cloud):
+        return
+    is_private = static.address == cluster.machines[0].private_ip
+    for server in autoscaled_servers(cloud):
+        annotations = nodes.get(server["name"], {}).get("metadata", {}).get("annotations", {})
+        private_ip, login = server["private_net"][0]["ip"], None
+        if ssh := annotations.get("kube-hetzner/ssh"):
+            address = private_ip if is_private else server["public_net"]["ipv4"]["ip"]
+            login = replace(static, address=address, host_key=" ".join(ssh.split()[3:5]))
+        yield Machine(server["name"], server["name"], WORKER, login, private_ip, server["id"])

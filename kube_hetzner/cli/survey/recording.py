@@ -1,0 +1,90 @@
+"""Reads from a stack's state what there should be, for the diagnosis to compare with."""
+
+from collections.abc import Iterable
+from ipaddress import ip_network
+
+from ..diagnosis.recorded import Balancer, Firewall, Holdings, Recorded, Rule, Server, Service
+from ..stack.cluster import Cluster
+from ..stack.pulumi_cli import Resource
+from .questions import has_coredns
+
+
+def recorded_of(cluster: Cluster) -> Recorded:
+    config = cluster.k3s_config
+    return Recorded(
+        is_at_hetzner=cluster.is_at_hetzner,
+        is_unfinished=cluster.is_unfinished,
+        is_protected=cluster.is_protected,
+        api_endpoint=cluster.stack.optional_output("api_endpoint"),
+        ingress_address=None if cluster.is_unfinished else cluster.stack.optional_output("ingress_ip"),
+        has_coredns=has_coredns(cluster),
+        takes_snapshots=not config.get("etcd-disable-snapshots"),
+        uploads_snapshots=bool(config.get("etcd-s3")),
+        has_own_snapshot_folder="etcd-snapshot-dir" in config,
+        releases=cluster.releases,
+        holdings=_holdings(cluster),
+    )
+
+
+def rule_of(direction: str, protocol: str, port: str | None, addresses: Iterable[str]) -> Rule:
+    """Spells a rule one way, as the provider and Hetzner each complete what they are given."""
+    networks = sorted({str(ip_network(each, strict=False)) for each in addresses})
+    return Rule(direction, protocol, port or "", tuple(networks))
+
+
+def _holdings(cluster: Cluster) -> Holdings:
+    def of_kind(kind: str, resources: Iterable[Resource] = cluster.hetzner_resources) -> list[Resource]:
+        return [each for each in resources if each.type.startswith("hcloud:") and each.kind == kind and each.id]
+
+    def parts(kind: str, balancer: Resource) -> list[Resource]:
+        """The user's program may have added parts of its own."""
+        found = of_kind(kind, cluster.stack.resources)
+        return [each for each in found if int(each.inputs["loadBalancerId"]) == int(balancer.id)]
+
+    def balancer(resource: Resource) -> Balancer:
+        services = {_listen_port(each): _service(each) for each in parts("LoadBalancerService", resource)}
+        targets = frozenset(map(_target, parts("LoadBalancerTarget", resource)))
+        return Balancer(resource.outputs["name"], services, targets)
+
+    holders = {
+        int(each.inputs["floatingIpId"]): int(each.inputs["serverId"]) for each in of_kind("FloatingIpAssignment")
+    }
+    return Holdings(
+        servers={int(each.id): _server(each) for each in of_kind("Server")},
+        firewalls={int(each.id): _firewall(each) for each in of_kind("Firewall")},
+        balancers={int(each.id): balancer(each) for each in of_kind("LoadBalancer")},
+        floating_ips={int(each.id): None for each in of_kind("FloatingIp")} | holders,
+    )
+
+
+def _server(resource: Resource) -> Server:
+    firewalls = frozenset(map(int, resource.inputs.get("firewallIds") or []))
+    return Server(resource.outputs["name"], resource.outputs["serverType"], firewalls)
+
+
+def _firewall(resource: Resource) -> Firewall:
+    rules = (
+        rule_of(
+            each["direction"],
+            each["protocol"],
+            each.get("port"),
+            each.get("sourceIps") or each.get("destinationIps") or [],
+        )
+        for each in resource.inputs.get("rules") or []
+    )
+    return Firewall(resource.outputs["name"], frozenset(rules))
+
+
+def _listen_port(service: Resource) -> int:
+    """The provider fills in the ports that a user's own service for HTTP leaves out."""
+    return int((service.outputs | service.inputs)["listenPort"])
+
+
+def _service(service: Resource) -> Service:
+    given = service.outputs | service.inputs
+    return Service(int(given["destinationPort"]), bool(given.get("proxyprotocol")))
+
+
+def _target(target: Resource) -> str:
+    given = target.inputs
+    return str(given.get("labelSelector") or given.get("ip") or f"server {int(given['serverId'])}")

@@ -1,0 +1,44 @@
+"""Our own requests to Hetzner: the gate's, and those that the provider has no function for."""
+
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import pulumi_hcloud as hcloud
+from pulumi import Output, ProviderResource
+
+from ...engine.sdk import has_engine, value_of
+from ...engine.threads import in_thread
+from ...errors import KubeHetznerError, Problem, SettingsError
+from .library_api import HcloudApi
+from .rest import ApiError, HetznerApi
+from .token import HOW_TO_GET_A_TOKEN, HOW_TO_MAKE_A_TOKEN, if_set
+
+T = TypeVar("T")
+
+
+class HetznerClient:
+    def __init__(self, token: Output[str], endpoint: Output[str | None] | None, setting: str = "hcloud_token") -> None:
+        """`setting` is where the token comes from, for messages."""
+        self._setting = setting
+        self.access: dict[str, Any] = {"token": token, "endpoint": endpoint}
+
+    @classmethod
+    def like(cls, provider: ProviderResource | None, token: Output[str]) -> Self:
+        """A client for the endpoint of the user's provider, if there is one."""
+        return cls(token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None)
+
+    async def request(self, work: Callable[[HetznerApi], T]) -> T | None:
+        """Runs `work` with the API.
+
+        It returns None under Pulumi's mocks, and in a preview in which the token is unknown.
+        """
+        access = await value_of(Output.from_input(self.access))
+        if not (access and has_engine()):
+            return None
+        try:
+            return await in_thread(lambda: work(HcloudApi(**access)))
+        except OSError as error:
+            if isinstance(error, ApiError) and error.code == "unauthorized":
+                fix = HOW_TO_GET_A_TOKEN if self._setting == "hcloud_token" else HOW_TO_MAKE_A_TOKEN
+                raise SettingsError([Problem(self._setting, f"Hetzner does not know this token. {fix}")]) from None
+            raise KubeHetznerError(f"A request to Hetzner's API failed: {error}") from None

@@ -1,0 +1,1 @@
+"""The private network, and the firewalls on the public one."""

@@ -1,0 +1,1 @@
+"""The cluster's machines: static nodes, autoscaled groups, the gateway and dedicated servers."""

@@ -1,0 +1,50 @@
+"""How we log in to a new server: the SSH keys, and the user data that brings them.
+
+Pods can read user data. It has no `runcmd`, which would displace Hetzner's own.
+"""
+
+import secrets
+from typing import Any
+
+import pulumi_hcloud as hcloud
+import yaml
+from pulumi import Input, Output
+
+from ...common import keys
+from ...engine.stashes import remember
+from ...k3s.blueprint import HostLogin
+from ..project import Project
+
+
+class ServerAccess:
+    def __init__(self, project: Project) -> None:
+        scope = project.generation_scope
+        self.private_key = remember(scope, "ssh-private-key", keys.new_ssh_key(), secret=True)
+        self._host_key_seed = remember(scope, "host-key-seed", secrets.token_hex(32), secret=True)
+        # A server that is ordered without one of the project's SSH keys has an expired root password, and runs no
+        # command. We register a throwaway key for that. A project accepts each key only once, so it might refuse a
+        # user's key, or our own after a killed `up`.
+        self.project_key = hcloud.SshKey(
+            scope.name("ssh-key"),
+            public_key=keys.ssh_public_key(keys.new_ssh_key()),
+            labels=project.labels(),
+            opts=scope.options(ignore_changes=["publicKey"]),
+        ).id
+
+    def user_data(self, key: str) -> Output[str]:
+        host_key = self._host_key(key)
+        return self._cloud_config(ssh_keys={"ecdsa_private": host_key[0], "ecdsa_public": host_key[1]})
+
+    def user_data_that_runs(self, script: Output[str]) -> Output[str]:
+        file = {"path": "/var/lib/cloud/scripts/per-instance/kube-hetzner", "permissions": "0700", "content": script}
+        return self._cloud_config(write_files=[file])
+
+    def first_login(self, key: str, address: Input[str]) -> HostLogin:
+        return HostLogin(address=address, host_key=self._host_key(key)[1], private_key=self.private_key)
+
+    def _host_key(self, key: str) -> Output[tuple[str, str]]:
+        return self._host_key_seed.apply(lambda seed: keys.derive_host_key(seed, key))
+
+    def _cloud_config(self, **more: Any) -> Output[str]:
+        config = {"ssh_pwauth": False, "ssh_authorized_keys": [self.private_key.apply(keys.ssh_public_key)], **more}
+        return Output.from_input(config).apply(lambda known: "#cloud-config\n" + yaml.safe_dump(known))

@@ -1,0 +1,1 @@
+"""What leads traffic to the nodes: load balancers, Floating IPs and DNS records."""

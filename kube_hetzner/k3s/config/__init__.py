@@ -1,0 +1,1 @@
+"""What k3s is configured with on each node, and which changes of that a cluster can take."""

@@ -1,0 +1,56 @@
+"""The settings that k3s cannot change on a cluster that exists."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...engine.frozen import DESTROY, REBUILD, Frozen
+from ...settings.k3s_options import MUST_MATCH
+from ...settings.model import BootstrapSettings, K3sSettings, Settings
+
+
+def frozen_in_a_cluster(settings: Settings) -> list[Frozen]:
+    return _frozen(
+        settings,
+        options=settings.k3s_config | settings.control_plane.k3s_config,
+        cloud_controller={"addons.ccm.enabled": settings.addons.ccm.enabled},
+        cni=settings.network.cni,
+        encrypt=settings.network.encrypt,
+        remedy=REBUILD,
+    )
+
+
+def frozen_on_own_machines(settings: BootstrapSettings) -> list[Frozen]:
+    return _frozen(
+        settings,
+        options=settings.k3s_config,
+        cloud_controller={"cloud_provider is external": settings.cloud_provider == "external"},
+        cni="flannel",
+        encrypt=False,
+        remedy=DESTROY,
+    )
+
+
+def _frozen(
+    settings: K3sSettings,
+    *,
+    options: Mapping[str, Any],
+    cloud_controller: Mapping[str, bool],
+    cni: str,
+    encrypt: bool,
+    remedy: str,
+) -> list[Frozen]:
+    network = settings.network
+    founding = {
+        "network.pod_cidr": str(network.pod_cidr),
+        "network.service_cidr": str(network.service_cidr),
+        "network.cluster_domain": network.cluster_domain,
+        # A cloud controller looks only at nodes that were told to wait for one when they registered.
+        **cloud_controller,
+        **{f"k3s_config.{option}": options.get(option) for option in MUST_MATCH},
+    }
+    pod_network = {
+        "network.cni": cni,
+        "registries.embedded_mirror": settings.registries.embedded_mirror,
+        **({"network.encrypt": encrypt} if cni == "flannel" else {}),
+    }
+    return [Frozen("founding-settings", founding, remedy), Frozen("pod-network", pod_network, remedy)]

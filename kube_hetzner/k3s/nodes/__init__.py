@@ -1,0 +1,1 @@
+"""The steps that prepare, join, update and remove the cluster's nodes."""

@@ -1,0 +1,1 @@
+"""What runs on the machines, and how it gets there. Nothing here imports Pulumi."""

@@ -7,13 +7,12 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from kube_hetzner.remote.archives import SOURCES
+from tests.lab.places import CHECKOUT
 
 _folder = tempfile.TemporaryDirectory()
 SCRIPTS = Path(_folder.name)
-for _name, _source in SOURCES.items():
-    (SCRIPTS / _name).parent.mkdir(exist_ok=True)
-    shutil.copy(_source, SCRIPTS / _name)
+for _room in (CHECKOUT / "kube_hetzner/remote/scripts").iterdir():
+    shutil.copytree(_room, SCRIPTS / "lib" if _room.name == "lib" else SCRIPTS, dirs_exist_ok=True)
 
 
 def files_in(archive):

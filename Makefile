@@ -2,10 +2,9 @@ PYTHON ?= python3
 STACK ?= dev
 VENV := .venv/bin
 LAB := $(VENV)/python -m tests.lab
-# Two files at a time in one lab: much of a scenario is waiting.
-SCENARIOS := pytest -v --durations=10 --numprocesses 2 --dist loadscope
-# The random seeds take as long as all the rest, so they start first.
-SOAK := tests/e2e/soak/test_random.py $(filter-out %/test_random.py,$(wildcard tests/e2e/soak/test_*.py))
+# Much of a scenario is waiting, so it takes four files at a time to keep two cores busy.
+SCENARIOS := pytest -v --durations=10 --numprocesses 4 --dist loadgroup --no-loadscope-reorder
+SCHEDULE := $(VENV)/python -m tests.e2e.schedule
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
 .PHONY: help up destroy rehearse live test lint unit package versions sdks settings lock e2e soak bench lab token
@@ -58,11 +57,12 @@ lock: .venv/.installed-dev ## Write constraints.txt after a change of the depend
 settings: .venv/.installed-dev ## Write the types, schemas and manual that follow from settings/model.py
 	$(VENV)/python -m tools.settings
 
-e2e: .venv/.installed-dev ## The lab scenarios
-	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" $(LAB) $(SCENARIOS) $(or $(TESTS),tests/e2e --ignore tests/e2e/soak)
+e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/test_dev.py picks some
+	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" LAB_YAML=1 \
+		$(LAB) $(SCENARIOS) $(or $(TESTS),$$($(SCHEDULE) ci))
 
-soak: .venv/.installed-dev ## The slow scenarios, and 25 random operations for each of SEEDS='1 2 3'
-	@LAB_YAML=1 $(LAB) $(SCENARIOS) --no-loadscope-reorder $(or $(TESTS),$(SOAK))
+soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1, 2 or 3 runs a part of under 30 minutes
+	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && $(LAB) $(SCENARIOS) $(or $(TESTS),$$files)
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
 	@$(LAB) python -m tests.bench $(PARTS)

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.lab import autoscaler, client, web_app
 from tests.lab.places import OPERATOR
@@ -60,9 +61,10 @@ class Cluster(Stack):
         return self.run("kubectl", "exec", pod["metadata"]["name"], "--", "sh", "-ec", script).strip()
 
     def change(self, *flags, fails=False, **settings):
-        """An edit and one `up`."""
+        """An edit and one `up`. As nothing kills this `up`, Pulumi need write the state only at its end."""
         self.edit(**settings)
-        return self.up("--skip-preview", *flags, fails=fails)
+        with patch.dict(self.env, PULUMI_SKIP_CHECKPOINTS="true"):
+            return self.up("--skip-preview", *flags, fails=fails)
 
     def preview(self, *, fails=False, **settings):
         """Of an edit, which is then taken back."""

@@ -15,10 +15,18 @@ def pytest_configure(config):
     config.pluginmanager.import_plugin("tests.e2e.shared_clusters")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps the tests of a file, or of a class, on one worker, unless a test names a group of its own."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.parent.name))
+
+
 def pytest_sessionstart():
     if not is_in_lab():
         pytest.exit("The scenarios need the lab: run `make e2e`.", 1)
-    # Most of a scenario's processor time is Pulumi's, for writing its state. The benchmark runs without these.
+    # These spare Pulumi processor time. The benchmark runs without them.
     os.environ.update(GOGC="400", PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS="true")
 
 

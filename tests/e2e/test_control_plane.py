@@ -1,4 +1,4 @@
-"""Day two for a control plane of several: from one to three, a replacement, an upgrade, and back to one."""
+"""Day two for a control plane of several: from one to three, replacements, upgrades, and back to one."""
 
 import re
 
@@ -24,7 +24,16 @@ def cluster(new_cluster):
     return cluster
 
 
-def test_d6_one_to_three(cluster, tmp_path):
+@pytest.mark.data_loss
+def test_a_killed_join_is_undone(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.edit(controlPlane={"count": 3})
+        assert cluster.kill_up(at=r"control-plane-1-join creating", delay=3)
+        cluster.change(controlPlane={"count": 1})
+    is_the_same_cluster_of(1, cluster)
+
+
+def test_one_to_three(cluster, tmp_path):
     with stays_up(cluster, tmp_path) as witness:
         cluster.change(controlPlane={"count": 3})
     assert [len(members) for members in witness.memberships] == [1, 2, 3]
@@ -47,7 +56,8 @@ def test_the_balancer_is_told_of_a_control_plane_that_has_lost_its_etcd(cluster)
     eventually(lambda: health() == "200")
 
 
-def test_d4_the_first_is_replaced_and_no_control_plane_goes_on_naming_it(cluster, tmp_path):
+@pytest.mark.data_loss
+def test_the_first_is_replaced_and_no_control_plane_goes_on_naming_it(cluster, tmp_path):
     old = cluster.outputs()["nodes"]["control-plane-0"]
     with stays_up(cluster, tmp_path) as witness:
         cluster.replace("control-plane-0")
@@ -60,12 +70,14 @@ def test_d4_the_first_is_replaced_and_no_control_plane_goes_on_naming_it(cluster
     assert named_server(cluster, "web-0") == old["private_ip"]
 
 
+@pytest.mark.data_loss
 def test_each_control_plane_keeps_its_own_snapshots_in_the_bucket(cluster):
     names = [cluster.name_of(key) for key in keys_of(control_plane=3)]
     eventually(lambda: [len(s3.objects("three", name)) for name in names] == [1, 1, 1], seconds=90)
 
 
-def test_d9_a_snapshot_then_the_control_planes_one_by_one_and_then_the_agents(cluster, tmp_path):
+@pytest.mark.data_loss
+def test_a_snapshot_then_the_control_planes_one_by_one_and_then_the_agents(cluster, tmp_path):
     with stays_up(cluster, tmp_path):
         output = cluster.change(k3sVersion=NEW)
     assert set(cluster.versions().values()) == {NEW}
@@ -76,7 +88,30 @@ def test_d9_a_snapshot_then_the_control_planes_one_by_one_and_then_the_agents(cl
     assert output.index("control-plane-2-roll updated") < output.index(f"updating {cluster.name_of('web-0')}")
 
 
-def test_d6_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
+@pytest.mark.data_loss
+def test_a_bad_option_stops_at_the_first_control_plane(cluster, tmp_path):
+    others = ["control-plane-1", "control-plane-2", "web-0"]
+    running = cluster.k3s_processes(*others)
+    with stays_up(cluster, tmp_path):
+        output = cluster.change(k3sConfig={"kube-apiserver-arg": ["no-such-flag=1"]}, fails=True)
+        assert "the change failed and was undone" in output
+        cluster.change(k3sConfig=None)
+    assert cluster.k3s_processes(*others) == running
+    is_the_same_cluster_of(3, cluster)
+
+
+@pytest.mark.data_loss
+def test_the_first_is_dead_and_is_replaced_in_the_same_up_as_an_upgrade(cluster, tmp_path):
+    with stays_up(cluster, tmp_path):
+        cluster.project.power("control-plane-0", "poweroff")
+        output = cluster.replace("control-plane-0", k3sVersion="v1.36.7+k3s1")
+    assert output.index("taking a snapshot") < output.index("joining through") < output.index("restarting k3s")
+    assert set(cluster.versions().values()) == {"v1.36.7+k3s1"}
+    is_the_same_cluster_of(3, cluster)
+
+
+@pytest.mark.data_loss
+def test_three_to_one_and_a_removed_one_does_not_come_back(cluster, tmp_path):
     """With etcd's leader among those that leave, which is the hardest case."""
     members = cluster.etcd("control-plane-0", "member list").splitlines()
     leaver = next(member.partition(",")[0] for member in members if "control-plane-1" in member)

@@ -43,7 +43,7 @@ def test_a_bad_setting_buys_nothing(dev, bad, good, message):
     assert dev.project.inventory() == {"ssh_keys": ["mine"]}
 
 
-def test_c1_one_up_from_an_empty_stack(dev):
+def test_one_up_from_an_empty_stack(dev):
     dev.destroy()
     assert "kubernetes:helm.sh/v3:Release" in dev.pulumi("preview", "--diff")
     dev.up("--skip-preview", "--diff")
@@ -73,7 +73,7 @@ def test_outputs(dev):
     assert dev.ssh(address, outputs["ssh_private_key"]).returncode == 0
 
 
-def test_c4_the_ccm_starts_while_ordinary_pods_cannot(dev):
+def test_the_ccm_starts_while_ordinary_pods_cannot(dev):
     events = dev.get("events", "--namespace=kube-system", "--field-selector=reason=FailedScheduling")
     held_back = " ".join(event["involvedObject"]["name"] for event in events)
     assert "coredns" in held_back
@@ -81,7 +81,7 @@ def test_c4_the_ccm_starts_while_ordinary_pods_cannot(dev):
     assert taints(dev.nodes()["control-plane-0"]) == set()
 
 
-def test_c7_the_users_key_logs_in_though_the_project_has_it(dev):
+def test_the_users_key_logs_in_though_the_project_has_it(dev):
     assert dev.ssh(dev.outputs()["api_ip"], USERS_KEY).returncode == 0
 
 
@@ -104,12 +104,12 @@ def test_the_route_to_the_metadata_service_is_pinned_to_the_public_interface(dev
     assert routes[0].split()[1:5] == routes[1].split()[1:5]
 
 
-def test_c10_workloads_and_ingress_on_the_only_node(dev):
+def test_workloads_and_ingress_on_the_only_node(dev):
     promises.serves_an_ingress(dev)
     assert all(map(is_ready, dev.get("pods", "--all-namespaces")))
 
 
-def test_c11_a_plain_service_gets_a_balancer_and_the_ccm_makes_no_routes(dev):
+def test_a_plain_service_gets_a_balancer_and_the_ccm_makes_no_routes(dev):
     dev.kubectl(
         "expose", "deployment", "page", "--name=plain", "--type=LoadBalancer", "--port=80", "--target-port=8080"
     )
@@ -123,10 +123,11 @@ def test_c11_a_plain_service_gets_a_balancer_and_the_ccm_makes_no_routes(dev):
     dev.kubectl("delete", "service", "plain")
 
 
-def test_d1_a_second_up_changes_nothing(dev, tmp_path):
+def test_a_second_up_changes_nothing(dev, tmp_path):
     promises.nothing_changes(dev, tmp_path)
 
 
+@pytest.mark.data_loss
 def test_what_is_fixed_at_founding_is_refused_in_preview(dev):
     dev.edit(network={"podCidr": "10.52.0.0/16"})
     output = dev.up(fails=True)
@@ -135,7 +136,7 @@ def test_what_is_fixed_at_founding_is_refused_in_preview(dev):
     assert "Updating" not in output
 
 
-def test_c9_no_secret_shows_even_when_up_fails(dev):
+def test_no_secret_shows_even_when_up_fails(dev):
     dev.edit(k3sConfig={"kubelet-arg": ["no-such-flag=1"]})
     output = dev.up("--diff", fails=True)
     dev.edit(k3sConfig=None)

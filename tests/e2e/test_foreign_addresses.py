@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.data_loss
+
 ZONE = "foreign.test"
 THEIRS = ["192.0.2.99"]
 

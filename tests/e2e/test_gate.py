@@ -15,6 +15,8 @@ from . import claims, promises
 from .cluster import PROGRAMS
 from .refusals import LEDGER, LOCAL_VOLUME, REFUSALS, SETTINGS, books, plain
 
+pytestmark = pytest.mark.data_loss
+
 IS_PROTECTED = "This cluster is protected, so nothing was deleted"
 
 
@@ -86,7 +88,7 @@ def test_what_a_preview_refuses_an_up_refuses_with_nothing_changed(cluster, slip
         is_refused_both_ways(cluster, *words)
 
 
-def test_so_is_another_projects_token_even_once_the_stored_one_is_revoked(cluster):
+def test_another_projects_token_is_refused_even_once_the_stored_one_is_revoked(cluster):
     stored, cluster.project.token = cluster.project.token, cluster.project.new_token()
     cluster.project.revoke_token(stored)
     cluster.env["HCLOUD_TOKEN"] = cluster.project.token

@@ -50,7 +50,7 @@ def cluster(new_cluster, tmp_path_factory):
     return new_cluster("readme", program=program, project="shop")
 
 
-def test_s5_the_readmes_program_takes_the_manuals_commands_for_backups(cluster):
+def test_the_readmes_program_takes_the_manuals_commands_for_backups(cluster):
     bucket = s3.new_bucket("my-backups")
     commands = next(block for block in blocks("docs/operations.md", "sh") if "backups.s3" in block).splitlines()
     for command, typed in zip(commands, [None, None, bucket["accessKey"], bucket["secretKey"]], strict=True):
@@ -62,7 +62,7 @@ def test_s5_the_readmes_program_takes_the_manuals_commands_for_backups(cluster):
     assert cluster.get("namespace", "app")
 
 
-def test_s5_a_program_that_would_ignore_them_is_refused(cluster):
+def test_a_program_that_would_ignore_them_is_refused(cluster):
     program = cluster.folder / "__main__.py"
     program.write_text(program.read_text().replace(".from_config(", "("))
     output = cluster.preview(fails=True, **{"kube-hetzner:location": None, "kube-hetzner:controlPlane": None})

@@ -143,6 +143,7 @@ def test_a_rebooted_node_comes_back_with_its_pods_and_ports(cluster):
     assert reaches_the_operator(cluster) == [False, False]
 
 
+@pytest.mark.data_loss
 def test_a_control_plane_that_has_lost_its_data_makes_no_empty_cluster(cluster):
     cluster.on("control-plane-0", "systemctl stop k3s && rm -r /var/lib/rancher/k3s/server/db && systemctl start k3s")
     assert cluster.on("control-plane-0", "systemctl is-active k3s || true") == "inactive"

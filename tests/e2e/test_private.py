@@ -121,6 +121,7 @@ def test_what_a_live_cluster_cannot_change_is_refused_in_preview(cluster, change
     assert "raise generation as well" in output
 
 
+@pytest.mark.data_loss
 def test_destroy_leaves_the_network_and_what_is_not_shown_to_be_ours(cluster):
     cluster.kubectl("create", "service", "loadbalancer", "shop", "--tcp=80")
     eventually(lambda: cluster.get("service", "shop")["status"]["loadBalancer"])

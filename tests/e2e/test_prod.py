@@ -20,7 +20,7 @@ def prod(new_cluster):
     return cluster
 
 
-def test_c1_preview_and_one_up(prod):
+def test_preview_and_one_up(prod):
     prod.up("--diff")
     promises.is_complete(prod, NODES)
 
@@ -50,7 +50,7 @@ def test_only_ssh_and_the_balancers_are_open(prod):
         assert open_ports(outputs["nodes"][key]["ipv4"], [22, 80, 443, 2379, 2380, 6440, 6443, 10250]) == {22}
 
 
-def test_c7_the_users_key_logs_in_to_every_node(prod):
+def test_the_users_key_logs_in_to_every_node(prod):
     for node in prod.outputs()["nodes"].values():
         assert prod.ssh(node["ipv4"], USERS_KEY, command="hostname").stdout.strip() == node["name"]
 
@@ -76,14 +76,14 @@ def test_the_logs_of_a_pod_on_a_worker(prod):
     eventually(lambda: "a line for the log" in prod.kubectl("logs", "deployment/visitor"))
 
 
-def test_c9_secrets_stay_secret_and_agents_lack_the_server_token(prod):
+def test_secrets_stay_secret_and_agents_lack_the_server_token(prod):
     promises.keeps_its_secrets(prod)
     held = prod.on("worker-0", "grep -rhI --exclude-dir=containerd '' /etc/rancher /etc/kube-hetzner /var/lib/rancher")
     assert "::node:" in held
     assert prod.outputs()["k3s_token"] not in held
 
 
-def test_d1_a_second_up_changes_nothing(prod, tmp_path):
+def test_a_second_up_changes_nothing(prod, tmp_path):
     promises.nothing_changes(prod, tmp_path)
 
 

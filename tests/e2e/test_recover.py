@@ -28,6 +28,7 @@ def test_status_of_a_healthy_cluster_that_is_protected_and_has_no_bucket(cluster
     assert "\x1b" not in kube_hetzner(cluster, "status", status=1)
 
 
+@pytest.mark.data_loss
 def test_recover_refuses_while_there_is_a_quorum(cluster):
     assert "etcd has its quorum" in kube_hetzner(cluster, "recover --yes", status=1)
 
@@ -46,6 +47,7 @@ def test_replace_lists_a_pending_edit_and_changes_nothing(cluster):
     assert (cluster.servers(), cluster.json("stack", "export")) == before
 
 
+@pytest.mark.data_loss
 def test_recover_and_one_up_bring_back_three_with_every_acknowledged_write(cluster, tmp_path):
     before, lost = cluster.servers(), [cluster.name_of(key) for key in ("control-plane-0", "control-plane-1")]
     client.fault("download-corrupt", "night-control-plane-1")

@@ -57,6 +57,7 @@ def has_the_newest_scripts(cluster):
     assert "member/wal" in cluster.on("control-plane-0", "systemctl show --property ExecCondition k3s")
 
 
+@pytest.mark.data_loss
 def test_the_scripts_are_brought_up_to_date_and_no_server_is_replaced_or_restarted(cluster):
     def state():
         return cluster.servers(), cluster.k3s_processes(), cluster.uids(), cluster.outputs()["kubeconfig"]
@@ -79,6 +80,7 @@ def test_day_two_goes_on(cluster):
         cluster.kubectl("get", "nodes", kubeconfig=leaked)
 
 
+@pytest.mark.data_loss
 def test_the_stack_goes_back_to_a_snapshot_of_the_release_by_a_rebuild(cluster):
     [snapshot] = s3.objects(cluster.backups["s3"]["bucket"])
     cluster.kubectl("delete", "configmap", "heirloom")
@@ -128,6 +130,7 @@ def what_must_stay(cluster):
     }
 
 
+@pytest.mark.data_loss
 def test_the_second_release_gets_the_fixes_with_nothing_replaced_or_deleted_and_no_restart_of_k3s(second):
     before = what_must_stay(second)
     assert before["records"]["@/A"] == [second.outputs()["ingress_ip"]]

@@ -16,6 +16,8 @@ from tests.lab.waiting import eventually
 from . import promises
 from .command import kube_hetzner
 
+pytestmark = pytest.mark.data_loss
+
 SHARED_STATE = {
     "PULUMI_BACKEND_URL": f"s3://state?endpoint={s3.ENDPOINT}&use_path_style=true&region=us-east-1",
     "AWS_ACCESS_KEY_ID": s3.KEYS["accessKey"],
@@ -90,7 +92,7 @@ def test_a_colleague_shares_the_state_and_clears_a_stale_lock(source, tmp_path):
     colleague.up("--skip-preview", "--expect-no-changes")
 
 
-def test_d23_no_restore_beside_its_source(source, copy, bucket):
+def test_no_restore_beside_its_source(source, copy, bucket):
     before = source.project.inventory()
     copy.edit(restore={"snapshot": "any", "s3": bucket})
     set_secrets(copy, **{"restore.k3sToken": source.outputs()["k3s_token"]})

@@ -11,6 +11,8 @@ from tests.lab.stack import Stack
 from . import promises
 from .cluster import PROGRAMS
 
+pytestmark = pytest.mark.data_loss
+
 VERSION = "v1.35.0+k3s1"
 
 
@@ -34,7 +36,7 @@ def is_untouched(cluster):
     assert cluster.get("configmap", "precious", "--namespace=app")
 
 
-def test_s2_a_generation_that_is_dropped_or_misspelt(cluster):
+def test_a_generation_that_is_dropped_or_misspelt(cluster):
     assert "generation: is not set, but the cluster is at generation 1" in cluster.change(generation=None, fails=True)
     output = cluster.preview(**{"kube_hetzner:generation": 1}, fails=True)
     assert "Write it as kube-hetzner:generation" in output
@@ -43,7 +45,7 @@ def test_s2_a_generation_that_is_dropped_or_misspelt(cluster):
     is_untouched(cluster)
 
 
-def test_s2_a_stack_file_that_is_emptied(cluster):
+def test_a_stack_file_that_is_emptied(cluster):
     whole = cluster.file.read_text()
     cluster.file.write_text(yaml.safe_dump({"encryptionsalt": yaml.safe_load(whole)["encryptionsalt"]}))
     output = cluster.change(fails=True)
@@ -53,21 +55,21 @@ def test_s2_a_stack_file_that_is_emptied(cluster):
     is_untouched(cluster)
 
 
-def test_s3_another_projects_token_is_refused_before_it_is_stored(cluster):
+def test_another_projects_token_is_refused_before_it_is_stored(cluster):
     output = with_env(cluster, HCLOUD_TOKEN=client.new_project()).up("--skip-preview", fails=True)
     assert "hcloud_token: belongs to another Hetzner project" in output
     assert "Traceback" not in output
     cluster.up("--skip-preview", "--refresh", "--expect-no-changes")
 
 
-def test_s6_a_version_that_is_dropped_upgrades_nothing(cluster):
+def test_a_version_that_is_dropped_upgrades_nothing(cluster):
     running = cluster.k3s_processes()
     cluster.edit(k3sVersion=None)
     assert f"k3s_version changes from {VERSION} to not set: the cluster keeps the version" in cluster.up()
     assert (cluster.versions(), cluster.k3s_processes()) == ({"control-plane-0": VERSION}, running)
 
 
-def test_s4_another_name_is_refused(cluster):
+def test_another_name_is_refused(cluster):
     output = with_env(cluster, CLUSTER_NAME="renamed").up("--skip-preview", fails=True)
     assert "Pulumi would delete it, with all that is in Kubernetes" in output
     assert "To keep it, name it slips again" in output
@@ -75,7 +77,7 @@ def test_s4_another_name_is_refused(cluster):
     is_untouched(cluster)
 
 
-def test_s4_another_parent_is_refused_and_the_way_to_keep_the_cluster_replaces_nothing(cluster):
+def test_another_parent_is_refused_and_the_way_to_keep_the_cluster_replaces_nothing(cluster):
     output = with_env(cluster, HAS_PARENT="1").up(fails=True)
     cluster.env |= {"HAS_PARENT": "1", "ALIASES": re.search(r"aliases=\['(.*?)'\]", output)[1]}
     assert [name for op, name in cluster.changes() if "replace" in op] == []
@@ -83,7 +85,7 @@ def test_s4_another_parent_is_refused_and_the_way_to_keep_the_cluster_replaces_n
     is_untouched(cluster)
 
 
-def test_s1_a_rebuild_is_undone_before_the_users_resources_have_moved(cluster):
+def test_a_rebuild_is_undone_before_the_users_resources_have_moved(cluster):
     cluster.edit(generation=2)
     assert cluster.kill_up(at="slips-g2-csi creating")
     cluster.edit(generation=1)
@@ -93,7 +95,7 @@ def test_s1_a_rebuild_is_undone_before_the_users_resources_have_moved(cluster):
     is_untouched(cluster)
 
 
-def test_s1_and_after_that_the_undo_is_refused_and_the_rebuild_can_end(cluster):
+def test_once_they_have_moved_the_undo_is_refused_and_the_rebuild_can_end(cluster):
     old = cluster.outputs()["kubeconfig"]
     cluster.edit(generation=2)
     assert "a later resource" in with_env(cluster, FAILS_LATE="1").up("--skip-preview", fails=True)
@@ -106,7 +108,7 @@ def test_s1_and_after_that_the_undo_is_refused_and_the_rebuild_can_end(cluster):
     promises.is_complete(cluster, ["control-plane-0"])
 
 
-def test_s3_a_cluster_that_was_really_deleted_can_be_rebuilt_or_destroyed(cluster):
+def test_a_cluster_that_was_really_deleted_can_be_rebuilt_or_destroyed(cluster):
     cluster.project.delete("control-plane-0")
     assert "If they have been deleted, raise generation" in cluster.preview(fails=True)
     cluster.edit(generation=3)

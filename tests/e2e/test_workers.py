@@ -38,7 +38,7 @@ def test_a_pool_that_is_renamed_leaves_no_volume_behind(cluster):
     assert "pvc-kept" not in output
 
 
-def test_d2_only_the_pool_that_is_taken_out_goes(cluster, tmp_path):
+def test_only_the_pool_that_is_taken_out_goes(cluster, tmp_path):
     servers, running = cluster.servers() - {cluster.name_of("b-0")}, cluster.k3s_processes("a-0", "c-0")
     with stays_up(cluster, tmp_path):
         output = cluster.change(nodePools={"b": None})
@@ -47,7 +47,7 @@ def test_d2_only_the_pool_that_is_taken_out_goes(cluster, tmp_path):
     assert set(cluster.nodes()) == set(keys_of(control_plane=1, a=3, c=1))
 
 
-def test_d3_d19_a_budget_stops_a_scale_down_and_undoing_it_leaves_nothing_cordoned(cluster):
+def test_a_budget_stops_a_scale_down_and_undoing_it_leaves_nothing_cordoned(cluster):
     cluster.kubectl("create", "deployment", "pinned", "--image=web", "--replicas=0")
     spec = f'{{"spec": {{"replicas": 1, "template": {{"spec": {{"nodeName": "{cluster.name_of("a-2")}"}}}}}}}}'
     cluster.kubectl("patch", "deployment", "pinned", "--patch", spec)
@@ -63,7 +63,7 @@ def test_d3_d19_a_budget_stops_a_scale_down_and_undoing_it_leaves_nothing_cordon
     promises.is_complete(cluster, keys_of(control_plane=1, a=3, c=1))
 
 
-def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone(cluster):
+def test_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone(cluster):
     """Leaving the deletes out stops this `up` where a kill would hurt most."""
     servers, name = cluster.servers(), cluster.name_of("a-2")
     cluster.change("--exclude", "**::workers-a-2-prepare", nodePools={"a": {"count": 2}}, drainForce=True)
@@ -78,6 +78,7 @@ def test_d3_the_node_goes_before_its_server_and_comes_back_if_the_edit_is_undone
 
 
 @pytest.mark.parametrize("step", ["roll", "leave", "repoint"])
+@pytest.mark.data_loss
 def test_a_step_that_is_meant_for_another_machine_does_nothing(cluster, step):
     archive = archives.archive(step, {"name": "another", "role": "agent"})
     said = cluster.on("c-0", f"! echo {archive} | {archives.LAUNCHER} {step} 2>&1")
@@ -94,7 +95,7 @@ def test_a_scale_down_that_fails_at_the_last_moment_is_undone(cluster):
     promises.is_complete(cluster, keys_of(control_plane=1, a=3, c=1))
 
 
-def test_d14_d16_keys_labels_and_taints_change_on_live_nodes_from_a_new_address(cluster):
+def test_keys_labels_and_taints_change_on_live_nodes_from_a_new_address(cluster):
     name, servers, running = cluster.name_of("c-0"), cluster.servers(), cluster.k3s_processes("control-plane", "c-0")
     for verb, theirs in {"label": "theirs=1", "annotate": "theirs=1", "taint": "theirs:NoSchedule"}.items():
         cluster.kubectl(verb, "node", name, theirs)
@@ -126,7 +127,8 @@ def test_a_new_generation_replaces_a_pool_with_a_dead_node_in_it(cluster, tmp_pa
     promises.is_complete(cluster, keys_of(control_plane=1, a=2, c=1))
 
 
-def test_x5_the_sweep_deletes_nothing_while_servers_live(cluster):
+@pytest.mark.data_loss
+def test_the_sweep_deletes_nothing_while_servers_live(cluster):
     cluster.kubectl("create", "service", "loadbalancer", "shop", "--tcp=80")
     eventually(lambda: cluster.get("service", "shop")["status"]["loadBalancer"])
     before = cluster.project.inventory()
@@ -140,7 +142,8 @@ def test_x5_the_sweep_deletes_nothing_while_servers_live(cluster):
     assert cluster.project.inventory() == before
 
 
-def test_x4_something_foreign_on_the_network_is_named_and_spared(cluster):
+@pytest.mark.data_loss
+def test_something_foreign_on_the_network_is_named_and_spared(cluster):
     [driver] = cluster.get(
         "deployment", "--namespace=kube-system", "--field-selector=metadata.name=hcloud-csi-controller"
     )
@@ -158,6 +161,7 @@ def test_x4_something_foreign_on_the_network_is_named_and_spared(cluster):
     cluster.project.delete("database")
 
 
-def test_x1_x3_the_ccms_balancer_goes_and_volumes_stay_by_name(cluster):
+@pytest.mark.data_loss
+def test_the_ccms_balancer_goes_and_volumes_stay_by_name(cluster):
     assert "until you delete them: pvc-data" in cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {"volumes": ["pvc-data", "unrelated"]}

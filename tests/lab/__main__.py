@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .places import CHECKOUT
 from .setup import conda, golang, system
+from .setup.cache import all_at_once
 from .setup.pulumi import find_pulumi
 from .world.shell import in_cgroup, remove_cgroup
 
@@ -54,13 +55,15 @@ def main(command):
     if reason := obstacle():
         sys.exit(CANNOT_RUN.format(reason=reason))
     system.install_host_packages()
-    tools = {
-        "image": system.root_file_system(),
-        "programs": conda.programs("kubernetes", conda.KUBERNETES),
-        "flannel": golang.build("flanneld", "flannel", minutes=2),
-        "pulumi": find_pulumi(),
-        "charts": os.environ.get("LAB_CHARTS") and Path(os.environ["LAB_CHARTS"]).resolve(),
-    }
+    tools = all_at_once(
+        {
+            "image": system.root_file_system,
+            "programs": lambda: conda.programs("kubernetes", conda.KUBERNETES),
+            "flannel": lambda: golang.build("flanneld", "flannel", minutes=2),
+            "pulumi": find_pulumi,
+        }
+    )
+    tools["charts"] = os.environ.get("LAB_CHARTS") and Path(os.environ["LAB_CHARTS"]).resolve()
     init = [sys.executable, "-m", "tests.lab.init", json.dumps(tools, default=str), str(Path.cwd()), *command]
     with cgroup() as group:
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command.

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from . import client, mirror
 from .places import CGROUP, CHECKOUT, HOSTS, NAME_SERVERS, OPERATOR, SITE, STATE
-from .setup.cache import say
+from .setup.progress import say
 from .world.shell import sh
 
 # Nothing of the user's own accounts and clusters comes along.

@@ -28,8 +28,8 @@ BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
 LAUNCHER = """#!/bin/sh
 export KUBECONFIG=${KUBECONFIG:-/etc/rancher/k3s/k3s.yaml}
 case ${0##*/}:$1 in
-  kubectl:*) exec /opt/lab/bin/kubectl "$@" ;;
-  *:kubectl) shift && exec /opt/lab/bin/kubectl "$@" ;;
+  kubectl:*) GOMAXPROCS=1 GOGC=800 exec /opt/lab/bin/kubectl "$@" ;;
+  *:kubectl) shift && GOMAXPROCS=1 GOGC=800 exec /opt/lab/bin/kubectl "$@" ;;
 esac
 exec /usr/bin/python3 -IB "$0" "$@"
 """

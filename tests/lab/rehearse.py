@@ -78,14 +78,16 @@ def main(name, sold_out, keep):
     make_what_the_user_owns(stack, Project())
     has_pods = can_run_pods(stack)
     Project().set_conditions(sold_out=sold_out, real_pods=has_pods)
+    print("\nStep 1 of 3: creating the cluster. About 1 minute is left for one node, and 3 for six.", flush=True)
     stack.pulumi("up", "--yes", "--suppress-outputs", show=True)
+    print("\nStep 2 of 3: looking at the cluster. Less than a minute is left.", flush=True)
     for title, command in SIGHTS.items():
         print(f"\n{title}\n{stack.run(*command.split())}", end="", flush=True)
     without_pods = "The lab has neither Cilium nor WireGuard, so these pods were only reported as running."
     print(f"\n{fetch_page(stack) if has_pods else without_pods}", flush=True)
     if keep:
         open_shell(stack)
-    print("\nDestroying it", flush=True)
+    print("\nStep 3 of 3: destroying the cluster. A few seconds are left.", flush=True)
     stack.pulumi("destroy", "--yes")
     print(CLOSING)
 

@@ -1,4 +1,4 @@
-"""D17: `up` is killed at one step after another."""
+"""`up` is killed at one step after another."""
 
 import re
 
@@ -9,7 +9,6 @@ from tests.lab.waiting import eventually
 
 from .. import promises
 from ..promises import keys_of
-from ..witness import stays_up
 
 # When to kill: a line of the output, and the seconds after it.
 STEPS = [
@@ -46,14 +45,6 @@ def test_a_killed_balancer_service_and_a_killed_chart_upgrade(cluster):
     cluster.change()
     promises.is_complete(cluster, keys_of(control_plane=1, web=1))
     promises.serves_an_ingress(cluster)
-
-
-def test_a_killed_join_of_a_control_plane_is_undone(cluster, tmp_path):
-    with stays_up(cluster, tmp_path):
-        cluster.edit(controlPlane={"count": 3})
-        assert cluster.kill_up(at=r"control-plane-1-join creating", delay=3)
-        cluster.change(controlPlane={"count": 1})
-    promises.is_complete(cluster, keys_of(control_plane=1, web=1))
 
 
 def test_up_does_not_wait_for_a_pod_whose_node_went_before_it_was_scheduled(cluster):

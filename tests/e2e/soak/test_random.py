@@ -276,7 +276,7 @@ class Operator:
                 assert re.findall(r"max-pods=\d+", config) == pool.get("k3sConfig", {}).get("kubelet-arg", [])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.xdist_group(seed)) for seed in SEEDS])
 def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
     cluster = new_cluster(f"seed{seed}", api={"loadBalancer": True})
     operator = Operator(cluster, int(seed))

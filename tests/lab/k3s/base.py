@@ -17,6 +17,8 @@ SERVER = Path("/var/lib/rancher/k3s/server")
 AGENT = Path("/var/lib/rancher/k3s/agent")
 FLANNELD = Path("/opt/flanneld")
 LOGS = Path("/var/log/k3s-lab")
+# Dozens of Go programs share a few cores. With one thread each they spin less, and with more memory they collect less.
+THRIFTY_GO = {"GOMAXPROCS": "1", "GOGC": "200"}
 STARTED = time.monotonic()
 
 
@@ -94,7 +96,7 @@ def embed(program, flags, extra=(), is_survivable=lambda output: False, env=None
     """Real k3s holds these in its own process: they end with it, and as a rule it with them."""
     program = BIN / program
     arguments = [f"--{flag}={value}" for flag, value in flags.items()] + [f"--{arg.lstrip('-')}" for arg in extra]
-    variables = [f"{name}={value}" for name, value in (env or {}).items()]
+    variables = [f"{name}={value}" for name, value in (THRIFTY_GO | (env or {})).items()]
     command = ["env", "--unset=NOTIFY_SOCKET", *variables, "setpriv", "--pdeathsig", "KILL", program, *arguments]
 
     def run():

@@ -102,7 +102,7 @@ class Etcd:
             fatal(f"panic: invalid downgrade; server version 3.{self._release} is lower than the cluster's version")
         embed("etcd", flags, self._config.get("etcd-arg", []), self._was_removed)
         # A learner refuses this, until the leader has promoted it.
-        retry("etcd", lambda: etcdctl([self.url], "--dial-timeout=500ms", "get", "health"), pause=0.1)
+        retry("etcd", lambda: etcdctl([self.url], "--dial-timeout=500ms", "get", "health"), pause=0.25)
         retry("etcd", lambda: etcdctl([self.url], "put", f"{RELEASES}{self.name}", str(self._release)))
         retry("etcd", self.note_cluster_version)
 

@@ -1,18 +1,11 @@
-"""Makes each cached thing once, and says so while it does."""
+"""Makes each of the lab's tools once."""
 
 import fcntl
 import hashlib
 import shutil
-import subprocess
-import sys
-import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 from ..places import CACHE
-
-
-def say(message):
-    print(f"lab: {message}", file=sys.stderr, flush=True)
 
 
 def cached(name, recipe, make):
@@ -30,18 +23,8 @@ def cached(name, recipe, make):
     return folder
 
 
-def work(what, command, **options):
-    """Runs a slow command. Its output is shown only if it fails."""
-    say(what)
-    started = time.monotonic()
-    with tempfile.TemporaryFile("w+", errors="replace") as output:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
-        while True:
-            try:
-                status = process.wait(30)
-                break
-            except subprocess.TimeoutExpired:
-                say(f"  still at it, after {time.monotonic() - started:.0f} s")
-        if status:
-            output.seek(0)
-            sys.exit("\n".join([*output.read().splitlines()[-30:], f"lab: this failed: {what}"]))
+def all_at_once(makers):
+    """Calls the functions side by side, and returns each result under its function's key."""
+    with ThreadPoolExecutor() as threads:
+        running = {key: threads.submit(make) for key, make in makers.items()}
+    return {key: each.result() for key, each in running.items()}

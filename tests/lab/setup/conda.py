@@ -6,7 +6,8 @@ import shutil
 import sys
 
 from ..places import CHECKOUT
-from .cache import cached, work
+from .cache import cached
+from .progress import work
 
 KUBERNETES = [
     "kubernetes-server=1.34.3",

@@ -6,7 +6,8 @@ import subprocess
 
 from ..places import LAB
 from . import conda
-from .cache import cached, work
+from .cache import cached
+from .progress import work
 
 MODULES = LAB / "setup/go"
 # Without optimisation a build takes half as long. The standard library keeps it, as Pulumi spends much of its time
@@ -29,8 +30,8 @@ def build(program, module, *, minutes, package=".", stamp=None, then=lambda bina
         go = _go()
         flags = [*COMPILER_FLAGS, f"-ldflags=-s -w {f'-X {stamp}' if stamp else ''}"]
         command = [go, "build", *flags, "-buildvcs=false", "-o", folder / program, package]
-        env = os.environ | {"CGO_ENABLED": "0"}
-        work(f"building {program} (about {minutes} minutes)", command, cwd=source, env=env)
+        env = os.environ | {"CGO_ENABLED": "0", "GOGC": "300"}  # The compiler then collects less garbage.
+        work(f"building {program}", command, minutes=minutes, needs_all_cores=True, cwd=source, env=env)
         then(folder / program, go)
 
     return cached(program, [path.read_bytes() for path in sorted(source.iterdir())], make) / program

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..places import CHECKOUT
 from . import golang
-from .cache import cached, say
+from .cache import all_at_once, cached
+from .progress import say
 
 CLI_VERSION = "3.277.0"
 KUBERNETES_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
@@ -17,20 +18,21 @@ BUILT_KUBERNETES_VERSION = "4.24.1"  # About that: it is the newest commit that 
 
 def find_pulumi():
     """The path of each part, by its program's name. None asks for the stand-in."""
-    cli = _installed("pulumi") or _download_cli() or _build_cli()
-    language = _beside(cli, "pulumi-language-python") or _installed("pulumi-language-python")
+    cli = _installed("pulumi") or _download_cli()
     parts = {
         "pulumi": cli,
-        "pulumi-resource-kubernetes": _plugin(cli, "kubernetes") or _build_kubernetes(),
-        "pulumi-language-python": language,
+        "pulumi-resource-kubernetes": _plugin(cli, "kubernetes"),
+        "pulumi-language-python": _beside(cli, "pulumi-language-python") or _installed("pulumi-language-python"),
         "pulumi-resource-command": _plugin(cli, "command"),
         "pulumi-resource-hcloud": _plugin(cli, "hcloud"),
     }
     if _stand_ins_wanted():
         parts |= dict.fromkeys(["pulumi-language-python", "pulumi-resource-command", "pulumi-resource-hcloud"])
-    if os.environ.get("LAB_YAML"):  # Only the soak needs it, and it may take minutes to build.
-        parts["pulumi-language-yaml"] = _beside(cli, "pulumi-language-yaml") or _build_yaml_host()
-    return parts
+    builders = {"pulumi": _build_cli, "pulumi-resource-kubernetes": _build_kubernetes}
+    if os.environ.get("LAB_YAML"):  # Only the scenarios need it, and it may take minutes to build.
+        parts["pulumi-language-yaml"] = _beside(cli, "pulumi-language-yaml")
+        builders["pulumi-language-yaml"] = _build_yaml_host
+    return parts | all_at_once({name: build for name, build in builders.items() if not parts[name]})
 
 
 def _stand_ins_wanted():
@@ -43,7 +45,7 @@ def _installed(program):
 
 
 def _beside(program, other):
-    return program.with_name(other) if program.with_name(other).exists() else None
+    return program.with_name(other) if program and program.with_name(other).exists() else None
 
 
 def _download(name, recipe, command):
@@ -71,7 +73,7 @@ def _plugin(cli, name):
     program, wanted = f"pulumi-resource-{name}", version(f"pulumi-{name}")
     in_home = f"plugins/resource-{name}-v{wanted}/{program}"
     found = _installed(program) or next((Path.home() / ".pulumi").glob(in_home), None)
-    # A CLI without its language host was built here, because Pulumi's downloads are out of reach.
+    # Without a downloaded CLI, Pulumi's other downloads are out of reach too.
     if found or _stand_ins_wanted() or not _beside(cli, "pulumi-language-python"):
         return found
     folder = _download(name, wanted, lambda _: [cli, "plugin", "install", "resource", name, wanted])

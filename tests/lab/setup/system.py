@@ -5,7 +5,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from .cache import CACHE, cached, work
+from .cache import CACHE, cached
+from .progress import work
 
 HOST_PACKAGES = {
     "mmdebstrap": "mmdebstrap",
@@ -31,10 +32,18 @@ def _held_by(fault):
     return f"[Service]\nTimeoutStartSec=0\nExecStartPre=/bin/sh -c '{wait}'\n"
 
 
+# The modules are in Debian's order. Those for disks, boot loaders and other clouds are left out, as they only cost time.
+CLOUD_CONFIG = """\
+datasource_list: [NoCloud]
+network: {config: disabled}
+users: []
+disable_root: false
+cloud_init_modules: [bootcmd, write-files, set_hostname, update_hostname, update_etc_hosts, users-groups, ssh]
+cloud_config_modules: [set-passwords, runcmd]
+cloud_final_modules: [scripts-per-once, scripts-per-boot, scripts-per-instance, scripts-user, final-message]
+"""
 IMAGE_FILES = {
-    "etc/cloud/cloud.cfg.d/99-lab.cfg": (
-        "datasource_list: [NoCloud]\nnetwork: {config: disabled}\nlocale: false\nusers: []\ndisable_root: false\n"
-    ),
+    "etc/cloud/cloud.cfg.d/99-lab.cfg": CLOUD_CONFIG,
     "etc/systemd/system/ssh.service.d/lab.conf": _held_by("ssh-refused"),
     "etc/systemd/system/cloud-final.service.d/lab.conf": _held_by("cloud-init-slow"),
     "etc/hosts": "127.0.0.1 localhost\n",
@@ -49,6 +58,7 @@ IMAGE_REMOVALS = [
     "etc/systemd/system/*.wants/haproxy.*",
     "etc/systemd/system/*.wants/unattended-upgrades.*",
     "etc/systemd/system/*.wants/*.timer",
+    "usr/lib/systemd/system-generators/systemd-*",  # They are for disks and consoles, and run at every reload.
     "usr/bin/ctr",
     "etc/apt/sources.list",  # It names a host outside the lab.
 ]
@@ -71,7 +81,7 @@ def install_host_packages():
 def root_file_system():
     def make(folder):
         command = ["mmdebstrap", "--variant=minbase", f"--include={IMAGE_PACKAGES}", "bookworm", folder]
-        work("making the servers' Debian image (about 2 minutes)", command)
+        work("making the servers' Debian image", command, minutes=2)
         for name, text in IMAGE_FILES.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).unlink(missing_ok=True)

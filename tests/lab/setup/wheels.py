@@ -4,7 +4,8 @@ import sys
 import tomllib
 
 from ..places import CHECKOUT
-from .cache import cached, work
+from .cache import cached
+from .progress import work
 
 if __name__ == "__main__":
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())

@@ -4,8 +4,10 @@ import pytest
 
 from tests.lab.waiting import eventually
 
-from .. import own_machines, promises
-from ..command import becomes_healthy, kube_hetzner, names_and_repairs, problem_with, shell
+from . import own_machines, promises
+from .command import becomes_healthy, kube_hetzner, names_and_repairs, problem_with, shell
+
+pytestmark = pytest.mark.data_loss
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.lab.hetzner.records import KINDS
 
-from .. import load
+from . import load
 
 LABELS = {"team": "shop", "example.com/cost-centre": "42"}
 
@@ -27,6 +27,7 @@ def protected(cluster):
     return sorted(thing["name"] if kind == "servers" else kind for kind, thing in found)
 
 
+@pytest.mark.data_loss
 def test_both_are_turned_on_and_no_request_is_lost(cluster):
     assert protected(cluster) == []
     with load.none_fails(load.api_of(cluster)):
@@ -41,6 +42,7 @@ def test_both_are_turned_on_and_no_request_is_lost(cluster):
     assert cluster.changes() == set()
 
 
+@pytest.mark.data_loss
 def test_a_protected_control_plane_is_replaced(cluster):
     old = cluster.name_of("control-plane-0")
     cluster.replace("control-plane-0")

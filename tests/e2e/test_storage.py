@@ -6,7 +6,7 @@ import pytest
 
 from tests.lab.waiting import eventually
 
-from .. import promises
+from . import promises
 
 CLASSES = {"safe": {"encrypted": True, "default": True, "reclaimPolicy": "Retain", "fileSystem": "xfs"}}
 SECRET = "csi.storage.k8s.io/node-publish-secret"
@@ -86,6 +86,7 @@ def test_local_storage_is_no_second_default_even_after_a_restart(cluster):
     assert cluster.get("storageclass", "local-path")["metadata"]["resourceVersion"] == version
 
 
+@pytest.mark.data_loss
 def test_with_a_volume_it_can_be_neither_changed_nor_dropped(cluster):
     order_volume(cluster, "pvc-ledger", "safe", "fsn1")
     changed = cluster.preview(fails=True, addons={"csi": {"encryptionPassphrase": "another"}})
@@ -94,6 +95,7 @@ def test_with_a_volume_it_can_be_neither_changed_nor_dropped(cluster):
     assert "cannot be read: pvc-ledger" in cluster.preview(fails=True, addons={"csi": {"storageClasses": None}})
 
 
+@pytest.mark.data_loss
 def test_a_node_with_a_local_volume_stays_until_its_claim_may_go(cluster):
     for claim, key in {"cache-1": "web-1", "cache-0": "web-0"}.items():
         provision_locally(cluster, claim, key)
@@ -116,6 +118,7 @@ def test_local_storage_goes_when_it_is_turned_off(cluster):
     eventually(lambda: "local-path" not in classes(cluster))
 
 
+@pytest.mark.data_loss
 def test_the_passphrase_outlives_its_setting_and_a_rebuild(cluster):
     cluster.change(generation=1, nodePools=None)
     assert passphrase_for(cluster, "safe") == cluster.outputs()["volume_passphrase"] == cluster.passphrase
@@ -123,6 +126,7 @@ def test_the_passphrase_outlives_its_setting_and_a_rebuild(cluster):
     promises.keeps_its_secrets(cluster, cluster.passphrase)
 
 
+@pytest.mark.data_loss
 def test_a_restore_without_it_buys_nothing(new_cluster, cluster):
     bucket = {"endpoint": "s3.test", "bucket": "old", "accessKey": "a", "secretKey": "s"}
     copy = new_cluster("copy", restore={"snapshot": "old", "k3sToken": "0" * 64, "s3": bucket})

@@ -58,7 +58,7 @@ def error_of(resource, output):
 
 
 @pytest.mark.usefixtures("slow_up")
-def test_c6_up_goes_on_after_no_stock_and_a_failed_attachment(broken):
+def test_up_goes_on_after_no_stock_and_a_failed_attachment(broken):
     client.fault("no-stock", "broken-plain-1", times=1)
     client.fault("attach-fails", "broken-plain-1", times=1)
     assert "resource_unavailable" in broken.up("--skip-preview", fails=True)
@@ -66,23 +66,23 @@ def test_c6_up_goes_on_after_no_stock_and_a_failed_attachment(broken):
     assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1, 1, 0]
 
 
-def test_c2_a_host_that_never_answers_fails_by_name(failures):
+def test_a_host_that_never_answers_fails_by_name(failures):
     assert "after 16 failed attempts" in error_of("broken-mute-0-prepare", failures)
     assert "broken-mute-0-prepare: SSH does not answer" in failures
 
 
-def test_c3_without_the_private_interface_k3s_does_not_start(broken, failures):
+def test_without_the_private_interface_k3s_does_not_start(broken, failures):
     assert "appeared within 180 s" in error_of("broken-unplugged-0-prepare", failures)
     assert broken.on("unplugged", "systemctl is-active k3s-agent || true") == "inactive"
 
 
-def test_c5_a_download_that_fails_or_is_forged_installs_nothing(broken, failures):
+def test_a_download_that_fails_or_is_forged_installs_nothing(broken, failures):
     assert "could not download k3s of k3s v1.36.6+k3s1" in error_of("broken-offline-0-prepare", failures)
     assert "the checksum of k3s is wrong" in error_of("broken-forged-0-prepare", failures)
     assert "k3s" not in broken.on("offline", "ls /usr/local/bin") + broken.on("forged", "ls /usr/local/bin")
 
 
-def test_c2_c5_c13_one_up_outlasts_a_slow_start_with_more_workers_than_parallel(slow, slow_up):
+def test_one_up_outlasts_a_slow_start_with_more_workers_than_parallel(slow, slow_up):
     assert "It is much faster with: pulumi up --parallel 100" in slow_up.result()
     promises.is_complete(slow, ["control-plane-0", "arm-0", "web-0", "web-1"])
 
@@ -92,7 +92,7 @@ def test_a_misspelt_option_is_named_and_reaches_no_worker(slow, slow_up):
     assert not re.search("kubelet-args|kine-tls", slow.on("web-0", "cat /etc/rancher/k3s/config.yaml"))
 
 
-def test_c12_each_node_has_its_own_binary_labels_taints_and_options(slow):
+def test_each_node_has_its_own_binary_labels_taints_and_options(slow):
     nodes = slow.nodes()
     arm = nodes["arm-0"]
     assert [nodes[key]["status"]["nodeInfo"]["architecture"] for key in ("arm-0", "web-0")] == ["arm64", "amd64"]
@@ -103,7 +103,7 @@ def test_c12_each_node_has_its_own_binary_labels_taints_and_options(slow):
     assert ["max-pods=50" in config for config in configs] == [True, False]
 
 
-def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
+def test_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
     address = slow.outputs()["nodes"]["web-0"]["private_ip"]
 
     def is_used(interface):
@@ -120,7 +120,7 @@ def test_c3_a_late_bare_interface_is_configured_and_again_after_a_reboot(slow):
     slow.destroy("--skip-preview")
 
 
-def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_path):
+def test_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_path):
     client.heal("broken")
     with web_server() as (port, asked):
         decoy = {
@@ -138,7 +138,7 @@ def test_c8_an_empty_read_back_never_reaches_the_users_own_cluster(broken, tmp_p
     assert asked == []
 
 
-def test_c6_c13_every_server_is_there_once_and_the_cluster_works_without_the_ccm(broken):
+def test_every_server_is_there_once_and_the_cluster_works_without_the_ccm(broken):
     assert [len(server["private_net"]) for server in broken.project.all("servers")] == [1] * 7
     nodes = broken.nodes()
     assert len(nodes) == 7

@@ -19,6 +19,8 @@ from tests.e2e import own_machines, promises
 from tests.e2e.cluster import is_ready
 from tests.lab import s3
 
+pytestmark = pytest.mark.data_loss
+
 COPIES = "/var/lib/kube-hetzner-restore"
 
 

@@ -10,8 +10,8 @@ from tests.lab import client
 from tests.lab.places import CHECKOUT
 from tests.lab.stack import deep_merge, mirror_settings
 
-from ..cluster import Cluster
-from ..command import becomes_healthy
+from .cluster import Cluster
+from .command import becomes_healthy
 
 PASSWORD = "marker-for-a-secret-argument"
 
@@ -87,6 +87,7 @@ def test_a_second_up_changes_nothing(cluster):
     cluster.up("--skip-preview", "--expect-no-changes")
 
 
+@pytest.mark.data_loss
 def test_warnings_and_the_refusals_of_hooks_reach_the_preview(cluster):
     with edited(cluster, arguments(nodePools={"web": {"count": 0}})):
         output = cluster.pulumi("preview")
@@ -96,12 +97,14 @@ def test_warnings_and_the_refusals_of_hooks_reach_the_preview(cluster):
     assert "name it shop again" in refusal(cluster, {"resources": {"cluster": {"name": "store"}}})
 
 
+@pytest.mark.data_loss
 def test_what_cannot_be_guarded_is_refused(cluster):
     assert "cannot change outside Python" in refusal(cluster, arguments(generation=1))
     second = {"resources": {"other": {"type": "kube-hetzner:K3sCluster"}}}
     assert "a stack may hold only one" in refusal(cluster, second)
 
 
+@pytest.mark.data_loss
 def test_a_protected_destroy_deletes_nothing(cluster):
     with edited(cluster, arguments(protect=True)):
         cluster.up("--skip-preview")

@@ -9,7 +9,7 @@ import yaml
 
 from tests.releases import SECOND_RELEASE, unpacked
 
-from ..refusals import LEDGER, ORDERS, plain
+from .refusals import LEDGER, ORDERS, plain
 
 COPY = "kubectl.kubernetes.io/last-applied-configuration"
 OLD, THEIRS, IN_VALUES = "marker-in-an-old-export", "marker-in-their-secret", "marker-in-a-values-file"
@@ -74,6 +74,7 @@ def cluster(new_cluster):
     return cluster
 
 
+@pytest.mark.data_loss
 def test_a_stored_copy_of_a_secret_goes_unseen_and_a_move_to_a_file_changes_no_object(cluster):
     things = ("secret old", "namespace shop", "configmap prices -nshop")
     before = uids(cluster, *things)
@@ -108,6 +109,7 @@ def test_what_exists_is_taken_over_and_files_reach_a_chart_and_a_node(cluster):
     assert cluster.on("control-plane-0", "cat /etc/greeting") == "Welcome"
 
 
+@pytest.mark.data_loss
 def test_a_retry_adopts_what_a_killed_up_has_left_and_a_manifest_of_2_mb_works(cluster):
     cluster.edit(manifests={"waiting": WAITING})
     assert cluster.kill_up(at=r"Deployment files-manifest/waiting creating", delay=4)
@@ -125,6 +127,7 @@ def test_a_retry_adopts_what_a_killed_up_has_left_and_a_manifest_of_2_mb_works(c
     assert cluster.changes() == set()
 
 
+@pytest.mark.data_loss
 def test_a_refresh_shows_no_secret_and_only_what_is_ours_is_deleted(cluster):
     cluster.apply(secret("old", OLD))
     cluster.pulumi("refresh", "--yes", "--skip-preview", "--clear-pending-creates")
@@ -135,6 +138,7 @@ def test_a_refresh_shows_no_secret_and_only_what_is_ours_is_deleted(cluster):
     assert cluster.get("deployments") == []
 
 
+@pytest.mark.data_loss
 def test_an_object_of_another_stack_is_refused_until_it_is_handed_over_and_a_refresh_replaces_nothing(cluster):
     cluster.kubectl("create", "configmap", "theirs", "--from-literal=a=b", "--field-manager=pulumi-kubernetes-1")
     manifests = {"theirs": plain("ConfigMap", "theirs")}

@@ -9,9 +9,9 @@ from tests.lab import client, web_app
 from tests.lab.places import OPERATOR
 from tests.lab.waiting import eventually
 
-from .. import own_machines, promises
-from ..cluster import is_ready, open_ports
-from ..command import becomes_healthy, kube_hetzner, problem_with
+from . import own_machines, promises
+from .cluster import is_ready, open_ports
+from .command import becomes_healthy, kube_hetzner, problem_with
 
 OLD_VERSION, NEW_VERSION = "v1.36.6+k3s1", "v1.36.7+k3s1"
 SSH_PORT, NODE_PORT = 2222, 30080
@@ -43,6 +43,7 @@ def pods_on(cluster, node):
     return [pod["metadata"]["name"] for pod in cluster.get("pods", "-A", f"--field-selector=spec.nodeName={node}")]
 
 
+@pytest.mark.data_loss
 def test_a_machine_with_another_k3s_is_left_alone(cluster, metal):
     metal.run("touch /etc/systemd/system/k3s-agent.service")
     output = cluster.change(nodePools={"big": {"hosts": {"metal": metal.settings}}}, fails=True)
@@ -119,6 +120,7 @@ def test_what_it_cannot_follow_is_refused_in_preview(cluster, metal):
     assert "Set it to 1400" in cluster.preview(fails=True, **without)
 
 
+@pytest.mark.data_loss
 def test_it_leaves_and_keeps_its_owners_data_and_login(cluster, metal):
     cluster.kubectl("delete", "deployment", "far")
     cluster.change(nodePools=None, ingress={"pools": None})
@@ -130,6 +132,7 @@ def test_it_leaves_and_keeps_its_owners_data_and_login(cluster, metal):
     assert (len(kept), kept[-1]) == (2, "kube-hetzner-peer")
 
 
+@pytest.mark.data_loss
 def test_it_joins_again_and_after_a_destroy_its_owner_can_remove_k3s(cluster, metal):
     cluster.change(nodePools={"big": {"hosts": {"metal": metal.settings}}})
     assert is_ready(cluster.nodes()["metal"])

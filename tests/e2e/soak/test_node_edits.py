@@ -1,4 +1,4 @@
-"""Edits that meet dead nodes, each other or a reviewer."""
+"""Edits of running nodes: what the preview says of them, and what happens when one fails or meets a dead node."""
 
 import json
 
@@ -12,7 +12,6 @@ from tests.lab.waiting import eventually
 from .. import promises
 from ..cluster import is_ready, taints
 
-OLD, NEW = "v1.35.0+k3s1", "v1.36.6+k3s1"
 KEY = keys.new_ssh_key()
 PASSWORD = "marker-for-the-password-of-a-repository"
 NODES = ["control-plane-0", "web-0", "web-1"]
@@ -22,17 +21,17 @@ NODES = ["control-plane-0", "web-0", "web-1"]
 def cluster(new_cluster):
     web = {"count": 2, "labels": {"node-role.kubernetes.io/web": "a"}, "taints": ["first:PreferNoSchedule"]}
     ssh = {"authorizedKeys": [keys.ssh_public_key(KEY)]}
-    cluster = new_cluster("nights", real_pods=True, nodePools={"web": web}, ssh=ssh, k3sVersion=OLD)
+    cluster = new_cluster("nights", real_pods=True, nodePools={"web": web}, ssh=ssh)
     cluster.change()
     return cluster
 
 
-def test_p7_workers_that_only_prefer_no_pods_take_the_ingress(cluster):
+def test_workers_that_only_prefer_no_pods_take_the_ingress(cluster):
     assert cluster.outputs()["ingress_ip"] == cluster.outputs()["nodes"]["web-0"]["ipv4"]
     assert taints(cluster.nodes()["control-plane-0"])
 
 
-def test_s13_p9_p10_the_preview_is_a_plan(cluster):
+def test_the_preview_is_a_plan(cluster):
     labels = cluster.project.server("control-plane-0")["labels"]
     volume = cluster.project.call("POST", "volumes", name="pvc-data", size=10, location="nbg1", labels=labels)["volume"]
     before = cluster.file.read_text()
@@ -56,7 +55,7 @@ def test_s13_p9_p10_the_preview_is_a_plan(cluster):
     assert "These settings change" not in quiet
 
 
-def test_s10_a_node_that_was_deleted_comes_back_whole(cluster):
+def test_a_node_that_was_deleted_comes_back_whole(cluster):
     def fields():
         node = cluster.nodes().get("web-0")
         assert node
@@ -79,7 +78,7 @@ def test_s10_a_node_that_was_deleted_comes_back_whole(cluster):
     promises.serves_an_ingress(cluster)
 
 
-def test_s11_a_secret_repository_stays_secret(cluster):
+def test_a_secret_repository_stays_secret(cluster):
     cluster.edit(charts={"own": {"chart": "kured", "version": "6.1.0"}})
     repository = mirror.SETTINGS["addons"]["kured"]["repository"].replace(OPERATOR, f"me:{PASSWORD}@{OPERATOR}")
     cluster.pulumi("config", "set", "--secret", "--path", "charts.own.repository", repository)
@@ -89,7 +88,7 @@ def test_s11_a_secret_repository_stays_secret(cluster):
     cluster.edit(charts=None)
 
 
-def test_p2_a_file_that_k3s_reads_restarts_it_and_is_put_back_if_that_fails(cluster):
+def test_a_file_that_k3s_reads_restarts_it_and_is_put_back_if_that_fails(cluster):
     def policy(level):
         content = json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": level}]})
         return {"nodeSetup": {"files": {"/etc/audit.json": {"content": content}}}}
@@ -107,7 +106,7 @@ def test_p2_a_file_that_k3s_reads_restarts_it_and_is_put_back_if_that_fails(clus
     cluster.edit(controlPlane={"nodeSetup": None, "k3sConfig": None})
 
 
-def test_s8_s9_a_key_is_revoked_on_every_living_node_and_the_dead_one_is_named(cluster):
+def test_a_key_is_revoked_on_every_living_node_and_the_dead_one_is_named(cluster):
     addresses = [cluster.outputs()["nodes"][key]["ipv4"] for key in ("control-plane-0", "web-1")]
     assert [cluster.ssh(address, KEY).returncode for address in addresses] == [0, 0]
     cluster.project.power("web-0", "poweroff")
@@ -118,7 +117,7 @@ def test_s8_s9_a_key_is_revoked_on_every_living_node_and_the_dead_one_is_named(c
     assert [cluster.ssh(address, KEY).returncode for address in addresses] == [255, 255]
 
 
-def test_s9_an_up_that_cannot_succeed_buys_nothing(cluster):
+def test_an_up_that_cannot_succeed_buys_nothing(cluster):
     cluster.project.delete("web-0")
     cluster.project.power("control-plane-0", "poweroff")
     servers = cluster.servers()
@@ -132,21 +131,5 @@ def test_s9_an_up_that_cannot_succeed_buys_nothing(cluster):
     eventually(lambda: cluster.get("nodes"))
     cluster.change("--refresh", nodePools={"web": {"count": 2}})
     promises.is_complete(cluster, NODES)
-
-
-def test_s7_an_upgrade_with_a_new_control_plane_starts_with_a_snapshot_and_no_agent_overtakes_it(cluster):
-    old = cluster.name_of("control-plane-0")
-    cluster.edit(k3sVersion=NEW, controlPlane={"generation": 1}, nodePools={"web": {"count": 3}})
-    assert cluster.kill_up(at="rollout updating")
-    assert NEW in cluster.on(old, "k3s --version")
-    assert "-before-upgrade-" in cluster.on(old, "ls /var/lib/rancher/k3s/server/db/snapshots")
-    cluster.change(nodePools={"web": {"count": 1}})
-    assert cluster.versions() == dict.fromkeys(NODES[:2], NEW)
-
-
-def test_s7_and_so_does_one_with_a_resize(cluster):
-    cluster.change(k3sVersion="v1.36.7+k3s1", controlPlane={"serverType": "cx33"})
-    assert "-before-upgrade-" in cluster.on("control-plane-0", "ls /var/lib/rancher/k3s/server/db/snapshots")
-    promises.is_complete(cluster, NODES[:2])
     cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {}

@@ -20,7 +20,7 @@ def cluster(new_cluster):
     return cluster
 
 
-def test_d19_the_third_fails_after_it_has_joined_etcd_and_the_edit_is_undone(cluster, tmp_path):
+def test_the_third_fails_after_it_has_joined_etcd_and_the_edit_is_undone(cluster, tmp_path):
     client.fault("kubelet-fails", "troubled-control-plane-2")
     with stays_up(cluster, tmp_path) as witness:
         assert "k3s keeps exiting" in cluster.change(controlPlane={"count": 3}, fails=True)
@@ -32,7 +32,7 @@ def test_d19_the_third_fails_after_it_has_joined_etcd_and_the_edit_is_undone(clu
     client.heal("troubled")
 
 
-def test_d6_one_to_three_to_five_to_three(cluster, tmp_path):
+def test_one_to_three_to_five_to_three(cluster, tmp_path):
     with stays_up(cluster, tmp_path) as witness:
         for count in (3, 5, 3):
             cluster.change(controlPlane={"count": count})
@@ -40,7 +40,7 @@ def test_d6_one_to_three_to_five_to_three(cluster, tmp_path):
     assert [len(members) for members in witness.memberships] == [1, 2, 3, 4, 5, 4, 3]
 
 
-def test_d15_d4_the_first_stops_and_is_then_deleted_behind_pulumis_back(cluster, tmp_path):
+def test_the_first_stops_and_is_then_deleted_behind_pulumis_back(cluster, tmp_path):
     with stays_up(cluster, tmp_path):
         cluster.project.power("control-plane-0", "poweroff")
         eventually(lambda: all(cluster.kubectl("get", "--raw", "/readyz") == "ok" for _ in range(4)))
@@ -66,15 +66,6 @@ def test_with_the_first_off_workers_scale_and_credentials_change_and_also_while_
     is_complete(cluster, keys_of(control_plane=3, web=1))
 
 
-def test_the_first_is_dead_and_is_replaced_in_the_same_up_as_an_upgrade(cluster, tmp_path):
-    with stays_up(cluster, tmp_path):
-        cluster.project.power("control-plane-0", "poweroff")
-        output = cluster.replace("control-plane-0", k3sVersion="v1.36.7+k3s1")
-    assert output.index("taking a snapshot") < output.index("joining through") < output.index("restarting k3s")
-    assert set(cluster.versions().values()) == {"v1.36.7+k3s1"}
-    is_the_same_cluster_of(3, cluster)
-
-
 def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
     pods = [pod for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]]
     # A pod of a node that has just been replaced is listed for up to a minute more.
@@ -85,7 +76,7 @@ def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
     is_the_same_cluster_of(3, cluster)
 
 
-def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
+def test_a_new_server_type_for_all_three(cluster, tmp_path):
     old = cluster.servers()
     with stays_up(cluster, tmp_path) as witness:
         cluster.change(controlPlane={"serverType": "cx33"})
@@ -94,18 +85,7 @@ def test_d7_a_new_server_type_for_all_three(cluster, tmp_path):
     is_the_same_cluster_of(3, cluster)
 
 
-def test_d10_a_bad_option_stops_at_the_first_control_plane(cluster, tmp_path):
-    others = ["control-plane-1", "control-plane-2", "web-0"]
-    running = cluster.k3s_processes(*others)
-    with stays_up(cluster, tmp_path):
-        output = cluster.change(k3sConfig={"kube-apiserver-arg": ["no-such-flag=1"]}, fails=True)
-        assert "the change failed and was undone" in output
-        cluster.change(k3sConfig=None)
-    assert cluster.k3s_processes(*others) == running
-    is_the_same_cluster_of(3, cluster)
-
-
-def test_d11_no_renewal_while_a_restart_would_lose_the_quorum(cluster, tmp_path):
+def test_no_renewal_while_a_restart_would_lose_the_quorum(cluster, tmp_path):
     running = cluster.k3s_processes("control-plane-1")
     age_certificate(cluster, "control-plane-1")
     with stays_up(cluster, tmp_path):

@@ -1,4 +1,4 @@
-"""Versions, credentials and addresses that change under a running cluster, and then the cluster itself."""
+"""The library, credentials and addresses that change under a running cluster, and then the cluster itself."""
 
 import shutil
 
@@ -18,12 +18,12 @@ OLD, NEW = "v1.35.0+k3s1", "v1.36.2+k3s1"
 @pytest.fixture(scope="module")
 def cluster(new_cluster):
     """The worker's taint leaves the add-ons one node."""
-    cluster = new_cluster("lasting", nodePools={"web": {"taints": ["web:NoSchedule"]}}, k3sVersion=OLD)
+    cluster = new_cluster("lasting", nodePools={"web": {"taints": ["web:NoSchedule"]}}, k3sVersion=NEW)
     cluster.change()
     return cluster
 
 
-def test_d18_a_library_with_other_scripts_and_defaults_changes_nothing(cluster, tmp_path):
+def test_a_library_with_other_scripts_and_defaults_changes_nothing(cluster, tmp_path):
     checkout = shutil.copytree(cluster.folder, tmp_path / "newer", symlinks=True)
     library = shutil.copytree(CHECKOUT / "kube_hetzner", checkout / "kube_hetzner")
     edits = [("settings/model.py", "ubuntu-24.04", "debian-13"), ("settings/model.py", '"cx23"', '"cx33"')]
@@ -36,45 +36,7 @@ def test_d18_a_library_with_other_scripts_and_defaults_changes_nothing(cluster, 
     assert Stack(checkout, cluster.name, **cluster.env).changes() == set()
 
 
-@pytest.mark.parametrize(
-    ("version", "refusal"), [("v1.34.3+k3s1", f"cannot go back from {OLD}"), ("v1.37.1+k3s1", "cannot skip a minor")]
-)
-def test_d9_a_lower_version_and_a_skipped_minor_are_refused_in_preview(cluster, version, refusal):
-    cluster.edit(k3sVersion=version)
-    output = cluster.pulumi("preview", fails=True)
-    cluster.edit(k3sVersion=OLD)
-    assert f"k3s_version: {refusal}" in output
-    assert "Traceback" not in output
-
-
-def test_d20_a_version_that_does_not_exist_changes_nothing_and_can_be_taken_back(cluster):
-    running = cluster.k3s_processes()
-    assert "Check k3s_version" in cluster.change(k3sVersion="v1.36.99+k3s1", fails=True)
-    cluster.edit(k3sVersion=OLD)
-    cluster.up()
-    assert cluster.k3s_processes() == running
-
-
-def test_no_upgrade_without_its_snapshot(cluster):
-    client.fault("disk-full", "lasting-control-plane")
-    assert "the snapshot was not saved" in cluster.change(k3sVersion=NEW, fails=True)
-    client.heal("lasting")
-    assert set(cluster.versions().values()) == {OLD}
-
-
-def test_d9_an_upgrade_that_fails_on_a_worker_is_undone_and_then_goes_through(cluster, tmp_path):
-    with stays_up(cluster, tmp_path, lone_restart=True):
-        client.fault("download-corrupt", "lasting-web", times=1)
-        cluster.change(k3sVersion=NEW, fails=True)
-        assert cluster.versions() == {"control-plane-0": NEW, "web-0": OLD}
-        assert f"staying on {NEW}" in cluster.change(k3sVersion=OLD)
-        assert f"This upgrades k3s from {OLD} to {NEW}, and cannot be undone" in cluster.change(k3sVersion=NEW)
-    assert set(cluster.versions().values()) == {NEW}
-    [snapshot] = cluster.on("control-plane-0", "ls /var/lib/rancher/k3s/server/db/snapshots | grep -v ^etcd").split()
-    assert "-before-upgrade-" in snapshot
-
-
-def test_d11_a_node_renews_its_certificates_when_they_are_due_and_not_before(cluster):
+def test_a_node_renews_its_certificates_when_they_are_due_and_not_before(cluster):
     running = cluster.k3s_processes("web-0")
     assert all(cluster.on(key, "systemctl is-active kube-hetzner-renew.timer") for key in NODES)
     cluster.on("web-0", "systemctl start kube-hetzner-renew")
@@ -84,7 +46,7 @@ def test_d11_a_node_renews_its_certificates_when_they_are_due_and_not_before(clu
     assert "will not expire" in cluster.on("web-0", f"openssl x509 -in {certificate} -noout -checkend {360 * 86400}")
 
 
-def test_d21_d22_new_values_a_new_token_and_new_credentials_in_one_up(cluster):
+def test_new_values_a_new_token_and_new_credentials_in_one_up(cluster):
     def pods():
         listed = cluster.get("pods", "--all-namespaces")
         return {pod["metadata"]["name"] for pod in listed if "coredns" not in pod["metadata"]["name"]}
@@ -104,7 +66,7 @@ def test_d21_d22_new_values_a_new_token_and_new_credentials_in_one_up(cluster):
     promises.is_complete(cluster, NODES)
 
 
-def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
+def test_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
     uids = cluster.uids()
     cluster.edit(api={"loadBalancer": True})
     preview = cluster.up().partition("Updating")[0]
@@ -119,7 +81,7 @@ def test_d12_a_balancer_and_then_a_host_name_are_added(cluster, tmp_path):
     assert cluster.uids() == uids
 
 
-def test_d13_a_rebuild_that_is_interrupted_ends_with_everything_made_again(cluster):
+def test_a_rebuild_that_is_interrupted_ends_with_everything_made_again(cluster):
     before, servers = cluster.outputs(), cluster.servers()
     cluster.edit(generation=1, nodePools=None, k3sVersion=OLD, network={"podCidr": "10.52.0.0/16"})
     assert cluster.kill_up(at="lasting-g1-csi creating")
@@ -132,7 +94,7 @@ def test_d13_a_rebuild_that_is_interrupted_ends_with_everything_made_again(clust
     assert cluster.changes() == set()
 
 
-def test_d13_a_resource_with_the_bare_provider_is_made_again_too(cluster):
+def test_a_resource_with_the_bare_provider_is_made_again_too(cluster):
     cluster.env["BARE_PROVIDER"] = "1"
     cluster.pulumi("refresh", "--yes", "--skip-preview", "--clear-pending-creates")
     cluster.change()

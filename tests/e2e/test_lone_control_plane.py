@@ -4,8 +4,10 @@ import pytest
 
 from tests.lab.waiting import eventually
 
-from .. import promises
-from ..witness import stays_up
+from . import promises
+from .witness import stays_up
+
+pytestmark = pytest.mark.data_loss
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +36,12 @@ def test_a_new_server_type_resizes_it_in_place(cluster):
     has_its_data(cluster)
 
 
-def test_d8_a_resize_that_hetzner_would_refuse_is_refused_in_preview(cluster):
+def test_a_resize_that_hetzner_would_refuse_is_refused_in_preview(cluster):
     cluster.edit(controlPlane={"serverType": "cax11"})
     assert "Raise control_plane.generation" in cluster.pulumi("preview", fails=True)
 
 
-def test_d8_a_replacement_takes_over_the_data(cluster, tmp_path):
+def test_a_replacement_takes_over_the_data(cluster, tmp_path):
     old = cluster.servers()
     with stays_up(cluster, tmp_path):
         output = cluster.change(controlPlane={"generation": 1, "location": "hel1"}, image="debian-13")
@@ -56,7 +58,7 @@ def test_a_failed_upgrade_to_a_new_etcd_puts_back_the_configuration_and_keeps_th
     has_its_data(cluster)
 
 
-def test_d5_with_no_answer_from_the_old_one_nothing_is_founded(cluster):
+def test_with_no_answer_from_the_old_one_nothing_is_founded(cluster):
     old = cluster.name_of("control-plane-0")
     cluster.project.power(old, "poweroff")
     assert "etcd has no quorum" in cluster.replace("control-plane-0", fails=True)
@@ -76,7 +78,7 @@ def test_d5_with_no_answer_from_the_old_one_nothing_is_founded(cluster):
     has_its_data(cluster)
 
 
-def test_x2_destroy_ends_with_the_api_dead_and_a_server_gone(cluster):
+def test_destroy_ends_with_the_api_dead_and_a_server_gone(cluster):
     cluster.change(nodePools={"web": {"count": 1}})
     cluster.project.power("control-plane", "poweroff")
     cluster.project.delete("web-0")

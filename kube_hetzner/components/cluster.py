@@ -21,12 +21,16 @@ from ..gate.passing import pass_cluster
 from ..hetzner.api.client import HetznerClient
 from ..hetzner.api.provider import given_provider, hetzner_provider
 from ..hetzner.blueprint import blueprint_of
-from ..hetzner.directing import direct_ingress_traffic, finish_ingress
+from ..hetzner.directing import direct_api_traffic, direct_ingress_traffic, finish_ingress
 from ..hetzner.generation import commit_generation
 from ..hetzner.infrastructure import finish_members, make_infrastructure
 from ..hetzner.lineage import mark_snapshot_source
 from ..hetzner.project import keep_owner, open_project, owner_id
-from ..k3s.installation import reconcile_members, start_cluster
+from ..k3s.installation import reconcile_members
+from ..k3s.phases.control_planes import update_control_planes
+from ..k3s.phases.founding import found_cluster
+from ..k3s.phases.preparation import prepare_nodes
+from ..k3s.phases.workers import update_workers
 from ..preview.report import record_bill_and_addresses
 from ..preview.settings_record import record_settings
 from ..settings.args import K3sClusterArgs, Untyped
@@ -70,7 +74,11 @@ class K3sCluster(Cluster):
         # k3s on those servers. From here on, a rebuild makes everything again.
         rebuilt = scope.of_generation(settings.generation)
         bootstrap = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
-        k3s = start_cluster(dataclasses.replace(rebuilt, parent=bootstrap), blueprint)
+        prepared = prepare_nodes(dataclasses.replace(rebuilt, parent=bootstrap), blueprint)
+        founded = found_cluster(prepared)
+        control_planes = update_control_planes(founded)
+        api_directed = direct_api_traffic(cloud, blueprint.api_ip, control_planes)
+        k3s = update_workers(founded, control_planes, api_directed)
         mark_snapshot_source(cloud.project, k3s.token)
 
         # The add-ons start while nodes still join. Unwanted nodes leave once others take their pods and traffic.

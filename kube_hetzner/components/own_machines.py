@@ -22,7 +22,11 @@ from ..hetzner.api.labels import CLUSTER_LABEL, OWNER_LABEL
 from ..hetzner.api.token import find_token
 from ..hetzner.volume_passphrase import volume_passphrase
 from ..k3s.blueprint import Blueprint, Host
-from ..k3s.installation import reconcile_members, start_cluster
+from ..k3s.installation import reconcile_members
+from ..k3s.phases.control_planes import update_control_planes
+from ..k3s.phases.founding import found_cluster
+from ..k3s.phases.preparation import prepare_nodes
+from ..k3s.phases.workers import update_workers
 from ..k3s.ssh_hosts import blueprint_of, describe_host
 from ..preview.settings_record import record_settings
 from ..settings.args import HetznerAddonsArgs, K3sBootstrapArgs, Untyped
@@ -53,7 +57,8 @@ class K3sBootstrap(Cluster):
             blueprint = pass_bootstrap(scope, blueprint_of(settings), hosts)
         scope = dataclasses.replace(scope, stack_verdict=stack_clusters().verdict()).with_commands()
 
-        k3s = start_cluster(scope, blueprint)
+        founded = found_cluster(prepare_nodes(scope, blueprint))
+        k3s = update_workers(founded, update_control_planes(founded))
         self._members = reconcile_members(k3s)
         self._publish(k3s, workload_provider(scope, k3s, after=[self._members.api_reachable]))
         stack_clusters().add(Entry(k3s.identity, scope, settings))

@@ -1,7 +1,5 @@
 """Describes a cluster's servers to the k3s layer, which knows nothing of Hetzner."""
 
-import functools
-
 from pulumi import Input
 
 from ..engine.outputs import after
@@ -10,7 +8,6 @@ from ..k3s.config.immutable import frozen_in_a_cluster
 from ..settings.model import CLOUD_MTU, CONTROL_PLANE
 from ..settings.pools import Pool
 from .api.labels import POOL_LABEL
-from .directing import direct_api_traffic
 from .infrastructure import Infrastructure
 from .servers.autoscaling import DELAY_DELETION, must_delay_deletion, template_hash
 from .servers.dedicated import packet_filter
@@ -29,7 +26,6 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
         frozen=frozen_in_a_cluster(settings),
         front_ip=_address_in_front_of_the_api(cloud),
         has_api_load_balancer=settings.api.load_balancer,
-        direct_api_traffic=functools.partial(direct_api_traffic, cloud),
         private_api=settings.api.private,
         gateway=cloud.gateway,
         cni=settings.network.cni,

@@ -8,6 +8,7 @@ import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource
 
 from ..engine.outputs import after, known_or_unknown, resolved
+from ..engine.stack_traces import short_stack_traces
 from ..engine.stashes import record
 from ..k3s.blueprint import GatewayHost
 from ..settings.ingress_health import health_port
@@ -94,6 +95,7 @@ class Infrastructure:
         return self.ingress.balancer.ipv6 if self.ingress.balancer else None
 
 
+@short_stack_traces()
 def make_infrastructure(project: Project, plan: Plan, review_order: ReviewOrder) -> Infrastructure:
     settings, pools = plan.settings, plan.pools
     keep_defaults(project.generation_scope, plan)

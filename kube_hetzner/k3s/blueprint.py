@@ -125,12 +125,6 @@ class HostGroup:
 
 
 @dataclass(frozen=True)
-class ControlPlaneSteps:
-    changed: Resource  # Those that exist have the new settings, and answer a load balancer's health check.
-    joins: Sequence[Resource]  # One for each, in their order.
-
-
-@dataclass(frozen=True)
 class Blueprint:
     settings: K3sSettings
     control_plane: HostGroup
@@ -139,8 +133,6 @@ class Blueprint:
     frozen: Sequence[Frozen]  # The settings that cannot change once the cluster exists.
     front_ip: Input[str] | None = None  # The API's load balancer, gateway or Floating IP.
     has_api_load_balancer: bool = False
-    # Leads the API's address to the control planes. It returns what must be done before that address answers.
-    direct_api_traffic: Callable[[Input[str], ControlPlaneSteps], Sequence[Input[Resource]]] = lambda ip, steps: ()
     private_api: bool = False
     gateway: GatewayHost | None = None
     cni: str = "flannel"

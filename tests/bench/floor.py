@@ -1,4 +1,6 @@
-"""How long things take that no tool controls, and the time that follows from those alone."""
+"""How long things take that no tool controls, and the floors that follow from those alone."""
+
+import math
 
 # Seconds. They are assumptions, of the order that Hetzner and k3s take, and not measurements.
 DELAYS = {
@@ -14,13 +16,48 @@ DELAYS = {
 }
 
 
-def floor(control_planes):
-    """Servers boot at once, and are attached meanwhile. etcd admits one member at a time.
+def _server_with_k3s():
+    """A server is attached to the network while it boots."""
+    d = DELAYS
+    return d["create_server"] + max(d["boot"], d["attach_to_network"]) + d["ssh_connection"] + d["download"]
+
+
+def creation(control_planes):
+    """Servers boot at once. etcd admits one member at a time.
 
     Workers and the CCM start beside the later control planes, and the last node still has to start its pods.
     """
     d = DELAYS
-    first = d["create_server"] + max(d["boot"], d["attach_to_network"]) + d["ssh_connection"] + d["download"]
-    api = first + d["server_start"]
-    last_control_plane = first + control_planes * d["server_start"]
+    api = _server_with_k3s() + d["server_start"]
+    last_control_plane = _server_with_k3s() + control_planes * d["server_start"]
     return max(last_control_plane, api + d["agent_start"], api + d["pod_start"]) + d["pod_start"]
+
+
+def new_worker():
+    return _server_with_k3s() + DELAYS["agent_start"] + DELAYS["pod_start"]
+
+
+def replaced_worker():
+    """The old server is deleted once the new one runs its pods."""
+    return new_worker() + DELAYS["other_action"]
+
+
+def replaced_control_plane():
+    return _server_with_k3s() + DELAYS["server_start"] + DELAYS["pod_start"] + DELAYS["other_action"]
+
+
+def upgrade(control_planes, workers, max_unavailable):
+    """All nodes download at once. Then the control planes restart in turn, and after them the workers."""
+    d = DELAYS
+    restarts = control_planes * d["server_start"] + math.ceil(workers / max_unavailable) * d["agent_start"]
+    return d["ssh_connection"] + d["download"] + restarts
+
+
+def new_traefik_pods(ingress_nodes):
+    """One node at a time is without Traefik."""
+    return ingress_nodes * DELAYS["pod_start"]
+
+
+def destruction():
+    """The servers and the load balancer go at once, and then the network."""
+    return 2 * DELAYS["other_action"]

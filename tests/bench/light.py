@@ -25,6 +25,7 @@ from tests.lab.world.shell import enter_namespace, ip
 from .floor import DELAYS
 
 LEASE_SECONDS = 20
+HEALTHY = "service active\nboot 1\nzone +0000\njoined\n"
 for chatty in ("paramiko", "urllib3"):
     logging.getLogger(chatty).setLevel(logging.CRITICAL)
 
@@ -57,8 +58,8 @@ class LightWorkers:
         self._project, self._listeners, self._nodes, self._due = project, [], {}, {}
         self._own_key, self._stopped = keys.new_ssh_key(), threading.Event()
         self._connect = threading.Lock()
-        self._api = None
-        self.connections = []
+        self._api, self._downloaded, self._versions = None, {}, {}
+        self.connections, self.frozen = [], set()  # A frozen worker takes a connection, and says nothing more.
 
     @contextlib.contextmanager
     def running(self):
@@ -99,24 +100,39 @@ class LightWorkers:
                 in_background(self._serve, name, listener.accept()[0], host_keys)
 
     def _serve(self, name, connection, host_keys):
-        self.connections.append(name)
+        if name in self.frozen:
+            self._stopped.wait()
+            return
         transport, session = paramiko.Transport(connection), Session()
         for key in host_keys:
             transport.add_server_key(key)
-        transport.start_server(server=session)
-        channel = transport.accept()
-        session.has_command.wait()
-        files = files_in(channel.makefile().read())
-        time.sleep(DELAYS["ssh_connection"])
-        if session.command.endswith("prepare"):
+        with contextlib.suppress(OSError, EOFError, paramiko.SSHException):  # Somebody only looks for an open port.
+            transport.start_server(server=session)
+            self.connections.append(name)
+            channel = transport.accept()
+            session.has_command.wait()
+            files = files_in(channel.makefile().read())
+            time.sleep(DELAYS["ssh_connection"])
+            channel.sendall(self._run(session.command.split()[-1], name, files))
+            channel.send_exit_status(0)
+            channel.close()
+
+    def _run(self, step, name, files):
+        """Returns what the step would print."""
+        if step == "inspect":
+            return HEALTHY
+        if "version" in files and self._downloaded.get(name) != files["version"]:
             time.sleep(DELAYS["download"])
-            channel.sendall(keys.ssh_public_key(self._own_key))
-        elif session.command.endswith("join"):
+            self._downloaded[name] = files["version"]
+        if step in ("join", "roll") and self._versions.get(name) != files["version"]:
             time.sleep(DELAYS["agent_start"])
-            annotations = {f"kube-hetzner/{name}": files[name].strip() for name in ("ssh", "revision")}
-            self._register(yaml.safe_load(files["node.yaml"]), annotations)
-        channel.send_exit_status(0)
-        channel.close()
+            self._versions[name] = files["version"]
+            if step == "join":
+                annotations = {f"kube-hetzner/{key}": files[key].strip() for key in ("ssh", "revision")}
+                self._register(yaml.safe_load(files["node.yaml"]), annotations)
+            version = {"nodeInfo": {"kubeletVersion": files["version"]}}
+            self._kube().patch(f"/api/v1/nodes/{name}/status", {"status": version})
+        return keys.ssh_public_key(self._own_key) if step == "prepare" else ""
 
     def _kube(self):
         with self._connect:
@@ -152,7 +168,7 @@ class LightWorkers:
 
     def _renew_leases(self):
         for name, last in list(self._nodes.items()):
-            if time.monotonic() - last > LEASE_SECONDS:
+            if time.monotonic() - last > LEASE_SECONDS and name not in self.frozen:
                 lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": name}}
                 lease["spec"] = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now()}
                 self._kube().apply("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", lease)

@@ -1,6 +1,7 @@
 """Runs Pulumi with a clock on each line that it prints, and an eye on its memory."""
 
 import contextlib
+import functools
 import re
 import subprocess
 import threading
@@ -9,18 +10,21 @@ from pathlib import Path
 
 PROCESSES = {"program": ("pulumi-language-python-exec", "run_program"), "engine": ("pulumi\0--non-interactive",)}
 STEP = re.compile(r"\s*[-+~]+\s+(\S+) (\S+) (?:creat|updat)(ing|ed)")
+DELETION = re.compile(r"\s*-+\s+(\S+) (\S+) delet(ing|ed)")
 
 
 class Run:
     def __init__(self, stack, *arguments):
         self._stack, self.megabytes, self.steps, lines = stack, dict.fromkeys(PROCESSES, 0), {}, []
-        start = time.monotonic()
+        self.deletions, start = {}, time.monotonic()
         process = stack.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         threading.Thread(target=self._watch_memory, args=[process], daemon=True).start()
         for line in process.stdout:
-            lines.append(line)
-            if step := STEP.match(line):
-                self.steps.setdefault(step.group(1, 2), {}).setdefault(step[3], time.monotonic() - start)
+            now = time.monotonic() - start
+            lines.append(f"{now:6.1f} {line}")
+            for pattern, times in ((STEP, self.steps), (DELETION, self.deletions)):
+                if step := pattern.match(line):
+                    times.setdefault(step.group(1, 2), {}).setdefault(step[3], now)
         assert process.wait() == 0, "".join(lines[-60:])
         self.seconds, self.output = time.monotonic() - start, "".join(lines)
 
@@ -42,15 +46,23 @@ class Run:
             return kind.rpartition("$")[2], name
 
         waits = {}
-        for resource in self._stack.json("stack", "export")["deployment"]["resources"]:
+        for resource in self._stack.json("stack", "export")["deployment"].get("resources", []):
             urns = [*resource.get("dependencies", []), *filter(None, [resource.get("provider")])]
             if resource.get("custom"):
                 waits[step_of(resource["urn"])] = set(map(step_of, urns))
         times = {step: self._times(step) for step in waits}
-        path, candidates = [], waits.keys()
-        while candidates := [step for step in candidates if "ed" in times.get(step, {})]:
+
+        @functools.cache
+        def nearest_that_ran(step):
+            """A resource that this run left alone still waits for its own dependencies."""
+            if "ed" in times.get(step, {}):
+                return {step}
+            return {each for before in waits.get(step, ()) for each in nearest_that_ran(before)}
+
+        path, before = [], waits.keys()
+        while candidates := {each for step in before for each in nearest_that_ran(step)}:
             path.append(max(candidates, key=lambda step: times[step]["ed"]))
-            candidates = waits[path[-1]]
+            before = waits[path[-1]]
         return [
             (
                 f"{name} ({kind.rpartition(':')[2]})",
@@ -58,6 +70,17 @@ class Run:
                 times[kind, name]["ed"],
             )
             for kind, name in reversed(path)
+        ]
+
+    def slow_deletions(self):
+        """The first start and the last end of each type's deletions, if one of them took half a second."""
+        spans = {}
+        for (kind, _), times in self.deletions.items():
+            spans.setdefault(kind.rpartition(":")[2], []).append((times.get("ing", times["ed"]), times["ed"]))
+        return [
+            (f"deleting ({kind})", min(start for start, _ in each), max(end for _, end in each))
+            for kind, each in spans.items()
+            if any(end - start >= 0.5 for start, end in each)
         ]
 
     def _times(self, step):

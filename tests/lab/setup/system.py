@@ -32,7 +32,7 @@ def _held_by(fault):
     return f"[Service]\nTimeoutStartSec=0\nExecStartPre=/bin/sh -c '{wait}'\n"
 
 
-# The modules are in Debian's order. Those for disks, boot loaders and other clouds are left out, as they only cost time.
+# The modules are in Debian's order. Those for disks, boot loaders and other clouds would only cost time.
 CLOUD_CONFIG = """\
 datasource_list: [NoCloud]
 network: {config: disabled}

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Does what must come before the control planes that stay are restarted, in an `up` that also replaces or removes some.
-# needs join.sh roll.sh
+# Does what must come before the control planes that stay are restarted.
+# needs join.sh prefetch.sh roll.sh
 source lib/common.sh
 source lib/api.sh
 source lib/download.sh
@@ -25,7 +25,21 @@ replace_a_dead_member() {
   on_node "$name" join || fail "$name could not join. The lines above that start with its name say why"
 }
 
-# They have no `roll`. Upgrading them here makes sure that a snapshot comes first, and that no worker overtakes them.
+# Nodes restart in turn, but they can all download at once. A node that fails to is left to its `roll`, which says why.
+prefetch_everywhere() {
+  local name ready running ssh
+  nodes_with "/$READY /{.status.nodeInfo.kubeletVersion} {.metadata.annotations.kube-hetzner/ssh}" || return 0
+  while read -r name ready running ssh; do
+    if [[ $ready != /True || ! $ssh || $running == / ]] || ! is_ahead "$(<data/version)" "${running#/}"; then continue; fi
+    address_node "$name" "$ssh"
+    cp data/{version,download-url} "data/nodes/$name"
+    on_node "$name" prefetch </dev/null 2>/dev/null &
+  done <nodes
+  wait
+}
+
+# Control planes that leave have no `roll`. Upgrading them here makes sure that a snapshot comes first, and that no
+# worker overtakes them.
 upgrade_the_leaving() {
   local name running ssh
   wait_for 120 "the API" nodes_with '/{.status.nodeInfo.kubeletVersion} {.metadata.annotations.kube-hetzner/ssh}' \
@@ -44,4 +58,5 @@ upgrade_the_leaving() {
 # With no API, nothing can join either, and that step says what to do.
 use_any_api || exit 0
 if [[ -d data/hosts && ! $api_address ]]; then replace_a_dead_member; fi
+prefetch_everywhere
 upgrade_the_leaving

@@ -64,7 +64,7 @@ drain_the_leaving() {
   done < <(cut -d ' ' -f 2 leaving | sort -u)
   # A pod may have got a volume there before the cordon.
   may_lose_their_disks "${leaving[@]}" || { ask uncordon_all && exit 1; }
-  delete_disposable_claims
+  delete_disposable_claims "${leaving[@]}"
 }
 
 # Each is stopped at once, as it would keep the connections of its clients, and answer them with errors.

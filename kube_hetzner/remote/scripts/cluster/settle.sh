@@ -31,7 +31,7 @@ delete_pods_that_wait_for_a_deleted_node() {
   done 3<unscheduled
 }
 
-# But for the nodes that are down.
+# Succeeds when every add-on's pods are updated and ready, ignoring nodes that are down.
 rolled_out() {
   not_ready >down || return
   kubectl get daemonsets,deployments --all-namespaces --selector app.kubernetes.io/managed-by=Helm \

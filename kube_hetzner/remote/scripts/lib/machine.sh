@@ -41,12 +41,14 @@ apply_os_updates() {
   echo '$nrconf{override_rc}{qr(^k3s)} = 0;' >/etc/needrestart/conf.d/kube-hetzner.conf
 }
 
+# Enables and starts units. That has systemd read all units again, which is slow, so `install_services` collects them.
+enable_now() { systemctl enable --quiet --now "$@"; }
+
 # install_timer NAME COMMAND TIMER-SETTING...
 install_timer() {
   printf '%s\n' '[Service]' Type=oneshot "WorkingDirectory=$HOME_OF_SCRIPTS" "ExecStart=$2" >"/etc/systemd/system/$1.service"
   printf '%s\n' '[Timer]' "${@:3}" '[Install]' WantedBy=timers.target >"/etc/systemd/system/$1.timer"
-  # This also has systemd read the units again.
-  systemctl enable --quiet --now "$1.timer"
+  enable_now "$1.timer"
 }
 
 is_dedicated() { [[ -d data/dedicated ]]; }

@@ -17,7 +17,9 @@ fetch() {
     fail "could not download $1 of k3s $version. Check k3s_version and k3s_download_url"
 }
 
-# Leaves the verified binary beside the installed one, as k3s.new.
+has_checksum() { [[ -e $1 && $(sha256sum <"$1") == "$2  -" ]]; }
+
+# Leaves the verified binary beside the installed one, as k3s.new. `prefetch` may have put it there already.
 download_k3s() {
   local arch asset expected target=/usr/local/bin/k3s.new
   case $(uname -m) in
@@ -27,9 +29,8 @@ download_k3s() {
   esac
   say "downloading k3s $(<data/version)"
   fetch "sha256sum-$arch.txt" checksums
-  fetch "$asset" "$target"
   expected=$(awk -v asset="$asset" '$2 == asset { print $1 }' checksums)
-  if [[ $(sha256sum <"$target") != "$expected  -" ]]; then
+  if ! has_checksum "$target" "$expected" && fetch "$asset" "$target" && ! has_checksum "$target" "$expected"; then
     rm "$target"
     fail "the checksum of $asset is wrong, so nothing was installed. Check k3s_download_url"
   fi

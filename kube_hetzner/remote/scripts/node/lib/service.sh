@@ -10,6 +10,7 @@ source lib/traffic.sh
 
 CONFIG=/etc/rancher/k3s
 ORIGIN=$CONFIG/config.yaml.d/20-origin.yaml
+KUBELET_KUBECONFIG=/var/lib/rancher/k3s/agent/kubelet.kubeconfig
 START_LIMIT=300
 MAX_CRASHES=4
 
@@ -145,9 +146,11 @@ install_node_network() {
   install_private_network || fail "could not set up the private network, or the rules for pods. k3s needs both to start"
 }
 
-# All that runs k3s and looks after it. None of it needs a restart of k3s, so `roll` brings it up to date at any time.
-install_services() {
-  local tool
+# Installs all that runs k3s and looks after it. None of it needs a restart of k3s, so `roll` updates it at any time.
+install_services() (
+  units=()
+  # shellcheck disable=SC2317,SC2329 # In this subshell it takes the place of the machine library's.
+  enable_now() { units+=("$@"); }
   for tool in kubectl crictl ctr; do
     [[ -e /usr/local/bin/$tool || -e /usr/bin/$tool ]] || ln -s k3s "/usr/local/bin/$tool"
   done
@@ -159,8 +162,9 @@ install_services() {
   install_floating_ips
   install_last_requests
   if is_dedicated || is_cloud_server; then install_network_timer; fi
+  systemctl enable --quiet --now "${units[@]}"
   [[ ! -e data/local-storage.sh ]] || bash data/local-storage.sh install
-}
+)
 
 install_node() {
   install -d $CONFIG/config.yaml.d $STATE
@@ -190,11 +194,19 @@ start_k3s() {
   systemctl start --no-block "$unit"
 }
 
-as_node() { kubectl --kubeconfig /var/lib/rancher/k3s/agent/kubelet.kubeconfig "$@"; }
+as_node() { kubectl --kubeconfig $KUBELET_KUBECONFIG "$@"; }
+
+# These two run twice a second while k3s starts, so they spare it the processor time that kubectl would take.
+api_is_ready() {
+  local tls=/var/lib/rancher/k3s/server/tls
+  curl -fsS --noproxy '*' --max-time 20 --cacert $tls/server-ca.crt --cert $tls/client-admin.crt --key $tls/client-admin.key \
+    https://127.0.0.1:6443/readyz
+}
+has_registered() { ls $KUBELET_KUBECONFIG >/dev/null && as_node get node "$node"; }
 
 await_node() {
-  [[ $role == agent ]] || wait_for $START_LIMIT "the API" kubectl get --raw /readyz
-  wait_for $START_LIMIT "the node to register" as_node get node "$node"
+  [[ $role == agent ]] || wait_for $START_LIMIT "the API" api_is_ready
+  wait_for $START_LIMIT "the node to register" has_registered
 }
 
 # For a step that another node sends, to an address that may since have gone to another machine.

@@ -70,5 +70,5 @@ TimeoutStopSec=60
 [Install]
 WantedBy=multi-user.target
 UNIT
-  systemctl enable --quiet --now $LAST_REQUESTS
+  enable_now $LAST_REQUESTS
 }

@@ -86,7 +86,6 @@ def compare_previews(cluster):
 def add_a_worker(cluster):
     servers, state, before = sorted(cluster.servers()), kilobytes_of_state(cluster), connections(cluster)
     running = cluster.k3s_processes(*servers)
-    table.add("SSH connections to create a worker", max(before.values()), 2)
     timed(cluster, "Adding a worker", floor.new_worker(), DAY_TWO_TARGET, nodePools={"full": {"count": 4}})
     after, still_running = connections(cluster), cluster.k3s_processes(*servers)
     table.add("  its connections to other workers", sum(after[name] - before[name] for name in before), 0)
@@ -100,6 +99,7 @@ def small():
         def change(measure, least, *flags, **settings):
             timed(cluster, measure, least, DAY_TWO_TARGET, *flags, **settings)
 
+        table.add("  its SSH connections to a worker", max(connections(cluster).values()), 2)
         compare_previews(cluster)
         change("Upgrading 3 and 3", floor.upgrade(CONTROL_PLANES, 3, 1), k3sVersion=NEXT_VERSION)
         values = {"additionalArguments": ["--log.level=WARN"]}

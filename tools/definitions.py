@@ -27,7 +27,6 @@ PUBLIC_NAMES = {
     "Settings": "K3sCluster",
     "BootstrapSettings": "K3sBootstrap",
     "AddonsSettings": "HetznerAddons",
-    "K3sSettings": "K3s",
 }
 SECRET = {"type": "object", "properties": {"secure": {"type": "string"}}, "required": ["secure"]}
 ANY, STRING = {"$ref": "pulumi.json#/Any"}, {"type": "string"}

@@ -13,7 +13,7 @@ from kube_hetzner.common.names import camel_case
 from kube_hetzner.settings import model
 from kube_hetzner.settings.section import Section
 
-from .definitions import TEXT, args_name, sections, settings_of
+from .definitions import PUBLIC_NAMES, TEXT, args_name, sections, settings_of
 from .package_schema import package_schema
 
 ROOT = Path(__file__).parents[1]
@@ -33,9 +33,10 @@ Untyped = Mapping[str, Never]
 
 
 def args() -> str:
-    """Each class is flat, since a TypedDict cannot narrow a field of its base."""
+    """Returns the text of `args.py`. Its classes have no bases, since a TypedDict cannot narrow a base's field."""
     lines = [ARGS_HEAD]
-    for section in sections():
+    held = {setting.kind.section for section in sections() for setting in settings_of(section)}
+    for section in (each for each in sections() if each in held or each.__name__ in PUBLIC_NAMES):
         lines.append(f"class {args_name(section)}(TypedDict, total=False):")
         for setting in settings_of(section):
             hint = f"Required[{setting.kind.python}]" if setting.info.is_required() else setting.kind.python

@@ -12,7 +12,7 @@ import click
 
 from ..access.run_with import private_files, run
 from .init import init
-from .stack.cluster import Cluster
+from .stack.cluster import StoredCluster
 from .stack.pulumi_cli import Stack
 
 
@@ -39,14 +39,14 @@ def on_a_cluster(work: Callable[..., int | None]) -> Callable[..., Any]:
         context = click.get_current_context()
         stack = context.ensure_object(Stack)
         stack.start_reading()
-        context.exit(work(Cluster(stack), **arguments) or 0)
+        context.exit(work(StoredCluster(stack), **arguments) or 0)
 
     return stack_options(command)
 
 
 def _complete_node(context: click.Context, _: click.Parameter, start: str) -> list[str]:
     try:
-        return [each.key for each in Cluster(context.ensure_object(Stack)).machines if each.key.startswith(start)]
+        return [each.key for each in StoredCluster(context.ensure_object(Stack)).machines if each.key.startswith(start)]
     except click.ClickException:
         return []
 
@@ -71,7 +71,7 @@ kube_hetzner.add_command(init)
 @kube_hetzner.command()
 @json_option
 @on_a_cluster
-def status(cluster: Cluster, as_json: bool) -> int:
+def status(cluster: StoredCluster, as_json: bool) -> int:
     """Show the cluster, and how to repair each problem.
 
     It works while the API is down. It exits with 1 if there is a problem, or if Kubernetes could not be asked.
@@ -84,7 +84,7 @@ def status(cluster: Cluster, as_json: bool) -> int:
 @kube_hetzner.command("exec")
 @click.argument("command", nargs=-1, required=True)
 @on_a_cluster
-def execute(cluster: Cluster, command: tuple[str, ...]) -> int:
+def execute(cluster: StoredCluster, command: tuple[str, ...]) -> int:
     """Run a command with KUBECONFIG set: exec -- kubectl get nodes."""
     with private_files(kubeconfig=cluster.stack.output("kubeconfig")) as folder:
         return run(command, KUBECONFIG=str(folder / "kubeconfig"))
@@ -93,7 +93,7 @@ def execute(cluster: Cluster, command: tuple[str, ...]) -> int:
 @kube_hetzner.command()
 @click.option("--merge", is_flag=True, help="Add or update this cluster's context in your kubeconfig instead.")
 @on_a_cluster
-def kubeconfig(cluster: Cluster, merge: bool) -> None:
+def kubeconfig(cluster: StoredCluster, merge: bool) -> None:
     """Print the administrator's kubeconfig, which is a secret."""
     text = cluster.stack.output("kubeconfig")
     if merge:
@@ -108,7 +108,7 @@ def kubeconfig(cluster: Cluster, merge: bool) -> None:
 @click.argument("node", shell_complete=_complete_node)
 @click.argument("command", nargs=-1)
 @on_a_cluster
-def ssh(cluster: Cluster, node: str, command: tuple[str, ...]) -> int:
+def ssh(cluster: StoredCluster, node: str, command: tuple[str, ...]) -> int:
     """Log in to a node, with its host key verified."""
     from .commands.login import log_in
 
@@ -120,7 +120,7 @@ def ssh(cluster: Cluster, node: str, command: tuple[str, ...]) -> int:
 @click.option("-f", "--follow", is_flag=True, help="Go on printing new lines.")
 @click.option("-n", "--lines", type=click.IntRange(min=0), default=200, show_default=True, help="How many to show.")
 @on_a_cluster
-def logs(cluster: Cluster, node: str, follow: bool, lines: int) -> int:
+def logs(cluster: StoredCluster, node: str, follow: bool, lines: int) -> int:
     """Show k3s's journal on a node."""
     from .commands.login import show_logs
 
@@ -131,7 +131,7 @@ def logs(cluster: Cluster, node: str, follow: bool, lines: int) -> int:
 @click.argument("nodes", metavar="NODE...", nargs=-1, required=True, shell_complete=_complete_node)
 @yes_option
 @on_a_cluster
-def replace(cluster: Cluster, nodes: tuple[str, ...], yes: bool) -> int:
+def replace(cluster: StoredCluster, nodes: tuple[str, ...], yes: bool) -> int:
     """Give a live, dead or deleted node a new server.
 
     It runs `pulumi up`, which shows a preview and asks. If the stack has other edits, it lists them and stops.
@@ -156,7 +156,7 @@ def replace(cluster: Cluster, nodes: tuple[str, ...], yes: bool) -> int:
 @click.option("-y", "--yes", is_flag=True, help="Reset a server that does not answer without asking first.")
 @on_a_cluster
 def reboot(
-    cluster: Cluster, nodes: tuple[str, ...], everything: bool, drain_timeout: int, force: bool, yes: bool
+    cluster: StoredCluster, nodes: tuple[str, ...], everything: bool, drain_timeout: int, force: bool, yes: bool
 ) -> None:
     """Drain, reboot and uncordon nodes, one at a time.
 
@@ -186,7 +186,7 @@ def reboot(
 )
 @yes_option
 @on_a_cluster
-def recover(cluster: Cluster, survivor: str | None, stays_off: tuple[str, ...], yes: bool) -> None:
+def recover(cluster: StoredCluster, survivor: str | None, stays_off: tuple[str, ...], yes: bool) -> None:
     """Bring etcd back after it has lost its quorum.
 
     One control plane becomes the only member, and the others are fenced. One `pulumi up` then restores their number.
@@ -205,7 +205,7 @@ def snapshots() -> None:
 @snapshots.command("list")
 @json_option
 @on_a_cluster
-def list_them(cluster: Cluster, as_json: bool) -> None:
+def list_them(cluster: StoredCluster, as_json: bool) -> None:
     """List those on the control planes and in the bucket, the newest last."""
     from .commands.snapshots import list_snapshots
 
@@ -214,7 +214,7 @@ def list_them(cluster: Cluster, as_json: bool) -> None:
 
 @snapshots.command()
 @on_a_cluster
-def take(cluster: Cluster) -> None:
+def take(cluster: StoredCluster) -> None:
     """Take one on each control plane, and see that it reaches the bucket."""
     from .commands.snapshots import take_snapshots
 
@@ -227,7 +227,7 @@ def take(cluster: Cluster) -> None:
     "-o", "--output", type=click.Path(path_type=Path), help="The file or folder to save it in. Default: this folder."
 )
 @on_a_cluster
-def download(cluster: Cluster, snapshot: str | None, output: Path | None) -> None:
+def download(cluster: StoredCluster, snapshot: str | None, output: Path | None) -> None:
     """Save the snapshot NAME, or the newest, as a file."""
     from .commands.snapshots import download_snapshot
 

@@ -20,7 +20,7 @@ class Login:
 
 
 @dataclass(frozen=True)
-class Machine:
+class ClusterMachine:
     key: str  # What users call it: POOL-INDEX, or else its name.
     name: str  # Of its Node and its server.
     role: str
@@ -51,7 +51,7 @@ class Machine:
         return [*(["sudo", "-n"] if self.login and self.login.user != "root" else []), *command]
 
 
-def keys_of(machines: Sequence[Machine]) -> str:
+def keys_of(machines: Sequence[ClusterMachine]) -> str:
     """Their keys, for a sentence."""
     *others, last = [machine.key for machine in machines]
     return f"{', '.join(others)} and {last}" if others else last

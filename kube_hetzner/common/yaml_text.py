@@ -13,16 +13,16 @@ _LONGEST_NUMBER = 400
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep, which is the limit"
 
 
-class _Dumper(yaml.SafeDumper):
+class _GoDumper(yaml.SafeDumper):
     """Also quotes what Go reads as a boolean or a number and PyYAML does not, such as `y`, `1e3` and `0o17`."""
 
 
 _NOT_TEXT_TO_GO = r"[yYnN]$|[-+]?(\.[\d_]+|\d[\d_]*(\.[\d_]*)?)([eE][-+]?\d+)?$|[-+]?0[oOxXbB][\da-fA-F_]+$"
-_Dumper.add_implicit_resolver("!go", re.compile(_NOT_TEXT_TO_GO), None)
+_GoDumper.add_implicit_resolver("!go", re.compile(_NOT_TEXT_TO_GO), None)
 
 
 def to_yaml(value: object, *, sort_keys: bool = True) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=sort_keys)
+    return yaml.dump(value, Dumper=_GoDumper, sort_keys=sort_keys)
 
 
 class Refusal(yaml.MarkedYAMLError):

@@ -37,31 +37,6 @@ class NodeSetupArgs(TypedDict, total=False):
     """Commands that bash runs as root on each node once it has registered with Kubernetes."""
 
 
-class NodesArgs(TypedDict, total=False):
-    server_type: str
-    """The Hetzner server type of these nodes, x86 or Arm, such as `cx33`. Changing it replaces them, but resizes a lone
-    control plane. Default: the type that they have, or at first the cheapest with 4 GB in stock."""
-    image: str
-    """The Ubuntu or Debian image of these nodes. Changing it replaces them. Default: the cluster's `image`."""
-    location: str
-    """The Hetzner location of these nodes, such as `fsn1`. Changing it replaces them. Default: the cluster's
-    `location`."""
-    locations: Sequence[str]
-    """Several Hetzner locations, over which these nodes are spread in turn. Set this or `location`, and not both."""
-    labels: Mapping[str, str]
-    """Kubernetes labels for these nodes. The prefix `kube-hetzner/` is reserved."""
-    taints: Sequence[str]
-    """Kubernetes taints for these nodes, written as for kubectl: `key=value:NoSchedule`."""
-    annotations: Mapping[str, str]
-    """Kubernetes annotations for these nodes. The prefix `kube-hetzner/` is reserved."""
-    k3s_config: Mapping[str, Any]
-    """Options of k3s's config.yaml for these nodes. They override those of the cluster, and lists are combined."""
-    node_setup: NodeSetupArgs
-    """Files, packages and commands for these nodes. They are applied after those of the cluster."""
-    generation: int
-    """Change this number to replace these nodes with new servers. Default: `0`."""
-
-
 class ControlPlaneArgs(TypedDict, total=False):
     server_type: str
     """The Hetzner server type of these nodes, x86 or Arm, such as `cx33`. Changing it replaces them, but resizes a lone
@@ -98,19 +73,6 @@ class AutoscaleArgs(TypedDict, total=False):
     max: Required[int]
     """The most nodes that the autoscaler orders for the pool. All of them count towards the network's limit of 100
     servers and load balancers."""
-
-
-class LoginArgs(TypedDict, total=False):
-    host_key: Required[Deferrable]
-    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
-    port: int
-    """The port on which this host's SSH server listens. Default: `22`."""
-    user: str
-    """The user to log in as. Any other than `root` needs sudo without a password. Default: `root`."""
-    private_key: Deferrable
-    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
-    passphrase: Deferrable
-    """The passphrase of the SSH private key, if it is encrypted."""
 
 
 class DedicatedHostArgs(TypedDict, total=False):
@@ -450,32 +412,6 @@ class StorageClassArgs(TypedDict, total=False):
     """The file system of this class's new volumes: `ext4` or `xfs`. Default: `ext4`."""
 
 
-class VolumesArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
-    default_storage_class: bool
-    """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: yes, unless you make another class the
-    default."""
-    reclaim_policy: Literal["Delete", "Retain"]
-    """What happens to a Hetzner volume when its PersistentVolumeClaim is deleted: `Delete` or `Retain`. Default:
-    `Delete`."""
-    storage_classes: Mapping[str, StorageClassArgs]
-    """Further StorageClasses of Hetzner volumes, by name."""
-    encryption_passphrase: Deferrable
-    """The passphrase of all encrypted volumes, which cannot change while there is one. Default: the one that the
-    cluster has, or a random one at first."""
-
-
 class CsiArgs(TypedDict, total=False):
     version: str
     """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
@@ -585,20 +521,6 @@ class KuredArgs(TypedDict, total=False):
     """The time zone of kured's reboot window, such as `Europe/Berlin`. Default: `UTC`."""
 
 
-class AddonsArgs(TypedDict, total=False):
-    hcloud_token: Deferrable
-    """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
-    uses."""
-    ccm: AddonArgs
-    """Hetzner's cloud controller manager, which initializes nodes and creates load balancers for Services."""
-    csi: CsiArgs
-    """Hetzner's CSI driver, which provides persistent volumes."""
-    traefik: TraefikArgs
-    """Traefik, the ingress controller that routes HTTP and HTTPS to your Services."""
-    cert_manager: CertManagerArgs
-    """cert-manager, which gets TLS certificates from Let's Encrypt and other issuers."""
-
-
 class ClusterAddonsArgs(TypedDict, total=False):
     hcloud_token: Deferrable
     """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
@@ -649,37 +571,6 @@ class ManifestFileArgs(TypedDict, total=False):
     secret: bool
     """Keeps every object of the file secret in the state and the preview. A Secret is always kept so. Default:
     `false`."""
-
-
-class K3sArgs(TypedDict, total=False):
-    k3s_version: str
-    """The exact k3s release to run, best from 1.33 to 1.36. Raising it upgrades the cluster. Default: the one that the
-    cluster runs, or `v1.36.6+k3s1` at first."""
-    k3s_download_url: Deferrable
-    """Where nodes download k3s. A mirror needs the layout and the checksum files of k3s's GitHub releases. Default:
-    `https://github.com/k3s-io/k3s/releases/download`."""
-    k3s_config: Mapping[str, Any]
-    """Options of k3s's config.yaml, for all nodes. Changing them restarts k3s, one node at a time."""
-    network: ClusterNetworkArgs
-    """The address ranges and the DNS domain inside the cluster."""
-    api: ApiNamesArgs
-    """The host names of the Kubernetes API, and its admin credentials."""
-    ssh: SshArgs
-    """Who may log in to the nodes over SSH."""
-    node_setup: NodeSetupArgs
-    """Files, packages and commands for all nodes. All of it is applied again when any of it changes."""
-    registries: RegistriesArgs
-    """Mirrors and credentials for container image registries. Changing them restarts k3s, one node at a time."""
-    backups: BackupsArgs
-    """When snapshots of etcd are taken, and where they are kept."""
-    drain_timeout: str
-    """How long to wait for the pods of each node that is removed. After that, `up` stops and keeps the server. Default:
-    `5m`."""
-    drain_force: bool
-    """Removes a node even if its pods have not been evicted within `drain_timeout`. Default: `false`."""
-    protect: bool
-    """Deletion protection: refuses to destroy or rebuild the cluster, to delete what holds one of its addresses, or to
-    shrink it by a key that is lost. Default: `false`."""
 
 
 class K3sClusterArgs(TypedDict, total=False):

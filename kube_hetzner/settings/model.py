@@ -94,7 +94,7 @@ class Autoscale(Section):
     servers and load balancers."""
 
 
-class Login(Section):
+class MachineLogin(Section):
     host_key: f.HostKey
     """This host's public SSH host key, which must be Ed25519 or ECDSA."""
     port: f.Port = 22
@@ -107,7 +107,7 @@ class Login(Section):
     """The passphrase of the SSH private key, if it is encrypted."""
 
 
-class DedicatedHost(Login):
+class DedicatedHost(MachineLogin):
     address: f.Ipv4
     """The public IPv4 address at which Pulumi reaches this host over SSH."""
     private_address: f.PlainIpv4
@@ -592,7 +592,7 @@ class Settings(K3sSettings):
     afterwards, is refused."""
 
 
-class SshLogin(Login):
+class SshLogin(MachineLogin):
     address: f.Host
     """The host name or IP address at which Pulumi reaches this host over SSH."""
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from ...access.run_with import run
-from ..machines import Machine
-from ..stack.cluster import Cluster, find
-from ..stack.ssh import Ssh, open_ssh
+from ..machines import ClusterMachine
+from ..stack.cluster import StoredCluster, find
+from ..stack.ssh import ClusterSsh, open_ssh
 from ..stack.unfinished import as_far_as_built, machines_in_the_state
 
 
-def log_in(cluster: Cluster, node: str, command: Sequence[str]) -> int:
+def log_in(cluster: StoredCluster, node: str, command: Sequence[str]) -> int:
     with open_ssh(cluster.stack) as ssh:
         return run([*ssh.command(_find(as_far_as_built(cluster), ssh, node)), *command])
 
 
-def show_logs(cluster: Cluster, node: str, *, follow: bool, lines: int) -> int:
+def show_logs(cluster: StoredCluster, node: str, *, follow: bool, lines: int) -> int:
     with open_ssh(cluster.stack) as ssh:
         machine = _find(as_far_as_built(cluster), ssh, node)
         # A machine has only one of these units, and after a failed `up` the state may not tell which.
@@ -22,10 +22,10 @@ def show_logs(cluster: Cluster, node: str, *, follow: bool, lines: int) -> int:
         return run(ssh.unattended(machine, *journal, *(["--follow"] if follow else [])))
 
 
-def _find(cluster: Cluster, ssh: Ssh, node: str) -> Machine:
+def _find(cluster: StoredCluster, ssh: ClusterSsh, node: str) -> ClusterMachine:
     """Only a node that is not in the state needs a survey, which is slow to import and to make."""
 
-    def has_it(machines: Sequence[Machine]) -> bool:
+    def has_it(machines: Sequence[ClusterMachine]) -> bool:
         return any(node in (each.key, each.name) for each in machines)
 
     if has_it(cluster.machines):

@@ -10,10 +10,10 @@ import click
 
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Inspection
-from ..machines import GATEWAY, Machine, keys_of
+from ..machines import GATEWAY, ClusterMachine, keys_of
 from ..messages import CommandError, say
-from ..stack.cluster import Cluster, find
-from ..stack.ssh import NoAnswer, Ssh, open_ssh
+from ..stack.cluster import StoredCluster, find
+from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh
 from ..stack.unfinished import as_far_as_built
 from ..survey.cloud import hetzner_api
 from ..survey.gathering import QUICK, THOROUGH, inspect, survey
@@ -21,7 +21,7 @@ from ..survey.gathering import QUICK, THOROUGH, inspect, survey
 BOOT_SECONDS = 900  # Hetzner has taken 15 minutes to boot a server.
 
 
-def reboot_nodes(cluster: Cluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
+def reboot_nodes(cluster: StoredCluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
     """With no names, it reboots every node that runs."""
     cluster = as_far_as_built(cluster)
     with open_ssh(cluster.stack) as ssh:
@@ -65,7 +65,7 @@ def check_reboot(condition: Condition, found: Survey, *, force: bool) -> None:
             "Repair that first, as `kube-hetzner status` says."
         )
     if condition.inspection is None and machine.server_id is None:
-        raise NoAnswer(machine, condition.silence)
+        raise NoSshAnswer(machine, condition.silence)
     if found.has_quorum and not any(each.inspection for each in found.conditions):
         raise CommandError("the cluster runs, and no node answers over SSH. Check firewall.ssh_sources.")
     if _drainer(found, machine) is None and not (machine.is_control_plane or machine.role == GATEWAY or force):
@@ -90,13 +90,13 @@ def confirm_reset(condition: Condition) -> None:
 
 @dataclass(frozen=True)
 class Reboots:
-    cluster: Cluster
-    ssh: Ssh
+    cluster: StoredCluster
+    ssh: ClusterSsh
     drain_timeout: int
     force: bool
     yes: bool
 
-    def power_on(self, machines: Sequence[Machine]) -> None:
+    def power_on(self, machines: Sequence[ClusterMachine]) -> None:
         say(f"Powering on {keys_of(machines)}.")
         for machine in machines:
             hetzner_api(self.cluster).act(f"servers/{machine.server_id}/actions/poweron", None)
@@ -104,7 +104,7 @@ class Reboots:
             if machine.login:
                 self._await_return(machine, None)
 
-    def reboot(self, machine: Machine, found: Survey) -> None:
+    def reboot(self, machine: ClusterMachine, found: Survey) -> None:
         condition = found.of(machine)
         if condition is None:
             say(f"The autoscaler has taken {machine.key} away meanwhile.")
@@ -130,7 +130,7 @@ class Reboots:
         if drainer and condition.node:
             self.ssh.run(drainer, "reopen", target, failure=stays_cordoned)
 
-    def _await_return(self, machine: Machine, before: Inspection | None, *, has_api: bool = True) -> None:
+    def _await_return(self, machine: ClusterMachine, before: Inspection | None, *, has_api: bool = True) -> None:
         say(f"Waiting for {machine.key} to boot.")
         deadline = time.monotonic() + BOOT_SECONDS
         while not self._has_booted(machine, before):
@@ -145,14 +145,14 @@ class Reboots:
             self.ssh.run(machine, "booted", failure="`kube-hetzner status` says how to repair it.")
         say(f"{machine.key} is back.")
 
-    def _has_booted(self, machine: Machine, before: Inspection | None) -> bool:
-        with contextlib.suppress(NoAnswer):
+    def _has_booted(self, machine: ClusterMachine, before: Inspection | None) -> bool:
+        with contextlib.suppress(NoSshAnswer):
             boot_id = inspect(self.cluster, self.ssh, machine, QUICK).boot_id
             return before is None or boot_id != before.boot_id
         return False
 
 
-def _drainer(found: Survey, machine: Machine) -> Machine | None:
+def _drainer(found: Survey, machine: ClusterMachine) -> ClusterMachine | None:
     """A control plane that is ready, and if possible not the one that reboots."""
     ready = [each.machine for each in found.control_planes if each.inspection and each.inspection.is_ready]
     return min(ready, key=lambda each: each == machine, default=None)

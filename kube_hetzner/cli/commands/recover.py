@@ -10,10 +10,10 @@ import click
 from ...remote.controller.decisions import quorum
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Record
-from ..machines import Machine, keys_of
+from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
-from ..stack.cluster import Cluster, find
-from ..stack.ssh import Ssh, open_ssh
+from ..stack.cluster import StoredCluster, find
+from ..stack.ssh import ClusterSsh, open_ssh
 from ..survey.cloud import hetzner_api
 from ..survey.gathering import THOROUGH, survey
 from .replace import refresh_servers
@@ -24,16 +24,16 @@ RUN_AGAIN = "No data is lost. When that is repaired, run `kube-hetzner recover` 
 
 
 @dataclass(frozen=True)
-class Plan:
-    survivor: Machine
-    positions: Mapping[Machine, int]  # How far each that answers has got in etcd's log.
-    answering: Sequence[Machine]  # The others that answer. They join again, without their data.
+class Recovery:
+    survivor: ClusterMachine
+    positions: Mapping[ClusterMachine, int]  # How far each that answers has got in etcd's log.
+    answering: Sequence[ClusterMachine]  # The others that answer. They join again, without their data.
     silent: Sequence[Condition]
-    deleted: Sequence[Machine]
+    deleted: Sequence[ClusterMachine]
     unlisted: Sequence[Record]  # The servers of the control planes that a failed `up` has ordered.
 
 
-def recover(cluster: Cluster, *, survivor: str | None, stays_off: Sequence[str], yes: bool) -> None:
+def recover(cluster: StoredCluster, *, survivor: str | None, stays_off: Sequence[str], yes: bool) -> None:
     with open_ssh(cluster.stack) as ssh:
         found = _survey_without_quorum(cluster, ssh)
         plan = make_plan(found, _positions(ssh, found), survivor)
@@ -67,7 +67,7 @@ def refuse_a_quorum(found: Survey) -> None:
         )
 
 
-def make_plan(found: Survey, positions: Mapping[Machine, int], chosen: str | None) -> Plan:
+def make_plan(found: Survey, positions: Mapping[ClusterMachine, int], chosen: str | None) -> Recovery:
     if found.cloud_error:
         raise CommandError(
             f"the lost control planes cannot be fenced, as Hetzner could not be asked: {found.cloud_error}"
@@ -84,7 +84,7 @@ def make_plan(found: Survey, positions: Mapping[Machine, int], chosen: str | Non
     if survivor not in positions:
         raise CommandError(f"{survivor.key} does not answer, or holds no data. Choose from {keys_of([*positions])}.")
     others = [each for each in control_planes if each.machine != survivor]
-    return Plan(
+    return Recovery(
         survivor=survivor,
         positions=positions,
         answering=[each.machine for each in others if each.inspection],
@@ -94,7 +94,7 @@ def make_plan(found: Survey, positions: Mapping[Machine, int], chosen: str | Non
     )
 
 
-def require_hosts_to_stay_off(plan: Plan, promised: Sequence[str]) -> None:
+def require_hosts_to_stay_off(plan: Recovery, promised: Sequence[str]) -> None:
     """Nothing of ours can fence a silent host of a K3sBootstrap, so its owner has to."""
     hosts = [each.machine for each in plan.silent if each.machine.server_id is None]
     for name in promised:
@@ -113,7 +113,7 @@ def require_hosts_to_stay_off(plan: Plan, promised: Sequence[str]) -> None:
         )
 
 
-def explain(plan: Plan, known_servers: Collection[int] = ()) -> Iterator[str]:
+def explain(plan: Recovery, known_servers: Collection[int] = ()) -> Iterator[str]:
     """`known_servers` are the ids of the servers in Pulumi's state."""
     survivor = plan.survivor.key
     yield "etcd has lost its quorum. Of its log, the control planes that answer hold:"
@@ -141,7 +141,7 @@ def explain(plan: Plan, known_servers: Collection[int] = ()) -> Iterator[str]:
         yield f"Powering on {keys_of(off)} may bring the quorum back, and that loses nothing."
 
 
-def _survey_without_quorum(cluster: Cluster, ssh: Ssh) -> Survey:
+def _survey_without_quorum(cluster: StoredCluster, ssh: ClusterSsh) -> Survey:
     say("Asking the control planes.")
     deadline = time.monotonic() + ELECTION_SECONDS
     while True:
@@ -157,14 +157,14 @@ def _survey_without_quorum(cluster: Cluster, ssh: Ssh) -> Survey:
         time.sleep(5)
 
 
-def _positions(ssh: Ssh, found: Survey) -> dict[Machine, int]:
+def _positions(ssh: ClusterSsh, found: Survey) -> dict[ClusterMachine, int]:
     members = [each.machine for each in found.control_planes if each.inspection and each.inspection.has_joined]
     printed = {machine: ssh.run(machine, "position", failure="Nothing was changed.") for machine in members}
     positions = {machine: int(text.splitlines()[-1]) for machine, text in printed.items()}
     return {machine: position for machine, position in positions.items() if position}
 
 
-def _mark_for_the_next_up(cluster: Cluster, plan: Plan) -> None:
+def _mark_for_the_next_up(cluster: StoredCluster, plan: Recovery) -> None:
     """Pulumi replaces a tainted resource at the next `up`."""
     say("Marking the other control planes in Pulumi's state.")
     joins = [step.urn for machine in plan.answering if (step := cluster.child(f"{machine.key}-join"))]
@@ -177,7 +177,7 @@ def _mark_for_the_next_up(cluster: Cluster, plan: Plan) -> None:
         cluster.stack.pulumi("state", "delete", "--yes", "--force", members.urn)
 
 
-def _fence_at_hetzner(cluster: Cluster, server: Record) -> None:
+def _fence_at_hetzner(cluster: StoredCluster, server: Record) -> None:
     """k3s does not start without the private network, so powering these on again cannot make a second cluster."""
     say(f"Fencing {server['name']}.")
     api, actions = hetzner_api(cluster), f"servers/{server['id']}/actions"

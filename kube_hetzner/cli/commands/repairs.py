@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, assert_never
 
 from ..diagnosis.finding import Action, Repair
-from ..machines import Machine
+from ..machines import ClusterMachine
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
 
@@ -83,7 +83,7 @@ def command_for(repair: Repair, stack: Stack) -> str:
             assert_never(repair.action)
 
 
-def _free_disk(machine: Machine) -> str:
+def _free_disk(machine: ClusterMachine) -> str:
     return "; ".join(shlex.join(machine.as_root(*command)) for command in _FREE_DISK)
 
 

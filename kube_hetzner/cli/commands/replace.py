@@ -4,16 +4,16 @@ import shlex
 from collections.abc import Sequence
 
 from ...common.names import REPLACING_VARIABLE
-from ..machines import Machine, keys_of
+from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
-from ..stack.cluster import Cluster, find
+from ..stack.cluster import StoredCluster, find
 from ..stack.pulumi_cli import logical_name
 from ..stack.unfinished import as_far_as_built, machines_in_the_state
 from ..survey.cloud import hetzner_api
 from .pending_edits import pending_edits
 
 
-def replace_nodes(cluster: Cluster, names: Sequence[str], *, yes: bool) -> int:
+def replace_nodes(cluster: StoredCluster, names: Sequence[str], *, yes: bool) -> int:
     cluster = as_far_as_built(cluster)
     asked, stack, before = _replaceable(cluster, names), cluster.stack, cluster.servers
     at_hetzner = {server["id"]: server for server in hetzner_api(cluster).all("servers")}
@@ -42,7 +42,7 @@ def replace_nodes(cluster: Cluster, names: Sequence[str], *, yes: bool) -> int:
         refresh_servers(cluster)
     if status := stack.up([*flags, *(["--yes"] if yes else [])], variables):
         return status
-    after = Cluster(stack.read_again()).servers
+    after = StoredCluster(stack.read_again()).servers
     if kept := [each for each in asked if each.urn and after.get(each.urn) in (None, before.get(each.urn))]:
         raise CommandError(
             f"`pulumi up` ended without an error, but it has not replaced {keys_of(kept)}. "
@@ -51,7 +51,7 @@ def replace_nodes(cluster: Cluster, names: Sequence[str], *, yes: bool) -> int:
     return 0
 
 
-def _replaceable(cluster: Cluster, names: Sequence[str]) -> list[Machine]:
+def _replaceable(cluster: StoredCluster, names: Sequence[str]) -> list[ClusterMachine]:
     if not cluster.is_at_hetzner:
         raise CommandError(
             "the hosts of a K3sBootstrap are yours, so Pulumi cannot replace one. Take it out of the program, run "
@@ -74,7 +74,7 @@ def _replaceable(cluster: Cluster, names: Sequence[str]) -> list[Machine]:
     return machines
 
 
-def refresh_servers(cluster: Cluster) -> None:
+def refresh_servers(cluster: StoredCluster) -> None:
     """A whole refresh would also ask Kubernetes, whose API may have gone with the deleted server."""
     say("Bringing Pulumi's state up to date with what Hetzner has.")
     targets = [f"--target={each.urn}" for each in cluster.hetzner_resources]

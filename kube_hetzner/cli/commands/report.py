@@ -10,12 +10,12 @@ from ..diagnosis.facts import Condition, Survey, target_health
 from ..diagnosis.finding import Case, Finding, Level
 from ..diagnosis.recorded import Release
 from ..machines import GATEWAY
-from ..stack.cluster import Cluster
+from ..stack.cluster import StoredCluster
 from ..survey.recording import recorded_of
 from .repairs import command_for
 
 
-def report_on(cluster: Cluster, survey: Survey) -> dict[str, Any]:
+def report_on(cluster: StoredCluster, survey: Survey) -> dict[str, Any]:
     """What could not be found out is None. Users' scripts read these keys, so none may be renamed."""
     recorded, cloud = recorded_of(cluster), survey.cloud
     findings = diagnose(recorded, survey)
@@ -51,7 +51,7 @@ def report_on(cluster: Cluster, survey: Survey) -> dict[str, Any]:
     }
 
 
-def _finding(cluster: Cluster, finding: Finding, command_key: str) -> dict[str, Any]:
+def _finding(cluster: StoredCluster, finding: Finding, command_key: str) -> dict[str, Any]:
     repair = finding.repair
     return {
         "text": finding.text,
@@ -111,6 +111,6 @@ def _end_of_node_certificates(survey: Survey) -> datetime | None:
     return min(filter(None, ends), default=None)
 
 
-def _end_of_authority(cluster: Cluster) -> datetime | None:
+def _end_of_authority(cluster: StoredCluster) -> datetime | None:
     authority = cluster.stack.optional_output("cluster_ca_certificate")
     return x509.load_pem_x509_certificate(authority.encode()).not_valid_after_utc if authority else None

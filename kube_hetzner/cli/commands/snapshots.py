@@ -16,11 +16,11 @@ from rich.console import Console
 
 from ..background import in_background
 from ..inspection import Inspection, Snapshot
-from ..machines import Machine
+from ..machines import ClusterMachine
 from ..messages import CommandError, in_words, say
 from ..output import print_json, print_table, table
-from ..stack.cluster import Cluster
-from ..stack.ssh import NoAnswer, Ssh, open_ssh
+from ..stack.cluster import StoredCluster
+from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh
 from ..survey.bucket import Bucket, BucketError
 from ..survey.gathering import QUICK, inspect
 
@@ -29,14 +29,14 @@ CHUNK_BYTES = 1 << 20
 
 class Copy(NamedTuple):
     snapshot: Snapshot
-    place: Bucket | Machine
+    place: Bucket | ClusterMachine
 
     @property
     def place_name(self) -> str:
         return "bucket" if isinstance(self.place, Bucket) else self.place.key
 
 
-def list_snapshots(cluster: Cluster, *, as_json: bool) -> None:
+def list_snapshots(cluster: StoredCluster, *, as_json: bool) -> None:
     with _ssh_if_built(cluster) as ssh:
         copies = _find_copies(cluster, ssh)
     rows = [
@@ -57,7 +57,7 @@ def list_snapshots(cluster: Cluster, *, as_json: bool) -> None:
     return print_table(listing)
 
 
-def take_snapshots(cluster: Cluster) -> None:
+def take_snapshots(cluster: StoredCluster) -> None:
     """One on each control plane that answers, which k3s also uploads. One that fails does not stop the others."""
     failures = []
     with open_ssh(cluster.stack) as ssh:
@@ -76,7 +76,7 @@ def take_snapshots(cluster: Cluster) -> None:
         raise failures[0]
 
 
-def download_snapshot(cluster: Cluster, name: str | None, target: Path | None) -> None:
+def download_snapshot(cluster: StoredCluster, name: str | None, target: Path | None) -> None:
     with _ssh_if_built(cluster) as ssh:
         copy = _choose(cluster, _find_copies(cluster, ssh), name)
         file_name = Path(copy.snapshot.name).name
@@ -91,13 +91,13 @@ def download_snapshot(cluster: Cluster, name: str | None, target: Path | None) -
 
 
 @contextlib.contextmanager
-def _ssh_if_built(cluster: Cluster) -> Iterator[Ssh | None]:
+def _ssh_if_built(cluster: StoredCluster) -> Iterator[ClusterSsh | None]:
     """A stack that is new or destroyed has no machine to ask, and may still name a bucket."""
     with open_ssh(cluster.stack) if cluster.stack.optional_output("nodes") else contextlib.nullcontext() as ssh:
         yield ssh
 
 
-def _find_copies(cluster: Cluster, ssh: Ssh | None) -> list[Copy]:
+def _find_copies(cluster: StoredCluster, ssh: ClusterSsh | None) -> list[Copy]:
     """Those in the bucket come first. It fails only if no place could be asked."""
     bucket = (Bucket.of_cluster(cluster) if ssh else None) or Bucket.of_configuration(cluster.stack.configuration())
     if not (ssh or bucket):
@@ -115,24 +115,26 @@ def _find_copies(cluster: Cluster, ssh: Ssh | None) -> list[Copy]:
         return copies
 
 
-def _inspect_control_planes(cluster: Cluster, ssh: Ssh) -> dict[Machine, Inspection]:
+def _inspect_control_planes(cluster: StoredCluster, ssh: ClusterSsh) -> dict[ClusterMachine, Inspection]:
     patience = QUICK._replace(in_all=30)
     asked = {machine: in_background(inspect, cluster, ssh, machine, patience) for machine in cluster.control_planes}
     answers = {}
     for machine, answer in asked.items():
         try:
             answers[machine] = answer.result()
-        except NoAnswer as error:
+        except NoSshAnswer as error:
             say(f"Leaving out {machine.key}, which does not answer: {error.reason}")
     return answers
 
 
-def _choose(cluster: Cluster, copies: Sequence[Copy], name: str | None) -> Copy:
+def _choose(cluster: StoredCluster, copies: Sequence[Copy], name: str | None) -> Copy:
     """Without a name, it is this cluster's newest. Other clusters may share the bucket's folder."""
     if name:
         candidates = [copy for copy in copies if copy.snapshot.name == name]
     elif cluster.stack.optional_output("nodes"):
-        own = [copy for copy in copies if isinstance(copy.place, Machine) or cluster.has_taken(copy.snapshot.name)]
+        own = [
+            copy for copy in copies if isinstance(copy.place, ClusterMachine) or cluster.has_taken(copy.snapshot.name)
+        ]
         candidates = sorted(own, key=lambda copy: copy.snapshot.taken, reverse=True)
     else:
         candidates = []
@@ -142,7 +144,7 @@ def _choose(cluster: Cluster, copies: Sequence[Copy], name: str | None) -> Copy:
     return candidates[0]
 
 
-def _read(cluster: Cluster, ssh: Ssh | None, copy: Copy) -> Iterator[bytes]:
+def _read(cluster: StoredCluster, ssh: ClusterSsh | None, copy: Copy) -> Iterator[bytes]:
     if isinstance(copy.place, Bucket):
         yield from copy.place.read(copy.snapshot.name)
         return

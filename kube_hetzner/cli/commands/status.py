@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ..messages import in_words
 from ..output import console, print_json, print_table, table
-from ..stack.cluster import Cluster
+from ..stack.cluster import StoredCluster
 from ..stack.ssh import open_ssh
 from ..stack.unfinished import as_far_as_built
 from ..survey.gathering import QUICK, survey
@@ -22,7 +22,7 @@ _LEVELS = (("problems", "Problem", "bold red"), ("unknowns", "Unknown", "yellow"
 _ANSWERS = {True: "answers", False: "does not answer", None: "not known"}
 
 
-def show_status(cluster: Cluster, *, as_json: bool) -> int:
+def show_status(cluster: StoredCluster, *, as_json: bool) -> int:
     cluster = as_far_as_built(cluster)
     with open_ssh(cluster.stack) as ssh:
         report = report_on(cluster, survey(cluster, ssh, QUICK, in_full=True))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...remote.controller.decisions import quorum
 from ..inspection import Inspection, Record, Snapshot, is_ready
-from ..machines import Machine
+from ..machines import ClusterMachine
 from .recorded import Holdings
 
 DELETED, OFF = "deleted", "off"
@@ -20,7 +20,7 @@ DELETED, OFF = "deleted", "off"
 class Condition:
     """One machine, from three sides."""
 
-    machine: Machine
+    machine: ClusterMachine
     server: str | None  # Its status at Hetzner, or DELETED. It is None where Hetzner was not asked, or did not answer.
     inspection: Inspection | None  # None if it does not answer over SSH.
     silence: str  # Why it does not.
@@ -159,7 +159,7 @@ class Survey:
         """How many more members etcd can lose."""
         return max(sum(self.members.values()) - quorum(len(self.members)), 0)
 
-    def of(self, machine: Machine) -> Condition | None:
+    def of(self, machine: ClusterMachine) -> Condition | None:
         return self.of_node(machine.name)
 
     def of_node(self, name: str) -> Condition | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
-from ..machines import Machine
+from ..machines import ClusterMachine
 from .facts import Survey
 from .recorded import Recorded
 
@@ -69,7 +69,7 @@ class Target(NamedTuple):
 
 class Repair(NamedTuple):
     action: Action
-    machines: tuple[Machine, ...] = ()
+    machines: tuple[ClusterMachine, ...] = ()
     target: Target | None = None
 
 
@@ -84,7 +84,7 @@ class Case(NamedTuple):
     survey: Survey
 
 
-def on(action: Action, *machines: Machine) -> Repair:
+def on(action: Action, *machines: ClusterMachine) -> Repair:
     return Repair(action, machines)
 
 

@@ -23,7 +23,7 @@ _NO_SANDBOX = "FailedCreatePodSandBox"
 _REFUSING_REGISTRY = "registry.k8s.io"
 
 
-class Wait(NamedTuple):
+class WaitingPod(NamedTuple):
     """A pod that does not run, and why."""
 
     pod: Target
@@ -112,7 +112,7 @@ def waiting_long(case: Case) -> Iterator[Finding]:
         yield notice(f"{len(found) - MOST_NAMED} more pods wait. `kubectl get pods --all-namespaces` lists them.")
 
 
-def advice_for(survey: Survey, wait: Wait, *, is_ours: bool) -> tuple[str, Repair]:
+def advice_for(survey: Survey, wait: WaitingPod, *, is_ours: bool) -> tuple[str, Repair]:
     """Returns more sentences about a waiting pod, and its repair. The images of our add-ons are known to be public."""
     describe = Repair(Action.DESCRIBE, target=wait.pod)
     if not (wait.is_refused_its_image and (is_ours or _REFUSING_REGISTRY in wait.message)):
@@ -127,7 +127,7 @@ def advice_for(survey: Survey, wait: Wait, *, is_ours: bool) -> tuple[str, Repai
     return f"{cause} Name a mirror in registries.mirrors.", describe
 
 
-def waits(survey: Survey, workload: Record | None = None) -> list[Wait]:
+def waits(survey: Survey, workload: Record | None = None) -> list[WaitingPod]:
     """Returns the waiting pods of a workload, or all. Those on a node that is down come back with that node."""
     down = {each.machine.name for each in survey.conditions if each.is_down}
     candidates = pods_of(survey, workload) if workload else _all_pods(survey)
@@ -161,7 +161,7 @@ def _all_pods(survey: Survey) -> list[Record]:
     return [*{pod["metadata"]["uid"]: pod for pod in lists if "deletionTimestamp" not in pod["metadata"]}.values()]
 
 
-def _wait(survey: Survey, pod: Record) -> Wait | None:
+def _wait(survey: Survey, pod: Record) -> WaitingPod | None:
     metadata, status = pod["metadata"], pod["status"]
     if status.get("phase") in ("Succeeded", "Failed") or is_ready(pod):
         return None
@@ -177,7 +177,7 @@ def _wait(survey: Survey, pod: Record) -> Wait | None:
         failures = (each["message"] for each in events if each.get("message", "").startswith("Failed to pull"))
         message = next(failures, message)
     target = Target("pod", metadata["name"], metadata["namespace"])
-    return Wait(target, pod["spec"].get("nodeName", ""), reason, message, age_of(survey, pod))
+    return WaitingPod(target, pod["spec"].get("nodeName", ""), reason, message, age_of(survey, pod))
 
 
 def _closing_taints(node: Record) -> list[str]:

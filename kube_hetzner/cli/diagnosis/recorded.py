@@ -16,12 +16,12 @@ class Rule(NamedTuple):
     addresses: tuple[str, ...]  # The sources of an inbound rule and the destinations of an outbound one, sorted.
 
 
-class Firewall(NamedTuple):
+class HeldFirewall(NamedTuple):
     name: str
     rules: frozenset[Rule]
 
 
-class Service(NamedTuple):
+class BalancerPort(NamedTuple):
     """A port of a load balancer."""
 
     destination_port: int
@@ -30,11 +30,11 @@ class Service(NamedTuple):
 
 class Balancer(NamedTuple):
     name: str
-    services: Mapping[int, Service]  # By the port on which each listens.
+    services: Mapping[int, BalancerPort]  # By the port on which each listens.
     targets: frozenset[str]  # Label selectors, and the addresses of dedicated servers.
 
 
-class Server(NamedTuple):
+class HeldServer(NamedTuple):
     name: str
     server_type: str
     firewalls: frozenset[int]
@@ -52,8 +52,8 @@ class Release(NamedTuple):
 class Holdings:
     """Resources at Hetzner, by their ids. The state and Hetzner's own answers are both put in this form."""
 
-    servers: Mapping[int, Server] = field(default_factory=dict)
-    firewalls: Mapping[int, Firewall] = field(default_factory=dict)
+    servers: Mapping[int, HeldServer] = field(default_factory=dict)
+    firewalls: Mapping[int, HeldFirewall] = field(default_factory=dict)
     balancers: Mapping[int, Balancer] = field(default_factory=dict)
     floating_ips: Mapping[int, int | None] = field(default_factory=dict)  # The id of the server that holds each.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..inspection import Inspection, Record, is_ready
-from ..machines import Machine
+from ..machines import ClusterMachine
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
 ETCD_WARNING = 0.8  # Of its quota, at which etcd refuses all writes.
@@ -25,7 +25,7 @@ def of_machines(case: Case) -> Iterator[Finding]:
     yield from _of_etcd(case)
 
 
-def _of_machine(machine: Machine, inspection: Inspection) -> Iterator[Finding]:
+def _of_machine(machine: ClusterMachine, inspection: Inspection) -> Iterator[Finding]:
     if inspection.is_read_only:
         text = f"The disk of {machine.key} has become read-only, as Linux makes it after an error. A boot checks it:"
         yield problem(text, on(Action.REBOOT, machine))
@@ -65,7 +65,7 @@ def _is_bad(condition: Record) -> bool:
     return bool(condition["status"] == bad)
 
 
-def _of_condition(condition: Record, name: str, machine: Machine | None) -> Finding:
+def _of_condition(condition: Record, name: str, machine: ClusterMachine | None) -> Finding:
     kind, key = condition["type"], machine.key if machine else name
     said = quote(": ".join(filter(None, [kind, condition.get("message") or condition.get("reason")])))
     if kind in _PRESSURES:

@@ -10,7 +10,7 @@ import click
 
 from ...common.yaml_text import to_yaml
 from .stack_text import SCHEMA_FILE, schema_for, stack_text
-from .stacks import Stack
+from .stacks import NewStack
 
 _COPIED = {
     "__main__.py": "main.py.txt",
@@ -30,7 +30,7 @@ def refuse_files_in_the_way(folder: Path) -> None:
         raise click.ClickException(f"init overwrites nothing. Name another folder, or move these away:{listed}")
 
 
-def render(name: str, stacks: Sequence[Stack], requirement: str) -> dict[str, str]:
+def render(name: str, stacks: Sequence[NewStack], requirement: str) -> dict[str, str]:
     files = {path: _template(template) for path, template in _COPIED.items()}
     files[SCHEMA_FILE] = schema_for(name, _template("schema.json"))
     files["Pulumi.yaml"] = to_yaml({"name": name}) + _template("Pulumi.yaml.txt")

@@ -15,7 +15,7 @@ from ...settings.checks.nodes import host_names
 from ...settings.model import Settings
 from ...settings.values.fields import NETWORK_ZONES
 from ...settings.values.ssh_keys import public_key_or_path
-from .stacks import Answers, Stack, new_stacks
+from .stacks import Answers, NewStack, new_stacks
 from .stock import not_sold_message, show_types
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ def _name(answer: str) -> str:
         raise click.BadParameter(
             f"Pulumi has settings of its own under the name {name}. Use another, such as {name}-cluster."
         )
-    _refuse([*host_names(name, Settings(), []), *Stack(name, "prod", "", {}).problems(None)])
+    _refuse([*host_names(name, Settings(), []), *NewStack(name, "prod", "", {}).problems(None)])
     return name
 
 

@@ -14,7 +14,7 @@ from ...common.names import camel_case
 from ...common.yaml_text import to_yaml
 from ...engine.stack_config import NAMESPACE
 from .spelling import respelled
-from .stacks import Stack
+from .stacks import NewStack
 from .telling import wrapped
 
 SCHEMA_FILE = "kube-hetzner.schema.json"
@@ -42,7 +42,7 @@ _SUGGESTIONS: dict[str, tuple[str, Any]] = {
 }
 
 
-class _Dumper(yaml.SafeDumper):
+class _BlockDumper(yaml.SafeDumper):
     """Writes text of several lines as a block, even with the tabs and trailing spaces for which PyYAML would not."""
 
     def choose_scalar_style(self) -> Any:
@@ -65,7 +65,7 @@ def schema_for(project: str, template: str) -> str:
     return json.dumps(schema, indent=1) + "\n"
 
 
-def stack_text(stack: Stack, schema: str) -> str:
+def stack_text(stack: NewStack, schema: str) -> str:
     settings = {"name": stack.cluster_name, **respelled(stack.settings, camel_case)}
     head = [f"yaml-language-server: $schema={SCHEMA_FILE}", *wrapped(stack.purpose)]
     head += wrapped("To change it, edit this file and run `pulumi up`. An editor completes settings from the schema.")
@@ -92,7 +92,7 @@ def _blocks(project: str, settings: Mapping[str, Any], schema: Mapping[str, Any]
 def _setting(key: str, value: Any) -> str:
     # The nodes remember which text needs quotes for Pulumi to read it as text.
     nodes: Any = yaml.compose(to_yaml({key: value}, sort_keys=False), yaml.SafeLoader)
-    return str(yaml.serialize(nodes, Dumper=_Dumper, allow_unicode=True, width=10**9))
+    return str(yaml.serialize(nodes, Dumper=_BlockDumper, allow_unicode=True, width=10**9))
 
 
 def _commented(lines: list[str]) -> str:

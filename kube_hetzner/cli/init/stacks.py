@@ -26,7 +26,7 @@ class Answers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stack:
+class NewStack:
     project: str
     name: str
     purpose: str
@@ -58,7 +58,7 @@ class Stack:
             yield from not_sold(reading.settings, catalogue)
 
 
-def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
+def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:
     typed = {"server_type": answers.server_type} if answers.server_type else {}
 
     def nodes(count: int) -> dict[str, Any]:
@@ -75,8 +75,10 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
         "protect_at_hetzner": True,
     }
     return [
-        Stack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),
-        Stack(answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod),
+        NewStack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),
+        NewStack(
+            answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod
+        ),
     ]
 
 
@@ -97,7 +99,7 @@ def _spread(answers: Answers, catalogue: Catalogue | None) -> list[str]:
     return [answers.location, *others]
 
 
-def refuse_bad_stacks(stacks: Sequence[Stack], catalogue: Catalogue | None) -> None:
+def refuse_bad_stacks(stacks: Sequence[NewStack], catalogue: Catalogue | None) -> None:
     found: dict[Problem, list[str]] = {}
     for stack in stacks:
         for problem in stack.problems(catalogue):

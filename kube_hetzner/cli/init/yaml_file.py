@@ -10,7 +10,7 @@ import yaml
 from ...common.yaml_text import MAX_BYTES, KeyCheckingLoader, what_is_wrong
 
 
-class _Loader(KeyCheckingLoader):
+class _LosslessLoader(KeyCheckingLoader):
     """Reads a number or a boolean only where that loses nothing, so `010`, `1.10`, `no` and dates stay text."""
 
     def construct_as_typed(self, node: yaml.ScalarNode) -> object:
@@ -23,12 +23,12 @@ class _Loader(KeyCheckingLoader):
 
 
 for _type in ("bool", "int", "float", "timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_as_typed)
+    _LosslessLoader.add_constructor(f"tag:yaml.org,2002:{_type}", _LosslessLoader.construct_as_typed)
 
 
 def documents_in(content: bytes | str) -> list[Any]:
     """Those that are not empty. By way of JSON, every key becomes text and every alias a copy."""
-    return list(json.loads(json.dumps([each for each in yaml.load_all(content, _Loader) if each is not None])))
+    return list(json.loads(json.dumps([each for each in yaml.load_all(content, _LosslessLoader) if each is not None])))
 
 
 def read_mapping(path: Path) -> dict[str, Any]:

@@ -11,14 +11,14 @@ import yaml
 
 from ...state.kept import unwrap
 from ..diagnosis.recorded import Release
-from ..machines import GATEWAY, Login, Machine
+from ..machines import GATEWAY, ClusterMachine, Login
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
 
 CLUSTER_TYPE, BOOTSTRAP_TYPE = "kube-hetzner:index:K3sCluster", "kube-hetzner:index:K3sBootstrap"
 
 
-class Cluster:
+class StoredCluster:
     is_unfinished = False
 
     def __init__(self, stack: Stack) -> None:
@@ -47,14 +47,14 @@ class Cluster:
         return int(self._creating_step.name.removeprefix(self.name).removesuffix("-found").removeprefix("-g") or 0)
 
     @cached_property
-    def machines(self) -> list[Machine]:
+    def machines(self) -> list[ClusterMachine]:
         """The control planes come first. Autoscaled nodes are not in the state."""
         nodes = [self._machine(key, node) for key, node in self.stack.output("nodes").items()]
         nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
         return [*nodes, *self._gateway(nodes[0])]
 
     @property
-    def control_planes(self) -> list[Machine]:
+    def control_planes(self) -> list[ClusterMachine]:
         return [machine for machine in self.machines if machine.is_control_plane]
 
     @property
@@ -136,7 +136,7 @@ class Cluster:
         parents = [self._creating_step.parent, self.urn]
         return [each for each in self.stack.resources if each.parent in parents]
 
-    def _machine(self, key: str, node: Mapping[str, Any]) -> Machine:
+    def _machine(self, key: str, node: Mapping[str, Any]) -> ClusterMachine:
         ssh = node.get("ssh") or {"address": node["ipv4"], "port": 22, "user": "root"}
         if "urn" in node or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
             ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
@@ -146,20 +146,22 @@ class Cluster:
             connection = step.inputs["connection"] if step else {}
         number = int(node["server_id"]) if "server_id" in node else None
         urn = self.stack.current_urn(node["urn"]) if node.get("urn") else None
-        return Machine(key, node["name"], node["role"], _login(ssh, connection), node["private_ip"], number, urn)
+        return ClusterMachine(key, node["name"], node["role"], _login(ssh, connection), node["private_ip"], number, urn)
 
-    def _gateway(self, node: Machine) -> list[Machine]:
+    def _gateway(self, node: ClusterMachine) -> list[ClusterMachine]:
         if not (node.urn and node.login and node.login.bastion):
             return []
         address = node.login.bastion.address
         return [
-            Machine(GATEWAY, each.outputs["name"], GATEWAY, node.login.bastion, server_id=int(each.id), urn=each.urn)
+            ClusterMachine(
+                GATEWAY, each.outputs["name"], GATEWAY, node.login.bastion, server_id=int(each.id), urn=each.urn
+            )
             for each in self.stack.resources
             if each.type.endswith(":Server") and each.outputs.get("ipv4Address") == address
         ]
 
 
-def find(name: str, machines: Sequence[Machine]) -> Machine:
+def find(name: str, machines: Sequence[ClusterMachine]) -> ClusterMachine:
     for machine in machines:
         if name in (machine.key, machine.name):
             return machine

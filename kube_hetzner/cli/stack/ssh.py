@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...access.run_with import private_files
 from ...remote.archives import LAUNCHER, archive
-from ..machines import Login, Machine
+from ..machines import ClusterMachine, Login
 from ..messages import CommandError
 from .pulumi_cli import Stack
 
@@ -20,44 +20,46 @@ DIAL_SECONDS = 10
 STEP_SECONDS = 3600
 
 
-class NoAnswer(CommandError):
+class NoSshAnswer(CommandError):
     """A machine could not be asked. `reason` is what ssh said."""
 
-    def __init__(self, machine: Machine, reason: str) -> None:
+    def __init__(self, machine: ClusterMachine, reason: str) -> None:
         super().__init__(f"{machine.key} does not answer over SSH: {reason} `kube-hetzner status` tells more.")
         self.reason = reason
 
 
-class Ssh:
+class ClusterSsh:
     def __init__(self, folder: Path) -> None:
         self._folder, self._lock = folder, threading.Lock()
         self._files: dict[str, Path] = {}
 
-    def command(self, machine: Machine, options: Sequence[str] = ()) -> list[str]:
+    def command(self, machine: ClusterMachine, options: Sequence[str] = ()) -> list[str]:
         """The `ssh` that logs in. What is added to it runs there."""
         if machine.login is None:
             if not machine.is_autoscaled:
-                raise NoAnswer(machine, "the `up` that ordered it stopped before there was a way to it.")
-            raise NoAnswer(machine, "its host key is on its Node, and that is missing or the API is down.")
+                raise NoSshAnswer(machine, "the `up` that ordered it stopped before there was a way to it.")
+            raise NoSshAnswer(machine, "its host key is on its Node, and that is missing or the API is down.")
         return self._command(machine.login, options)
 
-    def unattended(self, machine: Machine, *command: str, dial_seconds: int = DIAL_SECONDS) -> list[str]:
+    def unattended(self, machine: ClusterMachine, *command: str, dial_seconds: int = DIAL_SECONDS) -> list[str]:
         """An `ssh` that runs the command as root, asks nothing, and notices a machine that goes silent."""
         options = ["-oBatchMode=yes", f"-oConnectTimeout={dial_seconds}", "-oServerAliveInterval=15"]
         return [*self.command(machine, options), shlex.join(machine.as_root(*command))]
 
-    def ask(self, machine: Machine, script: str, data: Mapping[str, str], *, dial_seconds: int, seconds: float) -> str:
+    def ask(
+        self, machine: ClusterMachine, script: str, data: Mapping[str, str], *, dial_seconds: int, seconds: float
+    ) -> str:
         """Runs a script that only looks, and returns what it printed."""
         try:
             result = self._run(machine, script, data, dial_seconds, seconds, stderr=subprocess.PIPE)
         except subprocess.TimeoutExpired:
-            raise NoAnswer(machine, f"it has not replied within {seconds:.0f} s.") from None
+            raise NoSshAnswer(machine, f"it has not replied within {seconds:.0f} s.") from None
         if result.returncode:
             lines = result.stderr.strip().splitlines() or ["it gave no reason"]
-            raise NoAnswer(machine, lines[-1].removeprefix("ssh: ").rstrip(".") + ".")
+            raise NoSshAnswer(machine, lines[-1].removeprefix("ssh: ").rstrip(".") + ".")
         return result.stdout
 
-    def run(self, machine: Machine, script: str, data: Mapping[str, str] | None = None, *, failure: str) -> str:
+    def run(self, machine: ClusterMachine, script: str, data: Mapping[str, str] | None = None, *, failure: str) -> str:
         """Runs a script whose progress the user sees. If it fails, `failure` says what that means and what to do."""
         try:
             result = self._run(machine, script, data or {}, DIAL_SECONDS, STEP_SECONDS, stderr=None)
@@ -68,7 +70,13 @@ class Ssh:
         return result.stdout
 
     def _run(
-        self, machine: Machine, script: str, data: Mapping[str, str], dial: int, seconds: float, stderr: int | None
+        self,
+        machine: ClusterMachine,
+        script: str,
+        data: Mapping[str, str],
+        dial: int,
+        seconds: float,
+        stderr: int | None,
     ) -> subprocess.CompletedProcess[str]:
         own = {"name": machine.name, "role": "server" if machine.is_control_plane else "agent"}
         return subprocess.run(
@@ -104,11 +112,11 @@ class Ssh:
 
 
 @contextlib.contextmanager
-def open_ssh(stack: Stack) -> Iterator[Ssh]:
+def open_ssh(stack: Stack) -> Iterator[ClusterSsh]:
     if not shutil.which("ssh"):
         raise CommandError("ssh is not installed. Install OpenSSH's client.")
     with private_files(known_hosts=stack.optional_output("known_hosts") or "") as folder:
-        yield Ssh(folder)
+        yield ClusterSsh(folder)
 
 
 def _unlock(key: Path, passphrase: str) -> None:

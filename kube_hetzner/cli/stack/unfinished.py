@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..machines import CONTROL_PLANE, GATEWAY, WORKER, Login, Machine
+from ..machines import CONTROL_PLANE, GATEWAY, WORKER, ClusterMachine, Login
 from ..messages import CommandError
-from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, Cluster
+from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, StoredCluster
 from .pulumi_cli import Resource, Stack
 
 
-def as_far_as_built(cluster: Cluster) -> Cluster:
+def as_far_as_built(cluster: StoredCluster) -> StoredCluster:
     """Returns the cluster itself if the stack has its outputs, and else what its first `up` has made so far."""
     stack = cluster.stack
     if stack.optional_output("nodes") and stack.optional_output("known_hosts"):
@@ -30,7 +30,7 @@ def as_far_as_built(cluster: Cluster) -> Cluster:
     return cluster  # Its first use says which output is missing.
 
 
-class UnfinishedCluster(Cluster):
+class UnfinishedCluster(StoredCluster):
     is_unfinished = True
 
     def __init__(self, stack: Stack, component: Resource) -> None:
@@ -72,7 +72,7 @@ class UnfinishedCluster(Cluster):
         return f"{self.name}-g{self.generation}-" if self.generation else f"{self.name}-"
 
     @cached_property
-    def machines(self) -> list[Machine]:
+    def machines(self) -> list[ClusterMachine]:
         return machines_in_the_state(self)
 
     @cached_property
@@ -82,7 +82,7 @@ class UnfinishedCluster(Cluster):
         return [each for each in self.stack.resources if each.parent in parents]
 
 
-def machines_in_the_state(cluster: Cluster) -> list[Machine]:
+def machines_in_the_state(cluster: StoredCluster) -> list[ClusterMachine]:
     """Returns each server in the state, and each host of the user's that was prepared. Control planes come first."""
     servers = [each for each in cluster.hetzner_resources if each.kind == "Server" and each.id]
     gateway = next((each for each in servers if each.name == f"{cluster.name}-{GATEWAY}"), None)
@@ -101,7 +101,7 @@ def machines_in_the_state(cluster: Cluster) -> list[Machine]:
     return [*nodes, *([way_in] if way_in else [])]
 
 
-def _server(cluster: Cluster, server: Resource, key: str, gateway: Login | None) -> Machine:
+def _server(cluster: StoredCluster, server: Resource, key: str, gateway: Login | None) -> ClusterMachine:
     attached = [
         each.outputs
         for each in cluster.hetzner_resources
@@ -116,15 +116,15 @@ def _server(cluster: Cluster, server: Resource, key: str, gateway: Login | None)
         private_key = _first_value(cluster, "ssh-private-key")
         login = Login(address, private_key=private_key, bastion=bastion, host_key=_host_key(cluster, key, address))
     role = GATEWAY if key == GATEWAY else CONTROL_PLANE if re.fullmatch(rf"{CONTROL_PLANE}-\d+", key) else WORKER
-    return Machine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
+    return ClusterMachine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
 
 
-def _has_public_ssh(cluster: Cluster) -> bool:
+def _has_public_ssh(cluster: StoredCluster) -> bool:
     firewalls = [each for each in cluster.hetzner_resources if each.kind == "Firewall"]
     return any(rule.get("port") == "22" for each in firewalls for rule in each.inputs.get("rules") or [])
 
 
-def _host_key(cluster: Cluster, key: str, address: str) -> str:
+def _host_key(cluster: StoredCluster, key: str, address: str) -> str:
     """Returns the key that `prepare` read back. Until that step has ended, the one from the user data is in use."""
     from ...common.keys import derive_host_key  # It is slow to import.
 
@@ -133,11 +133,11 @@ def _host_key(cluster: Cluster, key: str, address: str) -> str:
     return read_back or derive_host_key(_first_value(cluster, "host-key-seed"), key)[1]
 
 
-def _host(cluster: Cluster, key: str, prepare: Resource) -> Machine:
+def _host(cluster: StoredCluster, key: str, prepare: Resource) -> ClusterMachine:
     """Of the control planes of a K3sBootstrap, the state tells only the one that has created the cluster."""
     login, found = _login(prepare.inputs["connection"]), cluster.child("found")
     is_founder = found is not None and _login(found.inputs["connection"]) == login
-    return Machine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
+    return ClusterMachine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
 
 
 def _login(connection: dict[str, Any]) -> Login:
@@ -152,7 +152,7 @@ def _login(connection: dict[str, Any]) -> Login:
     return replace(login, bastion=_login(connection["proxy"])) if connection.get("proxy") else login
 
 
-def _first_value(cluster: Cluster, stash: str) -> str:
+def _first_value(cluster: StoredCluster, stash: str) -> str:
     """A server is ordered only after the Stashes from which its user data is made."""
     found = cluster.child(stash)
     assert found

@@ -14,7 +14,7 @@ from .bucket_connection import Trust, connection_pool, setup_files
 if TYPE_CHECKING:
     import minio
 
-    from ..stack.cluster import Cluster
+    from ..stack.cluster import StoredCluster
 
 _BAD_KEYS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
 
@@ -38,7 +38,7 @@ class Bucket:
     trust: Trust = field(default_factory=Trust)
 
     @classmethod
-    def of_cluster(cls, cluster: "Cluster") -> Self | None:
+    def of_cluster(cls, cluster: "StoredCluster") -> Self | None:
         """Returns the bucket that the cluster's k3s uploads to."""
         return cls.of_k3s(cluster.k3s_config, setup_files(cluster))
 

@@ -14,7 +14,7 @@ from ...state.kept import unwrap
 if TYPE_CHECKING:
     import urllib3
 
-    from ..stack.cluster import Cluster
+    from ..stack.cluster import StoredCluster
 
 # A request that gets no answer is sent twice, so a bucket that is silent holds a command up for half a minute.
 CONNECT_SECONDS, SILENCE_SECONDS = 5, 15
@@ -57,7 +57,7 @@ def connection_pool(trust: Trust) -> "urllib3.PoolManager":
     )
 
 
-def setup_files(cluster: "Cluster") -> dict[str, str]:
+def setup_files(cluster: "StoredCluster") -> dict[str, str]:
     """Returns the files that node_setup gives the control planes, by their paths. The state has them in `roll`."""
     stash = cluster.child("control-plane-scripts")
     if not (stash and cluster.k3s_config.get("etcd-s3-endpoint-ca")):

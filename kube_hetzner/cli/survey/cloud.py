@@ -10,10 +10,10 @@ from ...hetzner.api.prices import monthly_prices
 from ...hetzner.api.rest import TRIES, ApiError, HetznerApi
 from ..background import in_background
 from ..diagnosis.facts import Cloud, Extra
-from ..diagnosis.recorded import Balancer, Firewall, Holdings, Server, Service
+from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings
 from ..inspection import Record
 from ..machines import CONTROL_PLANE
-from ..stack.cluster import Cluster
+from ..stack.cluster import StoredCluster
 from .recording import rule_of
 
 _OF_A_SERVICE = "hcloud-ccm/service-uid"
@@ -26,13 +26,13 @@ _BILLED = {
 }
 
 
-def hetzner_api(cluster: Cluster, tries: int = TRIES) -> HetznerApi:
+def hetzner_api(cluster: StoredCluster, tries: int = TRIES) -> HetznerApi:
     """With the token in the state, which is surely of the cluster's project, and which Pulumi refreshes with."""
     provider = cluster.hetzner_provider
     return HcloudApi(provider.get("token") or os.environ.get("HCLOUD_TOKEN", ""), provider.get("endpoint"), tries)
 
 
-def read_cloud(cluster: Cluster, api: HetznerApi) -> Cloud:
+def read_cloud(cluster: StoredCluster, api: HetznerApi) -> Cloud:
     """Every failure is an OSError."""
     labels = (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in cluster.hetzner_resources)
     owner, network = next(filter(None, labels), ""), cluster.network_id
@@ -114,7 +114,7 @@ def monthly_cost(kind: str, thing: Record, pricing: Record) -> Decimal:
 
 
 def _extras(
-    cluster: Cluster, billed: Mapping[str, Sequence[Record]], machines: Mapping[int, Record], pricing: Record
+    cluster: StoredCluster, billed: Mapping[str, Sequence[Record]], machines: Mapping[int, Record], pricing: Record
 ) -> list[Extra]:
     stack, found = cluster.stack, []
     for kind, (type_name, words) in _BILLED.items():
@@ -140,17 +140,17 @@ def _holdings(project: Mapping[str, Sequence[Record]]) -> Holdings:
     )
 
 
-def _server(server: Record) -> Server:
+def _server(server: Record) -> HeldServer:
     firewalls = frozenset(each["id"] for each in server["public_net"].get("firewalls") or [])
-    return Server(server["name"], server["server_type"]["name"], firewalls)
+    return HeldServer(server["name"], server["server_type"]["name"], firewalls)
 
 
-def _firewall(firewall: Record) -> Firewall:
+def _firewall(firewall: Record) -> HeldFirewall:
     rules = (
         rule_of(each["direction"], each["protocol"], each.get("port"), [*each["source_ips"], *each["destination_ips"]])
         for each in firewall["rules"]
     )
-    return Firewall(firewall["name"], frozenset(rules))
+    return HeldFirewall(firewall["name"], frozenset(rules))
 
 
 def _balancer(balancer: Record) -> Balancer:
@@ -160,6 +160,7 @@ def _balancer(balancer: Record) -> Balancer:
         return str(each["ip"]["ip"]) if each["type"] == "ip" else f"server {each['server']['id']}"
 
     services = {
-        each["listen_port"]: Service(each["destination_port"], each["proxyprotocol"]) for each in balancer["services"]
+        each["listen_port"]: BalancerPort(each["destination_port"], each["proxyprotocol"])
+        for each in balancer["services"]
     }
     return Balancer(balancer["name"], services, frozenset(map(target, balancer["targets"])))

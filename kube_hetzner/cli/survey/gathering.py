@@ -12,9 +12,9 @@ from ...k3s import probe
 from ..background import in_background
 from ..diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
 from ..inspection import Inspection, Record, parse_inspection
-from ..machines import WORKER, Machine
-from ..stack.cluster import Cluster
-from ..stack.ssh import NoAnswer, Ssh
+from ..machines import WORKER, ClusterMachine
+from ..stack.cluster import StoredCluster
+from ..stack.ssh import ClusterSsh, NoSshAnswer
 from . import ingress_probe, schedule
 from .bucket import Bucket, BucketError
 from .cloud import autoscaled_servers, hetzner_api, read_cloud
@@ -35,9 +35,9 @@ QUICK, THOROUGH = Patience(4, 7), Patience(15, 60)
 
 
 def inspect(
-    cluster: Cluster,
-    ssh: Ssh,
-    machine: Machine,
+    cluster: StoredCluster,
+    ssh: ClusterSsh,
+    machine: ClusterMachine,
     patience: Patience,
     peers: Sequence[str] = (),
     questions: Mapping[str, str] | None = None,
@@ -49,7 +49,7 @@ def inspect(
 
 
 def survey(
-    cluster: Cluster, ssh: Ssh, patience: Patience, *, through_peers: bool = False, in_full: bool = False
+    cluster: StoredCluster, ssh: ClusterSsh, patience: Patience, *, through_peers: bool = False, in_full: bool = False
 ) -> Survey:
     """Returns what was found out within the time limit.
 
@@ -61,12 +61,12 @@ def survey(
     peers = _peers(cluster, hetzner, patience) if through_peers else []
     deadline = time.monotonic() + patience.in_all
 
-    def outcome(future: Future[T]) -> T | OSError | NoAnswer | BucketError:
+    def outcome(future: Future[T]) -> T | OSError | NoSshAnswer | BucketError:
         try:
             return future.result(max(deadline - time.monotonic(), 0))
         except TimeoutError:
             return OSError(f"it has not answered within {patience.in_all} s.")
-        except (OSError, NoAnswer, BucketError) as error:
+        except (OSError, NoSshAnswer, BucketError) as error:
             return error
 
     questions = questions_for(cluster) if in_full else None
@@ -82,7 +82,7 @@ def survey(
     for machine in _autoscaled(cluster, nodes, cloud if isinstance(cloud, Cloud) else None):
         asked[machine] = in_background(inspect, cluster, ssh, machine, patience)
 
-    def condition(machine: Machine) -> Condition:
+    def condition(machine: ClusterMachine) -> Condition:
         listed = cloud.servers if isinstance(cloud, Cloud) and machine.server_id else None
         record = listed.get(machine.server_id or 0) if listed else None
         server = record["status"] if record else None if listed is None else DELETED
@@ -93,7 +93,7 @@ def survey(
             server=server,
             inspection=answer if isinstance(answer, Inspection) else None,
             silence=answer.reason
-            if isinstance(answer, NoAnswer)
+            if isinstance(answer, NoSshAnswer)
             else str(answer)
             if isinstance(answer, OSError)
             else "",
@@ -116,7 +116,7 @@ def survey(
     )
 
 
-def _snapshot_due(cluster: Cluster, now: datetime, answer: Inspection | Exception) -> datetime | None:
+def _snapshot_due(cluster: StoredCluster, now: datetime, answer: Inspection | Exception) -> datetime | None:
     cron = cluster.k3s_config.get("etcd-snapshot-schedule-cron", schedule.DEFAULT)
     return schedule.last_due(cron, now, answer.zone) if isinstance(answer, Inspection) else None
 
@@ -127,7 +127,7 @@ def _bucket_fault(error: Exception) -> BucketFault:
     return BucketFault(str(error))
 
 
-def _peers(cluster: Cluster, hetzner: Future[Cloud] | None, patience: Patience) -> list[str]:
+def _peers(cluster: StoredCluster, hetzner: Future[Cloud] | None, patience: Patience) -> list[str]:
     """The private addresses of all control planes. Those that a failed `up` has ordered may hold the quorum."""
     peers = [each.private_ip for each in cluster.control_planes]
     with contextlib.suppress(OSError):  # The survey reports it as `cloud_error`.
@@ -136,7 +136,7 @@ def _peers(cluster: Cluster, hetzner: Future[Cloud] | None, patience: Patience) 
     return peers
 
 
-def _api_obstacle(cluster: Cluster) -> str | None:
+def _api_obstacle(cluster: StoredCluster) -> str | None:
     if cluster.is_unfinished:
         return "the stack has no address for it yet"
     outputs = {"ca.crt": "cluster_ca_certificate", "admin.crt": "client_certificate", "admin.key": "client_key"}
@@ -152,7 +152,7 @@ def _first_list_of_nodes(control_planes: Sequence[Future[Inspection]], deadline:
     return {}
 
 
-def _autoscaled(cluster: Cluster, nodes: Mapping[str, Record], cloud: Cloud | None) -> Iterator[Machine]:
+def _autoscaled(cluster: StoredCluster, nodes: Mapping[str, Record], cloud: Cloud | None) -> Iterator[ClusterMachine]:
     """Each has put its host key on its Node. Our SSH key and the gateway are those of any other node."""
     static = cluster.machines[0].login if cluster.machines else None
     if not (static and cloud):
@@ -164,4 +164,4 @@ def _autoscaled(cluster: Cluster, nodes: Mapping[str, Record], cloud: Cloud | No
         if ssh := annotations.get("kube-hetzner/ssh"):
             address = private_ip if is_private else server["public_net"]["ipv4"]["ip"]
             login = replace(static, address=address, host_key=" ".join(ssh.split()[3:5]))
-        yield Machine(server["name"], server["name"], WORKER, login, private_ip, server["id"])
+        yield ClusterMachine(server["name"], server["name"], WORKER, login, private_ip, server["id"])

@@ -5,7 +5,7 @@ import json
 import struct
 from ipaddress import ip_network
 
-from ..stack.cluster import Cluster
+from ..stack.cluster import StoredCluster
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -32,7 +32,7 @@ _POD = {
 }
 
 
-def questions_for(cluster: Cluster) -> dict[str, str]:
+def questions_for(cluster: StoredCluster) -> dict[str, str]:
     namespaces = sorted({"kube-system", *(release.namespace for release in cluster.releases)})
     lists = _LISTS | {f"pods/{each}": f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500" for each in namespaces}
     data = {"lists": "".join(f"{name} {path}\n" for name, path in lists.items()), "pod.json": json.dumps(_POD)}
@@ -45,7 +45,7 @@ def questions_for(cluster: Cluster) -> dict[str, str]:
     return data
 
 
-def has_coredns(cluster: Cluster) -> bool:
+def has_coredns(cluster: StoredCluster) -> bool:
     return not any("coredns" in str(each).split(",") for each in cluster.k3s_config.get("disable", []))
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from ipaddress import ip_network
 
-from ..diagnosis.recorded import Balancer, Firewall, Holdings, Recorded, Rule, Server, Service
-from ..stack.cluster import Cluster
+from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
+from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
 from .questions import has_coredns
 
 
-def recorded_of(cluster: Cluster) -> Recorded:
+def recorded_of(cluster: StoredCluster) -> Recorded:
     config = cluster.k3s_config
     return Recorded(
         is_at_hetzner=cluster.is_at_hetzner,
@@ -32,7 +32,7 @@ def rule_of(direction: str, protocol: str, port: str | None, addresses: Iterable
     return Rule(direction, protocol, port or "", tuple(networks))
 
 
-def _holdings(cluster: Cluster) -> Holdings:
+def _holdings(cluster: StoredCluster) -> Holdings:
     def of_kind(kind: str, resources: Iterable[Resource] = cluster.hetzner_resources) -> list[Resource]:
         return [each for each in resources if each.type.startswith("hcloud:") and each.kind == kind and each.id]
 
@@ -57,12 +57,12 @@ def _holdings(cluster: Cluster) -> Holdings:
     )
 
 
-def _server(resource: Resource) -> Server:
+def _server(resource: Resource) -> HeldServer:
     firewalls = frozenset(map(int, resource.inputs.get("firewallIds") or []))
-    return Server(resource.outputs["name"], resource.outputs["serverType"], firewalls)
+    return HeldServer(resource.outputs["name"], resource.outputs["serverType"], firewalls)
 
 
-def _firewall(resource: Resource) -> Firewall:
+def _firewall(resource: Resource) -> HeldFirewall:
     rules = (
         rule_of(
             each["direction"],
@@ -72,7 +72,7 @@ def _firewall(resource: Resource) -> Firewall:
         )
         for each in resource.inputs.get("rules") or []
     )
-    return Firewall(resource.outputs["name"], frozenset(rules))
+    return HeldFirewall(resource.outputs["name"], frozenset(rules))
 
 
 def _listen_port(service: Resource) -> int:
@@ -80,9 +80,9 @@ def _listen_port(service: Resource) -> int:
     return int((service.outputs | service.inputs)["listenPort"])
 
 
-def _service(service: Resource) -> Service:
+def _service(service: Resource) -> BalancerPort:
     given = service.outputs | service.inputs
-    return Service(int(given["destinationPort"]), bool(given.get("proxyprotocol")))
+    return BalancerPort(int(given["destinationPort"]), bool(given.get("proxyprotocol")))
 
 
 def _target(target: Resource) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
-from .facts import Health, Member, Node
+from .facts import Health, KubeNode, Member
 
 T = TypeVar("T")
 
@@ -77,7 +77,7 @@ def member_to_remove_before_joining(
 def next_member_to_remove(
     wanted: Collection[str],
     members: Sequence[Member] | None,
-    nodes: Sequence[Node] | None,
+    nodes: Sequence[KubeNode] | None,
     health: Mapping[str, Health],
 ) -> Member | None:
     """Members leave one at a time. None means that none is left to remove, and that none is about to join.
@@ -104,7 +104,7 @@ def next_member_to_remove(
     return leaver
 
 
-def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[Node], health: Mapping[str, Health]) -> None:
+def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[KubeNode], health: Mapping[str, Health]) -> None:
     """An unwanted server may still be joining, and its deletion would then cost the quorum."""
     accounted_for = {member.address for member in members} | {node.removed_address for node in nodes}
     for address, state in health.items():
@@ -116,18 +116,18 @@ def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[Node], hea
 
 
 def nodes_to_remove(
-    wanted: Collection[str], template_hashes: Collection[str], nodes: Sequence[Node] | None
-) -> list[Node]:
+    wanted: Collection[str], template_hashes: Collection[str], nodes: Sequence[KubeNode] | None
+) -> list[KubeNode]:
     """An autoscaled node leaves only with its pool, or when that needs other servers. Others' nodes never do."""
 
-    def leaves(node: Node) -> bool:
+    def leaves(node: KubeNode) -> bool:
         is_outdated = bool(node.template_hash) and node.template_hash not in template_hashes
         return node.name not in wanted and (node.is_static or is_outdated)
 
     return [node for node in _known(nodes, "the Nodes") if leaves(node)]
 
 
-def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[Node] | None) -> list[str]:
+def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[KubeNode] | None) -> list[str]:
     """The wanted nodes whose removal had begun when the edit was undone.
 
     Pulumi still believes that they have joined.

@@ -24,7 +24,7 @@ class Member(NamedTuple):
     is_voter: bool = True  # A member that joins is a learner at first, and does not count towards the quorum.
 
 
-class Node(NamedTuple):
+class KubeNode(NamedTuple):
     """A Node of Kubernetes."""
 
     name: str

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from .facts import Health, Member, Node
+from .facts import Health, KubeNode, Member
 
 API_PORT = 6443
 HERE = "127.0.0.1"
@@ -63,16 +63,16 @@ def listed(kind: str, *flags: str) -> list[Mapping[str, Any]] | None:
     return None if result.returncode else list(json.loads(result.stdout)["items"])
 
 
-def nodes() -> list[Node] | None:
+def nodes() -> list[KubeNode] | None:
     items = listed("nodes")
     return None if items is None else [parse_node(item) for item in items]
 
 
-def parse_node(item: Mapping[str, Any]) -> Node:
+def parse_node(item: Mapping[str, Any]) -> KubeNode:
     metadata = item["metadata"]
     labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
     conditions = {condition["type"]: condition["status"] for condition in item.get("status", {}).get("conditions", [])}
-    return Node(
+    return KubeNode(
         name=metadata["name"],
         is_ready=conditions.get("Ready") == "True",
         is_down=conditions.get("Ready") == "Unknown",

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .facts import Node
+from .facts import KubeNode
 
 Pod = Mapping[str, Any]
 
 MAX_PODS, MAX_REASON = 15, 600
 
 
-def explain(pods: Sequence[Pod], nodes: Sequence[Node], *, is_behind_gateway: bool) -> Iterator[str]:
+def explain(pods: Sequence[Pod], nodes: Sequence[KubeNode], *, is_behind_gateway: bool) -> Iterator[str]:
     """Yields the repair for a registry's refusal, and then a sentence for each pod that waits.
 
     No step waits for a pod on a node that is down, so those pods are left out.
@@ -34,7 +34,7 @@ def is_a_refusal(message: str) -> bool:
     return "403 forbidden" in message.lower()
 
 
-def _repair_for_refusal(nodes: Sequence[Node], is_behind_gateway: bool) -> str:
+def _repair_for_refusal(nodes: Sequence[KubeNode], is_behind_gateway: bool) -> str:
     cause = (
         f"a registry answers 403 Forbidden to {' and '.join(node.name for node in nodes) or 'a node'}. "
         "registry.k8s.io refuses some of Hetzner's addresses for good, so another `up` would fail alike. "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from ipaddress import IPv4Address, IPv4Network
 
 from ...errors import Problem
-from ..model import BootstrapSettings, Login
+from ..model import BootstrapSettings, MachineLogin
 from .features import check_restore
 from .network import check_ranges
 from .options import check_options, check_server_options
@@ -44,13 +44,13 @@ def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator
                     yield Problem(f"network.{field}", f"holds {address}, the address of {path}. Use another range.")
 
 
-def check_logins(logins: Mapping[str, Login | None], *, has_ssh_agent: bool) -> Iterator[Problem]:
+def check_logins(logins: Mapping[str, MachineLogin | None], *, has_ssh_agent: bool) -> Iterator[Problem]:
     for path, login in logins.items():
         if login and login.private_key is None and not has_ssh_agent:
             yield Problem(f"{path}.private_key", "is not set, and SSH_AUTH_SOCK names no agent. Give one of them.")
 
 
-def check_passphrases(logins: Mapping[str, Login | None]) -> Iterator[Problem]:
+def check_passphrases(logins: Mapping[str, MachineLogin | None]) -> Iterator[Problem]:
     for path, login in logins.items():
         if login and login.passphrase and login.private_key is None:
             message = (

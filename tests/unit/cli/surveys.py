@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 from kube_hetzner.cli.diagnosis.facts import Condition, Survey
 from kube_hetzner.cli.inspection import Inspection, Snapshot
-from kube_hetzner.cli.machines import Login, Machine
+from kube_hetzner.cli.machines import ClusterMachine, Login
 
 NOW = datetime(2026, 6, 1, 15, 0, tzinfo=UTC)
 KEYS = ["control-plane-0", "control-plane-1", "control-plane-2", "web-0"]
 MACHINES = [
-    Machine(
+    ClusterMachine(
         key, f"prod-{key}-abc", key.rpartition("-")[0].replace("web", "worker"), Login("192.0.2.1"), "", n, f"urn:{key}"
     )
     for n, key in enumerate(KEYS, 1)

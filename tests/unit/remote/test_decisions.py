@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kube_hetzner.remote import archives
 from kube_hetzner.remote.controller import decisions, observe
 from kube_hetzner.remote.controller.decisions import Wait
-from kube_hetzner.remote.controller.facts import Health, Member, Node
+from kube_hetzner.remote.controller.facts import Health, KubeNode, Member
 from tests.archives import SCRIPTS
 
 DOWN, STARTING, API_STARTED, READY = Health
@@ -107,13 +107,13 @@ def test_before_a_join_only_a_member_that_is_dead_and_unwanted_is_removed(cluste
 )
 def test_the_dead_leave_first_and_no_removal_costs_the_quorum(cluster, wanted, answer):
     health = health_of(cluster)
-    nodes = [Node(name) for name in health]
+    nodes = [KubeNode(name) for name in health]
     assert outcome(decisions.next_member_to_remove, [*wanted], members_of(health), nodes, health) == answer
 
 
 def test_a_member_that_keeps_exiting_leaves_before_a_healthy_one_and_somebody_elses_stays():
     members, health = members_of("abcd"), health_of("abcd")
-    nodes = [Node("a"), Node("b"), Node("d", is_ready=False, is_static=False)]
+    nodes = [KubeNode("a"), KubeNode("b"), KubeNode("d", is_ready=False, is_static=False)]
     assert outcome(decisions.next_member_to_remove, ["a"], members, nodes, health) == "c"
     assert outcome(decisions.next_member_to_remove, [*"abc"], members, nodes, health) is None
 
@@ -123,18 +123,18 @@ def test_a_member_that_keeps_exiting_leaves_before_a_healthy_one_and_somebody_el
     [(STARTING, "", "wait"), (STARTING, "b", None), (API_STARTED, "", None), (DOWN, "", None)],
 )
 def test_no_server_goes_while_it_may_still_become_a_member(state, removed_address, answer):
-    nodes, health = [Node("a"), Node("b", removed_address=removed_address)], {"a": READY, "b": state}
+    nodes, health = [KubeNode("a"), KubeNode("b", removed_address=removed_address)], {"a": READY, "b": state}
     assert outcome(decisions.next_member_to_remove, ["a"], members_of("a"), nodes, health) == answer
 
 
 def test_only_our_own_unwanted_nodes_leave():
-    nodes = [Node("wanted"), Node("dropped"), Node("theirs", is_static=False)]
-    nodes += [Node(name, is_static=False, template_hash=name) for name in ("current", "outdated")]
+    nodes = [KubeNode("wanted"), KubeNode("dropped"), KubeNode("theirs", is_static=False)]
+    nodes += [KubeNode(name, is_static=False, template_hash=name) for name in ("current", "outdated")]
     assert [node.name for node in decisions.nodes_to_remove(["wanted"], ["current"], nodes)] == ["dropped", "outdated"]
 
 
 def test_a_wanted_node_whose_removal_has_begun_joins_again():
-    assert decisions.nodes_to_join_again([*"abc"], [Node("a"), Node("b", is_being_removed=True)]) == ["b", "c"]
+    assert decisions.nodes_to_join_again([*"abc"], [KubeNode("a"), KubeNode("b", is_being_removed=True)]) == ["b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_whatever_dies_fails_or_is_undone_between_removals_none_costs_the_quorum
     for _ in names:
         wanted, down, has_node, answers = (data.draw(each) for each in (some, some, some, st.booleans()))
         health = {name: DOWN if name in down else READY for name in names}
-        nodes = [Node(name, is_ready=name not in down) for name in has_node]
+        nodes = [KubeNode(name, is_ready=name not in down) for name in has_node]
         leaver = outcome(decisions.next_member_to_remove, wanted, members if answers else None, nodes, health)
         if leaver in (None, "wait"):
             assert leaver == "wait" or {member.node for member in members} <= wanted
@@ -179,7 +179,7 @@ def test_removals_end_with_the_wanted_members_if_those_are_up(wanted, down):
     health = {name: DOWN if name in down - wanted else READY for name in "abcdefg"}
     if 2 * sum(state == READY for state in health.values()) < len(health):
         health = dict.fromkeys(health, READY)  # Without a quorum, nothing can be asked at all.
-    members, nodes = members_of(health), [Node(name) for name in health]
+    members, nodes = members_of(health), [KubeNode(name) for name in health]
     while leaver := decisions.next_member_to_remove(wanted, members, nodes, health):
         members.remove(leaver)
     assert {member.node for member in members} == wanted

@@ -3,11 +3,11 @@
 import pytest
 
 from kube_hetzner.k3s.step_failures import is_progress
-from kube_hetzner.remote.controller.facts import Node
+from kube_hetzner.remote.controller.facts import KubeNode
 from kube_hetzner.remote.controller.waiting_pods import MAX_PODS, explain
 
 REFUSAL = "unexpected status from HEAD request to https://registry.k8s.io/v2/probe/manifests/v2: 403 Forbidden"
-STATIC, AUTOSCALED = Node("web-0"), Node("burst-1", is_static=False, template_hash="abc")
+STATIC, AUTOSCALED = KubeNode("web-0"), KubeNode("burst-1", is_static=False, template_hash="abc")
 
 
 def pod(node, *waiting, ready=False, phase="Pending", **condition):
@@ -50,7 +50,7 @@ def test_a_waiting_pod_is_named_with_its_node_and_its_reason(waiting, end):
 
 def test_pods_that_are_ready_or_have_ended_or_whose_node_is_down_are_left_out():
     pods = [pod("web-0", ready=True), pod("web-0", phase="Succeeded"), pod("web-0", phase="Failed"), pod("dead")]
-    assert said(*pods, nodes=[STATIC, Node("dead", is_ready=False, is_down=True)]) == []
+    assert said(*pods, nodes=[STATIC, KubeNode("dead", is_ready=False, is_down=True)]) == []
 
 
 @pytest.mark.parametrize("reason", ["ErrImagePull", "ImagePullBackOff"])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ....hetzner.api.catalogue import Catalogue
-from ..stacks import Stack
+from ..stacks import NewStack
 from ..telling import Paragraph
 from .conversion import Conversion
 from .networking import carry_networking
@@ -21,7 +21,7 @@ _NEW_CLUSTER = (
 _ONLY_IN_PROD = ("node_pools", "api", "ingress", "backups", "protect", "protect_at_hetzner")
 
 
-def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[Stack]:
+def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[NewStack]:
     """prod is the cluster that the file describes, and dev is one server with the same software and firewall."""
     new = Conversion(old)
     carry_pools(old.top, new)
@@ -35,8 +35,10 @@ def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[S
     lists = {"These settings were not carried over:": old.left_out(), "These work differently here:": new.differences}
     notes = [Paragraph(_NEW_CLUSTER), *(Paragraph(*each) for each in lists.items() if each[1]), *new.to_do]
     return [
-        Stack(project, "dev", "One server to try things on, with the software and firewall of prod.", _dev(settings)),
-        Stack(project, "prod", "The cluster that the configuration of hetzner-k3s describes.", settings, notes),
+        NewStack(
+            project, "dev", "One server to try things on, with the software and firewall of prod.", _dev(settings)
+        ),
+        NewStack(project, "prod", "The cluster that the configuration of hetzner-k3s describes.", settings, notes),
     ]
 
 

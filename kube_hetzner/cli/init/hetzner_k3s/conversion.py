@@ -10,7 +10,7 @@ import click
 from ....errors import Problem
 from ....hetzner.api.catalogue import Catalogue
 from ..further_settings import URL_WITH_PASSWORD
-from ..stacks import Stack
+from ..stacks import NewStack
 from ..telling import Paragraph
 from .old_config import OldConfig
 
@@ -64,7 +64,7 @@ class Conversion:
     def checked_settings(self, project: str, catalogue: Catalogue | None) -> dict[str, Any]:
         while True:
             settings, paths = self._settings()
-            problems = list(Stack(project, "prod", "", settings).problems(catalogue))
+            problems = list(NewStack(project, "prod", "", settings).problems(catalogue))
             blamed = [(problem, self._blamed(problem, paths)) for problem in problems]
             spared = [(problem, each) for problem, some in blamed if _can_go(some) for each in some]
             if not problems:

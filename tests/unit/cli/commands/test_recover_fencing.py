@@ -8,7 +8,7 @@ import pytest
 
 from kube_hetzner.cli.commands import recover as command
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.survey import gathering as surveying
 from kube_hetzner.cli.survey.cloud import read_cloud
 from tests.unit.cli.states import IDS, NotedApi, NotedStack, server, server_urn
@@ -38,7 +38,7 @@ def recover(monkeypatch, scripts):
 
 def test_a_renamed_stack_has_its_silent_server_fenced_and_marked(recover, capsys):
     stack, api = NotedStack(), NotedApi([server(1, status="off"), server(3)])
-    recover(Cluster(stack), [OFF, DELETED, WITHOUT_QUORUM], api)
+    recover(StoredCluster(stack), [OFF, DELETED, WITHOUT_QUORUM], api)
     assert stack.calls[0] == ("state", "taint", "--yes", server_urn("control-plane-0"))
     assert api.actions == ["servers/1/actions/detach_from_network"]
     assert capsys.readouterr().out.endswith("also applies any pending edit of the stack:\n  pulumi up\n")
@@ -48,7 +48,7 @@ def test_control_planes_that_a_failed_up_has_ordered_are_fenced_and_no_other_ser
     stack = NotedStack(IDS | {"control-plane-1": 5, "control-plane-3": 6})
     others = [server(8, pool="web"), server(9, owner="them"), server(10, pool="control-plane.g1")]
     api = NotedApi([server(3), server(5), server(6), server(7), *others])
-    recover(Cluster(stack), [DELETED, DELETED, WITHOUT_QUORUM], api)
+    recover(StoredCluster(stack), [DELETED, DELETED, WITHOUT_QUORUM], api)
     assert api.actions == [
         f"servers/{number}/actions/{action}" for number in (5, 6, 7) for action in ("poweroff", "detach_from_network")
     ]
@@ -58,7 +58,7 @@ def test_control_planes_that_a_failed_up_has_ordered_are_fenced_and_no_other_ser
 
 def test_a_rebuilt_cluster_knows_its_own_generation():
     api = NotedApi([server(5), server(6, pool="control-plane.g2")])
-    cloud = read_cloud(Cluster(NotedStack(found="prod-g2-found")), api)
+    cloud = read_cloud(StoredCluster(NotedStack(found="prod-g2-found")), api)
     assert [each["id"] for each in cloud.unlisted_control_planes] == [6]
 
 
@@ -69,12 +69,12 @@ def test_control_planes_that_a_failed_up_has_ordered_are_asked_for_a_quorum_too(
     monkeypatch.setattr(surveying, "inspect", inspect)
     monkeypatch.setattr(surveying, "_api_obstacle", lambda _: "refused")
     monkeypatch.setattr(surveying, "hetzner_api", lambda *_, **__: NotedApi([server(3), server(5)]))
-    assert surveying.survey(Cluster(NotedStack()), None, surveying.QUICK, through_peers=True).has_quorum
+    assert surveying.survey(StoredCluster(NotedStack()), None, surveying.QUICK, through_peers=True).has_quorum
 
 
 @pytest.fixture
 def bootstrap():
-    cluster = Cluster(NotedStack({}))
+    cluster = StoredCluster(NotedStack({}))
     cluster.machines = [dataclasses.replace(each, server_id=None, urn=None) for each in cluster.machines]
     return cluster
 

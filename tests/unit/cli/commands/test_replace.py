@@ -4,7 +4,7 @@ import pytest
 
 from kube_hetzner.cli.commands.replace import replace_nodes
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.stack.pulumi_cli import Stack
 from tests.unit.cli.states import CLUSTER, IDS, NotedApi, NotedStack, server, server_urn
 
@@ -16,7 +16,7 @@ def replace(monkeypatch):
     def run(stack, *names, at_hetzner=(1, 2, 3, 4)):
         api = NotedApi([server(number) for number in at_hetzner])
         monkeypatch.setattr("kube_hetzner.cli.commands.replace.hetzner_api", lambda _: api)
-        return replace_nodes(Cluster(stack), names, yes=True)
+        return replace_nodes(StoredCluster(stack), names, yes=True)
 
     return run
 

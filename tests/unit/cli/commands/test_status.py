@@ -8,7 +8,7 @@ import pytest
 from kube_hetzner.cli.commands.report import report_on
 from kube_hetzner.cli.commands.status import draw, node_rows
 from kube_hetzner.cli.inspection import parse_inspection
-from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.survey import ingress_probe
 from kube_hetzner.cli.survey.questions import questions_for
 from tests.unit.cli.states import NotedStack
@@ -100,7 +100,7 @@ def test_an_ingress_address_that_accepts_a_connection_and_says_nothing_does_not_
     ],
 )
 def test_no_problem_is_found_only_if_all_was_asked(survey, healthy, last_line, capsys):
-    report = report_on(Cluster(NotedStack({})), survey)
+    report = report_on(StoredCluster(NotedStack({})), survey)
     draw(report)
     assert report["healthy"] == healthy
     assert capsys.readouterr().out.endswith(f"{last_line}\n")

@@ -12,7 +12,16 @@ from kube_hetzner.cli.diagnosis import diagnose
 from kube_hetzner.cli.diagnosis.facts import BucketFault, Cloud, Extra
 from kube_hetzner.cli.diagnosis.finding import Action, Level, Repair, Target
 from kube_hetzner.cli.diagnosis.pods import UNINITIALIZED
-from kube_hetzner.cli.diagnosis.recorded import Balancer, Firewall, Holdings, Recorded, Release, Rule, Server, Service
+from kube_hetzner.cli.diagnosis.recorded import (
+    Balancer,
+    BalancerPort,
+    HeldFirewall,
+    HeldServer,
+    Holdings,
+    Recorded,
+    Release,
+    Rule,
+)
 from kube_hetzner.cli.inspection import Snapshot
 from kube_hetzner.cli.machines import Login
 from kube_hetzner.cli.stack.pulumi_cli import Stack
@@ -40,9 +49,11 @@ TRAEFIK = Release("traefik", "traefik", 1)
 SSH = Rule("in", "tcp", "22", ("0.0.0.0/0", "::/0"))
 REFUSED = 'failed to resolve reference "registry.k8s.io/x:v1": unexpected status from HEAD request: 403 Forbidden'
 HOLDINGS = Holdings(
-    servers={4: Server(WEB, "cx23", frozenset([7]))},
-    firewalls={7: Firewall("nodes", frozenset([SSH]))},
-    balancers={8: Balancer("ingress", {80: Service(80, False), 443: Service(443, False)}, frozenset(["a=b"]))},
+    servers={4: HeldServer(WEB, "cx23", frozenset([7]))},
+    firewalls={7: HeldFirewall("nodes", frozenset([SSH]))},
+    balancers={
+        8: Balancer("ingress", {80: BalancerPort(80, False), 443: BalancerPort(443, False)}, frozenset(["a=b"]))
+    },
     floating_ips={9: 4},
 )
 
@@ -323,7 +334,7 @@ def test_an_ingress_address_that_does_not_answer_is_a_problem_of_its_own_only_wi
 
 
 def with_rules(*rules):
-    return {"firewalls": {7: Firewall("nodes", frozenset(rules))}}
+    return {"firewalls": {7: HeldFirewall("nodes", frozenset(rules))}}
 
 
 def with_balancer(**changes):
@@ -341,12 +352,16 @@ def with_balancer(**changes):
         (with_rules(SSH, Rule("out", "icmp", "", ("::/0",))), "a rule for icmp to ::/0", RESTORE),
         (with_rules(), "lacks the rule for tcp port 22", RESTORE),
         ({"firewalls": {}}, "The firewall nodes has been deleted", RESTORE),
-        ({"servers": {4: Server(WEB, "cx23", frozenset())}}, f"nodes has been taken off {WEB}", RESTORE),
+        ({"servers": {4: HeldServer(WEB, "cx23", frozenset())}}, f"nodes has been taken off {WEB}", RESTORE),
         ({"balancers": {}}, "ingress has been deleted", RESTORE),
         (with_balancer(services={}), "has no services", RESTORE),
-        (with_balancer(services={80: Service(80, False)}), "port 443 is missing", RESTORE),
-        (with_balancer(services={80: Service(80, True), 443: Service(443, False)}), "port 80 is changed", RESTORE),
-        (with_balancer(services=HOLDINGS.balancers[8].services | {5432: Service(1, False)}), "on port 5432", None),
+        (with_balancer(services={80: BalancerPort(80, False)}), "port 443 is missing", RESTORE),
+        (
+            with_balancer(services={80: BalancerPort(80, True), 443: BalancerPort(443, False)}),
+            "port 80 is changed",
+            RESTORE,
+        ),
+        (with_balancer(services=HOLDINGS.balancers[8].services | {5432: BalancerPort(1, False)}), "on port 5432", None),
         (with_balancer(targets=frozenset()), "lacks the target a=b", RESTORE),
         ({"floating_ips": {9: None}}, f"no longer assigned to {WEB}", RESTORE),
         ({"floating_ips": {}}, "has been deleted", RESTORE),
@@ -366,8 +381,8 @@ def test_a_load_balancer_whose_services_a_failed_destroy_took_out_of_the_state_t
 
 
 def test_a_foreign_firewall_on_a_server_is_noted_with_its_rules():
-    firewalls = HOLDINGS.firewalls | {6: Firewall("debug", frozenset([Rule("in", "tcp", "5432", ("0.0.0.0/0",))]))}
-    actual = dataclasses.replace(HOLDINGS, firewalls=firewalls, servers={4: Server(WEB, "cx23", frozenset([6, 7]))})
+    firewalls = HOLDINGS.firewalls | {6: HeldFirewall("debug", frozenset([Rule("in", "tcp", "5432", ("0.0.0.0/0",))]))}
+    actual = dataclasses.replace(HOLDINGS, firewalls=firewalls, servers={4: HeldServer(WEB, "cx23", frozenset([6, 7]))})
     [(text, _)] = found(survey_of(cloud=Cloud(holdings=actual)), Level.NOTICE, holdings=HOLDINGS)
     assert "tcp port 5432" in text
 

@@ -18,7 +18,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kube_hetzner.cli.init import init, project_files
-from kube_hetzner.cli.init.stacks import Stack
+from kube_hetzner.cli.init.stacks import NewStack
 from kube_hetzner.engine.environment import LOWEST_PULUMI
 from kube_hetzner.errors import KubeHetznerError
 from tests.lab.places import CHECKOUT
@@ -215,7 +215,7 @@ def test_it_does_not_wait_for_a_pipe_that_stays_open(shop):
 @example("a\n  \n...\n")
 def test_any_text_is_read_back_from_a_stack_file_as_it_was_given(text):
     setup = {"files": {"/a": {"content": text}}}
-    stack = Stack("shop", "dev", "A test.", {"node_setup": setup, "protect": False})
+    stack = NewStack("shop", "dev", "A test.", {"node_setup": setup, "protect": False})
     written = project_files.render("shop", [stack], "")["Pulumi.dev.yaml"]
     assert yaml.load(written, yaml.CSafeLoader)["config"]["shop:nodeSetup"] == setup
 

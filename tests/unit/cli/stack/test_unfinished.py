@@ -4,7 +4,7 @@ import pytest
 
 from kube_hetzner.cli.machines import Login
 from kube_hetzner.cli.messages import CommandError
-from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.stack.unfinished import as_far_as_built
 from kube_hetzner.common.keys import derive_host_key
 from tests.unit.cli.states import BOOTSTRAP_TYPE, CLUSTER, CLUSTER_TYPE, ROOT, NotedStack, resource, server_urn, urn
@@ -28,7 +28,7 @@ def cluster_with(*resources, prefix="", ssh_port="22"):
         child("nodes", "hcloud:index/firewall:Firewall", inputs={"rules": [{"port": ssh_port}]}),
         *resources,
     ]
-    return as_far_as_built(Cluster(stack))
+    return as_far_as_built(StoredCluster(stack))
 
 
 def server(key, number, address="", **outputs):

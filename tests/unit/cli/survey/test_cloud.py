@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from kube_hetzner.cli.stack.cluster import Cluster
+from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.survey.cloud import read_cloud
 from kube_hetzner.cli.survey.recording import rule_of
 from tests.unit.cli.states import CLUSTER, IDS, NETWORK, NotedApi, NotedStack, resource, server, server_urn
@@ -30,7 +30,9 @@ def test_all_that_bills_is_in_the_cost_and_what_the_outputs_lack_is_named():
         "primary_ips": [address | {"id": 40 + n, "location": HERE, "assignee_id": n or None} for n in (0, 1)],
         "volumes": [{"id": 50, "name": "pvc", "size": 10, "server": None}],
     }
-    cloud = read_cloud(Cluster(stack), NotedApi([*map(server, range(1, 8)), server(8, owner="them")], others=others))
+    cloud = read_cloud(
+        StoredCluster(stack), NotedApi([*map(server, range(1, 8)), server(8, owner="them")], others=others)
+    )
     assert [(each.kind, each.id, each.monthly_cost, each.is_in_the_state) for each in cloud.extras] == [
         ("server", 5, Decimal("4.5"), True),
         ("server", 6, Decimal("4.5"), True),

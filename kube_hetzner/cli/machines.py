@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from ..remote.ssh import Login
 
 CONTROL_PLANE, WORKER, GATEWAY = "control-plane", "worker", "gateway"
-
-
-@dataclass(frozen=True)
-class Login:
-    address: str
-    port: int = 22
-    user: str = "root"
-    private_key: str | None = field(default=None, repr=False)  # None leaves it to the SSH agent.
-    passphrase: str | None = field(default=None, repr=False)
-    bastion: Login | None = None
-    host_key: str | None = None  # Only for a machine that the output `known_hosts` lacks.
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ class ClusterMachine:
         return "k3s" if self.is_control_plane else "k3s-agent"
 
     def as_root(self, *command: str) -> list[str]:
-        return [*(["sudo", "-n"] if self.login and self.login.user != "root" else []), *command]
+        return self.login.as_root(*command) if self.login else [*command]
 
 
 def keys_of(machines: Sequence[ClusterMachine]) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 
 import yaml
 
+from ...remote.ssh import Login
 from ...state.kept import unwrap
 from ..diagnosis.recorded import Release
-from ..machines import GATEWAY, ClusterMachine, Login
+from ..machines import GATEWAY, ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
 

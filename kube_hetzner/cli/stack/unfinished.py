@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..machines import CONTROL_PLANE, GATEWAY, WORKER, ClusterMachine, Login
+from ...remote.ssh import Login
+from ..machines import CONTROL_PLANE, GATEWAY, WORKER, ClusterMachine
 from ..messages import CommandError
 from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, StoredCluster
 from .pulumi_cli import Resource, Stack

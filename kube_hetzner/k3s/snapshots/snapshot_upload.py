@@ -12,14 +12,15 @@ from collections.abc import Iterator
 
 from pulumi import ResourceHook, ResourceHookArgs, ResourceHookBinding, log
 
+from ...engine.outputs import resolved
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine
+from ...engine.sdk import has_engine, value_of
 from ...engine.threads import in_thread
 from ...errors import KubeHetznerError, Problem
 from ...remote.archives import SOURCES
+from ...remote.ssh import Login, pipe_as_root
 from ...settings.model import Restore
 from ..blueprint import HostLogin
-from ..openssh import known_login, pipe_as_root
 from .snapshot_file import SnapshotFile
 
 UPLOAD_LIMIT_SECONDS = 2 * 3600
@@ -40,7 +41,7 @@ def with_upload(scope: Scope, restore: Restore | None, node: str) -> Scope:
 
     def hooks(step: str, login: HostLogin) -> ResourceHookBinding:
         async def send(_: ResourceHookArgs) -> None:
-            known = await known_login(login)
+            known = await _known_login(login)
             log.info(f"Sending {file.path.name} ({file.path.stat().st_size / 1e6:.1f} MB) to {node}.", scope.parent)
             await in_thread(lambda: upload(file, known, node))
 
@@ -54,7 +55,7 @@ def with_upload(scope: Scope, restore: Restore | None, node: str) -> Scope:
     return dataclasses.replace(scope, step_hooks=hooks)
 
 
-def upload(file: SnapshotFile, login: HostLogin, node: str) -> None:
+def upload(file: SnapshotFile, login: Login, node: str) -> None:
     script = SOURCES["receive-snapshot.sh"].read_text("utf-8")
     try:
         name = "snapshot.zip" if file.is_compressed else "snapshot"  # The node goes by the name, and unpacks it.
@@ -66,6 +67,14 @@ def upload(file: SnapshotFile, login: HostLogin, node: str) -> None:
         raise KubeHetznerError(
             f"{node}: found: restore.file could not be sent. Once the cause is gone, run `up` again.\n{error}"
         ) from None
+
+
+async def _known_login(login: HostLogin) -> Login:
+    """Returns the login with plain values in place of outputs."""
+    names = ("address", "port", "user", "host_key", "private_key", "passphrase")
+    values = await value_of(resolved({name: getattr(login, name) for name in names}))
+    assert values
+    return Login(**values, bastion=await _known_login(login.bastion) if login.bastion else None)
 
 
 def _check_ssh() -> Iterator[Problem]:

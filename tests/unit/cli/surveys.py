@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from kube_hetzner.cli.diagnosis.facts import Condition, Survey
 from kube_hetzner.cli.inspection import Inspection, Snapshot
-from kube_hetzner.cli.machines import ClusterMachine, Login
+from kube_hetzner.cli.machines import ClusterMachine
+from kube_hetzner.remote.ssh import Login
 
 NOW = datetime(2026, 6, 1, 15, 0, tzinfo=UTC)
 KEYS = ["control-plane-0", "control-plane-1", "control-plane-2", "web-0"]

@@ -23,9 +23,9 @@ from kube_hetzner.cli.diagnosis.recorded import (
     Rule,
 )
 from kube_hetzner.cli.inspection import Snapshot
-from kube_hetzner.cli.machines import Login
 from kube_hetzner.cli.stack.pulumi_cli import Stack
 from kube_hetzner.remote.controller.facts import Member
+from kube_hetzner.remote.ssh import Login
 from tests.unit.cli.surveys import (
     DELETED,
     HEALTHY,

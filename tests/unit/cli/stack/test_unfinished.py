@@ -2,11 +2,11 @@
 
 import pytest
 
-from kube_hetzner.cli.machines import Login
 from kube_hetzner.cli.messages import CommandError
 from kube_hetzner.cli.stack.cluster import StoredCluster
 from kube_hetzner.cli.stack.unfinished import as_far_as_built
 from kube_hetzner.common.keys import derive_host_key
+from kube_hetzner.remote.ssh import Login
 from tests.unit.cli.states import BOOTSTRAP_TYPE, CLUSTER, CLUSTER_TYPE, ROOT, NotedStack, resource, server_urn, urn
 
 STEP, BOOTSTRAP = "command:remote:Command", urn("prod", CLUSTER_TYPE, BOOTSTRAP_TYPE)

@@ -9,10 +9,9 @@ import pytest
 import yaml
 
 from kube_hetzner import KubeHetznerError, SettingsError
-from kube_hetzner.k3s import openssh
-from kube_hetzner.k3s.blueprint import HostLogin
 from kube_hetzner.k3s.snapshots import snapshot_upload
 from kube_hetzner.k3s.snapshots.snapshot_file import SnapshotFile
+from kube_hetzner.remote.ssh import Login
 from tests.unit.components.test_own_machines import bootstrap
 from tests.unit.graph import build, run
 
@@ -20,7 +19,7 @@ TOKEN = {"k3s_token": "0" * 64}
 BUCKET = {"endpoint": "s3.example.com", "bucket": "b", "access_key": "a", "secret_key": "s"}
 DATABASE = (bytes(16) + bytes.fromhex("edda0ced")).ljust(4096, b"\0") + b"heirloom" * 300_032
 SNAPSHOT = DATABASE + hashlib.sha256(DATABASE).digest()
-LOGIN = HostLogin("203.0.113.1", "ssh-ed25519 AAAA", None)
+LOGIN = Login("203.0.113.1", host_key="ssh-ed25519 AAAA")
 
 
 def zipped(*contents):
@@ -146,28 +145,9 @@ def test_the_file_is_sent_as_it_is_under_a_name_that_tells_its_form(file, monkey
     assert received == content
 
 
-@pytest.fixture
-def fake_ssh(tmp_path, monkeypatch):
-    """Puts a script in the place of ssh. Returns a function that gives it its body."""
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
-    monkeypatch.setattr(openssh, "PAUSE_SECONDS", 0)
-    (tmp_path / "ssh").touch(0o700)
-    return lambda body: (tmp_path / "ssh").write_text(f"#!/bin/sh\n{body}\n")
-
-
-def test_a_lost_connection_is_tried_again_from_the_start_of_the_file(file, fake_ssh):
-    fake_ssh(f"test -e {file}.copy; first=$?; cat >{file}.copy; exit $((first * 255))")
-    openssh.pipe_as_root(LOGIN, ["true"], file, seconds=60)
-    assert file.with_suffix(".copy").read_bytes() == SNAPSHOT
-
-
-def test_a_failure_names_the_node_and_gives_its_last_words(file, fake_ssh):
-    fake_ssh("echo No space left on device >&2; exit 1")
+def test_a_failure_names_the_node_and_gives_its_last_words(file, monkeypatch):
+    monkeypatch.setenv("PATH", f"{file.parent}:{os.defpath}")
+    file.with_name("ssh").touch(0o700)
+    file.with_name("ssh").write_text("#!/bin/sh\necho No space left on device >&2; exit 1\n")
     with pytest.raises(KubeHetznerError, match=r"(?s)head: found: restore.file could not be sent.*No space left"):
         snapshot_upload.upload(SnapshotFile(file), LOGIN, "head")
-
-
-def test_an_upload_has_a_time_limit(file, fake_ssh):
-    fake_ssh("exec sleep 5")
-    with pytest.raises(OSError, match="had not ended"):
-        openssh.pipe_as_root(LOGIN, ["true"], file, seconds=0.1)

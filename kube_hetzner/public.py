@@ -4,7 +4,6 @@ from .access.cluster_access import ClusterAccess
 from .access.service_account import ServiceAccount
 from .access.tool import ToolRun
 from .components.cluster import K3sCluster
-from .components.node_details import NodeDetails, SshEndpoint
 from .components.own_machines import HetznerAddons, K3sBootstrap
 from .errors import KubeHetznerError, SettingsError
 from .settings.args import (
@@ -51,6 +50,7 @@ from .settings.args import (
     UserChartArgs,
     VswitchArgs,
 )
+from .state.nodes import NodeDetails, SshEndpoint
 
 __all__ = [
     "AddonArgs",

@@ -10,9 +10,9 @@ from kube_hetzner.access.base import Access
 from kube_hetzner.common.names import camel_case
 from kube_hetzner.components.base import EXPORTS, Cluster
 from kube_hetzner.components.cluster import K3sCluster
-from kube_hetzner.components.node_details import NodeDetails, SshEndpoint
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.section import Section
+from kube_hetzner.state.nodes import NodeDetails, SshEndpoint
 
 from .definitions import ANY, STRING, description_of, map_of, reference_to, settings_of, token_of
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..common.names import CONTROL_PLANE
 from ..remote.ssh import Login
-
-CONTROL_PLANE, WORKER, GATEWAY = "control-plane", "worker", "gateway"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How we name things."""
 
+CONTROL_PLANE, WORKER, GATEWAY = "control-plane", "worker", "gateway"  # The roles of machines.
 # Marks a label or an annotation as ours, in Kubernetes and at Hetzner.
 OUR_PREFIX = "kube-hetzner/"
 # A program cannot see the flag `--replace`. So `kube-hetzner replace` tells it, in this environment variable, which

@@ -11,7 +11,7 @@ from ..access.connection import admin_kubeconfig, in_cluster
 from ..engine.outputs import after
 from ..k3s.installation import StartedCluster
 from ..k3s.steps import distinct_lines
-from .node_details import NodeDetails
+from ..state.nodes import NodeDetails
 
 BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
 

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..settings.model import CONTROL_PLANE, BootstrapSettings, DedicatedHost, SshHost, SshLogin
+from ..common.names import CONTROL_PLANE, WORKER
+from ..settings.model import BootstrapSettings, DedicatedHost, SshHost, SshLogin
 from ..settings.pools import control_plane_taints
+from ..state.nodes import Hop, NodeRecord
 from .blueprint import Blueprint, Host, HostGroup, HostLogin
 from .config.immutable import frozen_on_own_machines
 
@@ -22,7 +24,7 @@ def blueprint_of(settings: BootstrapSettings) -> Blueprint:
     return Blueprint(
         settings=settings,
         control_plane=group(CONTROL_PLANE, settings.control_planes),
-        workers=[group("worker", settings.workers)],
+        workers=[group(WORKER, settings.workers)],
         external_cloud_provider=settings.cloud_provider == "external",
         frozen=frozen_on_own_machines(settings),
         restore=settings.restore,
@@ -55,15 +57,10 @@ def login_of(login: SshLogin | DedicatedHost, bastion: SshLogin | None = None) -
     )
 
 
-def describe_host(host: Host, role: str) -> dict[str, Any]:
-    def hop(login: HostLogin) -> dict[str, Any]:
-        return {"address": login.address, "port": login.port, "user": login.user}
-
-    return {
-        "name": host.name,
-        "pool": role,
-        "role": role,
-        "ipv4": host.login.address,
-        "private_ip": host.private_ip,
-        "ssh": hop(host.login) | ({"bastion": hop(host.login.bastion)} if host.login.bastion else {}),
-    }
+def describe_host(host: Host, role: str, pool: str = "", *, is_reached_privately: bool = False) -> dict[str, Any]:
+    """Returns the entry of the output `nodes` for a machine of the user's. Its pool is its role, unless given."""
+    login = host.login
+    hops = [Hop(host.private_ip if is_reached_privately else login.address, login.port, login.user)]
+    if bastion := login.bastion:
+        hops.append(Hop(bastion.address, bastion.port, bastion.user))
+    return NodeRecord(host.name, pool or role, role, host.private_ip, login.address, hops).to_output()

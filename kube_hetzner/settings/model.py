@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
+from ..common.names import CONTROL_PLANE as CONTROL_PLANE
 from .k3s_options import K3sConfig
 from .section import Section
 from .values import fields as f
@@ -12,7 +13,6 @@ from .values.files import FROM_ITS_FILE, ChartValues, FileContent, from_file
 from .values.kubernetes import Annotations, HcloudLabels, Labels, Taints
 from .values.manifests import Manifest, is_inline, read_inline, read_objects
 
-CONTROL_PLANE = "control-plane"
 EVERYONE = ["0.0.0.0/0", "::/0"]
 CLOUD_MTU, VSWITCH_MTU = 1450, 1400
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from cryptography import x509
 
+from ...common.names import GATEWAY
 from ..diagnosis import diagnose, pods, services, unknowns, workloads
 from ..diagnosis.facts import Condition, Survey, target_health
 from ..diagnosis.finding import Case, Finding, Level
 from ..diagnosis.recorded import Release
-from ..machines import GATEWAY
 from ..stack.cluster import StoredCluster
 from ..survey.recording import recorded_of
 from .repairs import command_for

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...common.names import GATEWAY
 from ...remote.controller.decisions import quorum
 from ..inspection import Inspection
-from ..machines import GATEWAY, keys_of
+from ..machines import keys_of
 from .drift import admitted_to, has_lost_its_ssh_rule
 from .facts import DELETED, OFF, Condition
 from .finding import Action, Case, Finding, Repair, notice, on, problem, quote

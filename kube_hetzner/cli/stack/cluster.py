@@ -9,10 +9,12 @@ from typing import Any
 
 import yaml
 
+from ...common.names import GATEWAY
 from ...remote.ssh import Login
 from ...state.kept import unwrap
+from ...state.nodes import Hop, NodeRecord, read_node
 from ..diagnosis.recorded import Release
-from ..machines import GATEWAY, ClusterMachine
+from ..machines import ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
 
@@ -50,7 +52,7 @@ class StoredCluster:
     @cached_property
     def machines(self) -> list[ClusterMachine]:
         """The control planes come first. Autoscaled nodes are not in the state."""
-        nodes = [self._machine(key, node) for key, node in self.stack.output("nodes").items()]
+        nodes = [self._machine(key, read_node(node)) for key, node in self.stack.output("nodes").items()]
         nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
         return [*nodes, *self._gateway(nodes[0])]
 
@@ -137,17 +139,16 @@ class StoredCluster:
         parents = [self._creating_step.parent, self.urn]
         return [each for each in self.stack.resources if each.parent in parents]
 
-    def _machine(self, key: str, node: Mapping[str, Any]) -> ClusterMachine:
-        ssh = node.get("ssh") or {"address": node["ipv4"], "port": 22, "user": "root"}
-        if "urn" in node or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
+    def _machine(self, key: str, node: NodeRecord[str]) -> ClusterMachine:
+        if node.urn or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
             ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
             connection = {**ours, "proxy": ours}
         else:
             step = self.child(f"{key}-roll") if self.stack.optional_output("cluster_id") else None
             connection = step.inputs["connection"] if step else {}
-        number = int(node["server_id"]) if "server_id" in node else None
-        urn = self.stack.current_urn(node["urn"]) if node.get("urn") else None
-        return ClusterMachine(key, node["name"], node["role"], _login(ssh, connection), node["private_ip"], number, urn)
+        number = int(node.server_id) if node.server_id else None
+        urn = self.stack.current_urn(node.urn) if node.urn else None
+        return ClusterMachine(key, node.name, node.role, _login(node.ssh, connection), node.private_ip, number, urn)
 
     def _gateway(self, node: ClusterMachine) -> list[ClusterMachine]:
         if not (node.urn and node.login and node.login.bastion):
@@ -169,13 +170,7 @@ def find(name: str, machines: Sequence[ClusterMachine]) -> ClusterMachine:
     raise CommandError(f"there is no node {name}. Use one of: {', '.join(sorted({each.key for each in machines}))}.")
 
 
-def _login(ssh: Mapping[str, Any], connection: Mapping[str, Any]) -> Login:
-    """From a node's output `ssh`, and the connection of one of its steps, which has the keys."""
-    return Login(
-        address=ssh["address"],
-        port=int(ssh["port"]),
-        user=ssh["user"],
-        private_key=connection.get("privateKey"),
-        passphrase=connection.get("privateKeyPassword"),
-        bastion=_login(ssh["bastion"], connection.get("proxy") or {}) if ssh.get("bastion") else None,
-    )
+def _login(hops: Sequence[Hop[str]], connection: Mapping[str, Any]) -> Login:
+    """Joins a node's hops with their keys, which are in the connection of any of the node's steps."""
+    bastion = _login(hops[1:], connection.get("proxy") or {}) if hops[1:] else None
+    return Login(*hops[0], connection.get("privateKey"), connection.get("privateKeyPassword"), bastion)

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ...common.names import CONTROL_PLANE, GATEWAY, WORKER
 from ...remote.ssh import Login
-from ..machines import CONTROL_PLANE, GATEWAY, WORKER, ClusterMachine
+from ..machines import ClusterMachine
 from ..messages import CommandError
 from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, StoredCluster
 from .pulumi_cli import Resource, Stack

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from ...common.names import CONTROL_PLANE
 from ...hetzner.api.labels import GROUP_LABEL, OWNER_LABEL, POOL_LABEL, with_generation
 from ...hetzner.api.library_api import HcloudApi
 from ...hetzner.api.prices import monthly_prices
@@ -12,7 +13,6 @@ from ..background import in_background
 from ..diagnosis.facts import Cloud, Extra
 from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings
 from ..inspection import Record
-from ..machines import CONTROL_PLANE
 from ..stack.cluster import StoredCluster
 from .recording import rule_of
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
+from ...common.names import WORKER
 from ...k3s import probe
 from ..background import in_background
 from ..diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
 from ..inspection import Inspection, Record, parse_inspection
-from ..machines import WORKER, ClusterMachine
+from ..machines import ClusterMachine
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer
 from . import ingress_probe, schedule

@@ -7,6 +7,7 @@ from typing import Any
 
 from pulumi import Output
 
+from ...common.names import WORKER
 from ...engine.frozen import Frozen
 from ...engine.outputs import after, resolved
 from ...k3s.blueprint import Host, Vlan
@@ -26,9 +27,7 @@ class DedicatedServer:
 
     @property
     def description(self) -> dict[str, Any]:
-        description: dict[str, Any] = {**describe_host(self.host, "worker"), "pool": self.pool.name}
-        description["ssh"] |= {"address": self.host.private_ip} if self.is_reached_privately else {}
-        return description
+        return describe_host(self.host, WORKER, self.pool.name, is_reached_privately=self.is_reached_privately)
 
 
 def dedicated_servers(settings: Settings, pools: Sequence[Pool], network: PrivateNetwork) -> list[DedicatedServer]:

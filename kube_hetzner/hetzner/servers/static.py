@@ -10,10 +10,12 @@ from typing import Any
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
 
+from ...common.names import CONTROL_PLANE, WORKER
 from ...engine.scope import Scope
 from ...errors import KubeHetznerError
 from ...k3s.blueprint import Host, HostLogin, HostStatus, PrivateInterface
 from ...settings.pools import PLACEMENT_GROUP_SIZE, Pool
+from ...state.nodes import Hop, NodeRecord
 from ..api.labels import INGRESS_LABEL
 from ..network.firewalls import Firewalls
 from ..network.private_network import PrivateNetwork
@@ -40,23 +42,21 @@ class Machine:
 
     @property
     def description(self) -> dict[str, Any]:
-        server, root = self.server, {"port": 22, "user": "root"}
-        description = {
-            "name": server.name,
-            "pool": self.pool.name,
-            "role": "control-plane" if self.pool.is_control_plane else "worker",
-            "server_id": server.id,
-            "server_type": server.server_type,
-            "location": server.location,
-            "ipv4": server.ipv4_address,
-            "ipv6": server.ipv6_address,
-            "private_ip": self.host.private_ip,
-            "urn": server.urn,
-        }
-        ssh = {"address": self.host.private_ip, **root}
-        if self.bastion is None:
-            return description | ({"ssh": ssh} if self.is_reached_privately else {})
-        return description | {"ipv4": None, "ipv6": None, "ssh": ssh | {"bastion": {"address": self.bastion, **root}}}
+        server, is_public = self.server, self.bastion is None
+        hops = [Hop(address) for address in (self.host.private_ip, self.bastion) if address is not None]
+        return NodeRecord[Input[str]](
+            name=server.name,
+            pool=self.pool.name,
+            role=CONTROL_PLANE if self.pool.is_control_plane else WORKER,
+            private_ip=self.host.private_ip,
+            ipv4=server.ipv4_address if is_public else None,
+            ssh=[] if is_public and not self.is_reached_privately else hops,
+            ipv6=server.ipv6_address if is_public else None,
+            server_id=server.id,
+            server_type=server.server_type,
+            location=server.location,
+            urn=server.urn,
+        ).to_output()
 
 
 @dataclass(frozen=True)

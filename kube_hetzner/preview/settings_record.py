@@ -17,12 +17,12 @@ from ..settings.model import File
 from ..settings.section import Section
 from ..settings.values.kubernetes import Taint
 from ..settings.values.manifests import Manifest
+from ..state.names import SETTINGS
 from .setting_changes import ABSENT, SECRET, Outlook, Record, Value, describe_changes
 
 MAX_SHOWN = 60
 # The names of settings, k3s options and chart values that are never shown, even when they were not given as secrets.
 _CREDENTIAL = r"(?i).*(token|password|passphrase|secret|private.?key|access.?key|api.?key).*|(vpn-)?auth"
-STASH = "settings"
 
 
 class SettingsDiff(NamedTuple):
@@ -50,12 +50,12 @@ class SettingsDiff(NamedTuple):
 
 async def compare_settings(scope: Scope, settings: Section) -> SettingsDiff:
     """It is empty until one `up` has ended."""
-    old = scope.stored.last_record(scope.name(STASH))
+    old = scope.stored.last_record(scope.name(SETTINGS))
     return SettingsDiff({}, {}) if old is None else SettingsDiff(old, await record_of(settings))
 
 
 def record_settings(scope: Scope, settings: Section, after: Sequence[Resource]) -> None:
-    record(scope, STASH, Output.secret(in_background(record_of(settings))), after=after)
+    record(scope, SETTINGS, Output.secret(in_background(record_of(settings))), after=after)
 
 
 async def record_of(settings: Section) -> Record:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ...common.names import SETTINGS_HEADING
+from ...state.names import PROVIDER, SETTINGS
 from ..stack.pulumi_cli import Resource, logical_name
 
 Step = Mapping[str, Any]
@@ -58,9 +59,9 @@ class _Changes:
         self._is_unfinished = any(self._is_of_the_cluster(step["urn"]) for step in steps if step["op"] in _OUTCOMES)
         own = (urn for urn, step in self._steps.items() if step["op"] == "create" and self._is_of_the_cluster(urn))
         created = {logical_name(urn).removeprefix(logical_name(cluster_urn)) for urn in own}
-        self._lacks_settings_record = "-settings" in created
+        self._lacks_settings_record = f"-{SETTINGS}" in created
         # The provider for the user's resources is among the last things that a first `up` makes.
-        self._is_in_its_first_up = self._lacks_settings_record and "-kubernetes" in created
+        self._is_in_its_first_up = self._lacks_settings_record and f"-{PROVIDER}" in created
 
     def edited_resources(self) -> Iterator[str]:
         for urn, step in self._steps.items():

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import click
 
 from ...remote.controller.decisions import quorum
+from ...state.names import JOIN, MEMBERS
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Record
 from ..machines import ClusterMachine, keys_of
@@ -167,13 +168,13 @@ def _positions(ssh: ClusterSsh, found: Survey) -> dict[ClusterMachine, int]:
 def _mark_for_the_next_up(cluster: StoredCluster, plan: Recovery) -> None:
     """Pulumi replaces a tainted resource at the next `up`."""
     say("Marking the other control planes in Pulumi's state.")
-    joins = [step.urn for machine in plan.answering if (step := cluster.child(f"{machine.key}-join"))]
+    joins = [step.urn for machine in plan.answering if (step := cluster.child(f"{machine.key}-{JOIN}"))]
     # Servers are found by their ids, since a failed replacement has given a node's URN to its successor.
     fenced = {each.machine.server_id for each in plan.silent} | {server["id"] for server in plan.unlisted}
     if tainted := [*joins, *(urn for urn, number in cluster.servers.items() if number in fenced)]:
         cluster.stack.pulumi("state", "taint", "--yes", *tainted)
     # A preview counts etcd's quorum among the servers in this Stash. Without it, it counts those that stay.
-    if members := cluster.child("members"):
+    if members := cluster.child(MEMBERS):
         cluster.stack.pulumi("state", "delete", "--yes", "--force", members.urn)
 
 

@@ -9,16 +9,15 @@ from typing import Any
 
 import yaml
 
-from ...common.names import GATEWAY
+from ...common.names import CONTROL_PLANE, GATEWAY
 from ...remote.ssh import Login
 from ...state.kept import unwrap
+from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL
 from ...state.nodes import Hop, NodeRecord, read_node
 from ..diagnosis.recorded import Release
 from ..machines import ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
-
-CLUSTER_TYPE, BOOTSTRAP_TYPE = "kube-hetzner:index:K3sCluster", "kube-hetzner:index:K3sBootstrap"
 
 
 class StoredCluster:
@@ -47,7 +46,7 @@ class StoredCluster:
     @property
     def generation(self) -> int:
         """A rebuild puts its generation into the names of the steps, as in prod-g2-found."""
-        return int(self._creating_step.name.removeprefix(self.name).removesuffix("-found").removeprefix("-g") or 0)
+        return int(self._creating_step.name.removeprefix(self.name).removesuffix(f"-{FOUND}").removeprefix("-g") or 0)
 
     @cached_property
     def machines(self) -> list[ClusterMachine]:
@@ -101,7 +100,7 @@ class StoredCluster:
     @cached_property
     def k3s_config(self) -> dict[str, Any]:
         """The control planes' config.yaml."""
-        stash = self.child("control-plane-config")
+        stash = self.child(f"{CONTROL_PLANE}-{CONFIG}")
         return dict(yaml.safe_load(unwrap(stash.inputs["input"])["config.yaml"])) if stash else {}
 
     @property
@@ -123,13 +122,13 @@ class StoredCluster:
     @property
     def name_prefix(self) -> str:
         """What the names of this generation's resources start with."""
-        return self._creating_step.name.removesuffix("found")
+        return self._creating_step.name.removesuffix(FOUND)
 
     @cached_property
     def _creating_step(self) -> Resource:
         cluster_id = self.stack.output("cluster_id")
         for each in reversed(self.stack.resources):  # During a rebuild from a snapshot, two have this id.
-            if each.name.endswith("-found") and cluster_id in each.outputs.get("stdout", ""):
+            if each.name.endswith(f"-{FOUND}") and cluster_id in each.outputs.get("stdout", ""):
                 return each
         raise CommandError("the stack's outputs are of a cluster that is not in its state. Run `pulumi up` to its end.")
 
@@ -144,7 +143,7 @@ class StoredCluster:
             ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
             connection = {**ours, "proxy": ours}
         else:
-            step = self.child(f"{key}-roll") if self.stack.optional_output("cluster_id") else None
+            step = self.child(f"{key}-{ROLL}") if self.stack.optional_output("cluster_id") else None
             connection = step.inputs["connection"] if step else {}
         number = int(node.server_id) if node.server_id else None
         urn = self.stack.current_urn(node.urn) if node.urn else None

@@ -7,9 +7,18 @@ from typing import Any
 
 from ...common.names import CONTROL_PLANE, GATEWAY, WORKER
 from ...remote.ssh import Login
+from ...state.names import (
+    BOOTSTRAP_TYPE,
+    CLUSTER_TYPE,
+    FOUND,
+    HOST_KEY_SEED,
+    PREPARE,
+    SSH_PRIVATE_KEY,
+    is_control_plane_key,
+)
 from ..machines import ClusterMachine
 from ..messages import CommandError
-from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, StoredCluster
+from .cluster import StoredCluster
 from .pulumi_cli import Resource, Stack
 
 
@@ -49,7 +58,7 @@ class UnfinishedCluster(StoredCluster):
 
     @property
     def id(self) -> str | None:
-        return _last_line(self.child("found"))
+        return _last_line(self.child(FOUND))
 
     @property
     def network_id(self) -> int | None:
@@ -66,7 +75,7 @@ class UnfinishedCluster(StoredCluster):
 
     @property
     def generation(self) -> int:
-        pattern = re.compile(rf"{re.escape(self.name)}-g(\d+)-ssh-private-key")
+        pattern = re.compile(rf"{re.escape(self.name)}-g(\d+)-{SSH_PRIVATE_KEY}")
         return max((int(found[1]) for each in self.children if (found := pattern.fullmatch(each.name))), default=0)
 
     @property
@@ -96,8 +105,8 @@ def machines_in_the_state(cluster: StoredCluster) -> list[ClusterMachine]:
     ]
     taken = {GATEWAY, *(each.key for each in nodes)}
     for step in cluster.children:
-        key = step.name.removeprefix(cluster.name_prefix).removesuffix("-prepare")
-        if step.kind == "Command" and step.name == f"{cluster.name_prefix}{key}-prepare" and key not in taken:
+        key = step.name.removeprefix(cluster.name_prefix).removesuffix(f"-{PREPARE}")
+        if step.kind == "Command" and step.name == f"{cluster.name_prefix}{key}-{PREPARE}" and key not in taken:
             nodes.append(_host(cluster, key, step))
     nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
     return [*nodes, *([way_in] if way_in else [])]
@@ -115,9 +124,9 @@ def _server(cluster: StoredCluster, server: Resource, key: str, gateway: Login |
     bastion = None if public_ip else gateway
     login = None
     if address and (public_ip or bastion):
-        private_key = _first_value(cluster, "ssh-private-key")
+        private_key = _first_value(cluster, SSH_PRIVATE_KEY)
         login = Login(address, private_key=private_key, bastion=bastion, host_key=_host_key(cluster, key, address))
-    role = GATEWAY if key == GATEWAY else CONTROL_PLANE if re.fullmatch(rf"{CONTROL_PLANE}-\d+", key) else WORKER
+    role = GATEWAY if key == GATEWAY else CONTROL_PLANE if is_control_plane_key(key) else WORKER
     return ClusterMachine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
 
 
@@ -130,14 +139,14 @@ def _host_key(cluster: StoredCluster, key: str, address: str) -> str:
     """Returns the key that `prepare` read back. Until that step has ended, the one from the user data is in use."""
     from ...common.keys import derive_host_key  # It is slow to import.
 
-    step = cluster.child(f"{key}-prepare")
+    step = cluster.child(f"{key}-{PREPARE}")
     read_back = _last_line(step) if step and step.inputs["connection"]["host"] == address else None
-    return read_back or derive_host_key(_first_value(cluster, "host-key-seed"), key)[1]
+    return read_back or derive_host_key(_first_value(cluster, HOST_KEY_SEED), key)[1]
 
 
 def _host(cluster: StoredCluster, key: str, prepare: Resource) -> ClusterMachine:
     """Of the control planes of a K3sBootstrap, the state tells only the one that has created the cluster."""
-    login, found = _login(prepare.inputs["connection"]), cluster.child("found")
+    login, found = _login(prepare.inputs["connection"]), cluster.child(FOUND)
     is_founder = found is not None and _login(found.inputs["connection"]) == login
     return ClusterMachine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
 

@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from ...common.names import CONTROL_PLANE
 from ...state.kept import unwrap
+from ...state.names import SCRIPTS
 
 if TYPE_CHECKING:
     import urllib3
@@ -59,7 +61,7 @@ def connection_pool(trust: Trust) -> "urllib3.PoolManager":
 
 def setup_files(cluster: "StoredCluster") -> dict[str, str]:
     """Returns the files that node_setup gives the control planes, by their paths. The state has them in `roll`."""
-    stash = cluster.child("control-plane-scripts")
+    stash = cluster.child(f"{CONTROL_PLANE}-{SCRIPTS}")
     if not (stash and cluster.k3s_config.get("etcd-s3-endpoint-ca")):
         return {}
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(unwrap(stash.inputs["input"])["archive"]))) as archive:

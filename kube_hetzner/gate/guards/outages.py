@@ -1,14 +1,13 @@
 """Names the servers that are off or gone, and refuses an `up` that cannot succeed without them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...common.names import CONTROL_PLANE, GATEWAY
 from ...errors import Caution, Problem
-from ...hetzner.planning.changes import GATEWAY, MEMBERS
 from ...hetzner.servers.power import GONE, OFF, repair
-from ...settings.model import CONTROL_PLANE
+from ...state.names import MEMBERS, is_control_plane_key
 from ..facts import Facts
 
 FIRST = f"{CONTROL_PLANE}-0"
@@ -30,12 +29,12 @@ class Outages:
 
     @property
     def has_quorum(self) -> bool:
-        members = [key for key in self.nodes if _is_control_plane(key)]
+        members = [key for key in self.nodes if is_control_plane_key(key)]
         return not members or 2 * sum(key not in self.down for key in members) > len(members)
 
     def warnings(self) -> Iterator[str]:
         for key, (state, urn) in self.down.items():
-            if not self.has_quorum and _is_control_plane(key):
+            if not self.has_quorum and is_control_plane_key(key):
                 yield f"{key} {state}."
             elif urn:
                 yield f"{key} {state}. {self._meaning(key)} {repair(state, urn)}"
@@ -54,8 +53,8 @@ class Outages:
             return "This change needs the cluster, and etcd has no quorum. Nothing was bought or changed."
         staying = [key for key, outage in self.down.items() if outage.urn]
         needed = [key for key in staying if key == GATEWAY or (key == FIRST and not self.has_api_load_balancer)]
-        if any(map(_is_control_plane, self.ordered)):  # etcd admits nobody while a member is down.
-            needed += [key for key in staying if _is_control_plane(key) and key not in needed]
+        if any(map(is_control_plane_key, self.ordered)):  # etcd admits nobody while a member is down.
+            needed += [key for key in staying if is_control_plane_key(key) and key not in needed]
         if self.ordered and needed:
             return (
                 f"New servers could not join without {' and '.join(needed)}, so none was bought. "
@@ -66,15 +65,15 @@ class Outages:
     def _meaning(self, key: str) -> str:
         if key == GATEWAY:
             return "The nodes cannot reach the internet, and Pulumi cannot reach them."
-        if not _is_control_plane(key):
+        if not is_control_plane_key(key):
             return "Its pods do not run, and a change of its settings stops there."
-        members = [each for each in self.nodes if _is_control_plane(each)]
+        members = [each for each in self.nodes if is_control_plane_key(each)]
         spare = sum(each not in self.down for each in members) - len(members) // 2 - 1
         more = f"can lose {spare} more" if spare > 0 else "can lose no more"
         return f"etcd keeps its quorum and its data, and {more} of its {len(members)} members."
 
     def _without_quorum(self) -> str:
-        members = [key for key in self.nodes if _is_control_plane(key)]
+        members = [key for key in self.nodes if is_control_plane_key(key)]
         exist = sum(key not in self.down or self.down[key].state == OFF for key in members)
         if 2 * exist > len(members):
             fix = "Its data is still on their disks: power the control planes on in the Hetzner Console."
@@ -100,7 +99,3 @@ def check_outages(facts: Facts) -> Iterator[Problem]:
     yield from (Caution("the cluster", warning) for warning in outages.warnings())
     if obstacle := outages.obstacle(facts.diff.paths):
         yield Problem("the cluster", obstacle)
-
-
-def _is_control_plane(key: str) -> bool:
-    return bool(re.fullmatch(rf"{CONTROL_PLANE}-\d+", key))

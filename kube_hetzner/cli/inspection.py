@@ -103,11 +103,6 @@ def parse_inspection(output: str) -> Inspection:
     )
 
 
-def is_ready(thing: Record) -> bool:
-    """Whether a Node or a pod is ready."""
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in thing["status"].get("conditions", []))
-
-
 def _moment(seconds: str) -> datetime:
     return datetime.fromtimestamp(float(seconds), timezone.utc)
 

@@ -8,6 +8,22 @@ OUR_PREFIX = "kube-hetzner/"
 REPLACING_VARIABLE = "KUBE_HETZNER_REPLACING"
 # A run lists the changed settings under this line, where `kube-hetzner replace` looks for them.
 SETTINGS_HEADING = "These settings change:"
+# The namespace and the name of each add-on's Helm release.
+ADDON_RELEASES = {
+    "ccm": ("kube-system", "hcloud-cloud-controller-manager"),
+    "csi": ("kube-system", "hcloud-csi"),
+    "traefik": ("traefik", "traefik"),
+    "cert_manager": ("cert-manager", "cert-manager"),
+    "dns_webhook": ("cert-manager", "cert-manager-webhook-hetzner"),
+    "kured": ("kube-system", "kured"),
+    "cilium": ("kube-system", "cilium"),
+    "autoscaler": ("kube-system", "cluster-autoscaler"),
+}
+
+
+def normalized(key: object) -> str:
+    """Returns what is the same in every spelling of a setting's name."""
+    return str(key).strip().replace("_", "").replace("-", "").lower()
 
 
 def camel_case(name: str) -> str:

@@ -9,6 +9,7 @@ from pulumi import Output
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from ..common.names import normalized as normalized
 from ..errors import Problem, SettingsError, refuse
 
 S = TypeVar("S")
@@ -55,11 +56,6 @@ class ParseResult(Generic[S]):
     settings: S
     problems: list[Problem]
     dropped: set[str]  # The names of the settings that have lost their value, or a part of it.
-
-
-def normalized(key: object) -> str:
-    """What is the same in every spelling of a setting's name."""
-    return str(key).strip().replace("_", "").replace("-", "").lower()
 
 
 class Section(BaseModel):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import click
 
 from ...common.names import GATEWAY
+from ...remote.controller.decisions import survives_a_restart
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Inspection
 from ..machines import ClusterMachine, keys_of
@@ -59,7 +60,7 @@ def check_reboot(condition: Condition, found: Survey, *, force: bool) -> None:
     """Raises unless the machine may go down now."""
     machine, members = condition.machine, found.members
     # With one or two members, any reboot pauses the API, and there is no better time than when all are healthy.
-    if members.get(machine.name) and len(members) > 2 and found.may_fail == 0:
+    if members.get(machine.name) and survives_a_restart(len(members)) and found.may_fail == 0:
         down = [each.machine.key for each in found.control_planes if not members.get(each.machine.name, True)]
         raise CommandError(
             f"without {machine.key}, etcd would lose its quorum, as {' and '.join(down) or 'another member'} is down. "
@@ -114,7 +115,7 @@ class Reboots:
         if not self.yes:
             confirm_reset(condition)
         drainer, target = _drainer(found, machine), {"target": machine.name}
-        if machine.is_control_plane and len(found.members) <= 2:
+        if machine.is_control_plane and not survives_a_restart(len(found.members)):
             say(f"etcd has no member to spare, so the API is down while {machine.key} reboots.")
         # The pods of a cluster's only node have nowhere to go.
         if drainer and condition.node and sum(each.node is not None for each in found.conditions) > 1:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import click
 
-from ...remote.controller.decisions import quorum
+from ...remote.controller.decisions import is_quorum
 from ...state.names import JOIN, MEMBERS
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Record
@@ -147,12 +147,13 @@ def _survey_without_quorum(cluster: StoredCluster, ssh: ClusterSsh) -> Survey:
     deadline = time.monotonic() + ELECTION_SECONDS
     while True:
         found = survey(cluster, ssh, THOROUGH, through_peers=True)
-        if found.has_quorum and sum(each.is_ready for each in found.inspections) < quorum(len(found.control_planes)):
+        ready = sum(each.is_ready for each in found.inspections)
+        if found.has_quorum and not is_quorum(ready, len(found.control_planes)):
             # While an API server's first check of a lost etcd is under way, it answers with the result before that.
             found = survey(cluster, ssh, THOROUGH, through_peers=True)
         refuse_a_quorum(found)
         running = sum(each.has_joined and each.service in ("active", "activating") for each in found.inspections)
-        if running < quorum(len(found.control_planes)) or time.monotonic() > deadline:
+        if not is_quorum(running, len(found.control_planes)) or time.monotonic() > deadline:
             return found
         say("k3s runs on enough of them for a quorum. Waiting to see whether they form one.")
         time.sleep(5)

@@ -8,8 +8,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from ...remote.controller.decisions import quorum
-from ..inspection import Inspection, Record, Snapshot, is_ready
+from ...remote.controller.decisions import is_quorum, spare_members
+from ...remote.controller.facts import is_ready
+from ..inspection import Inspection, Record, Snapshot
 from ..machines import ClusterMachine
 from .recorded import Holdings
 
@@ -125,7 +126,7 @@ class Survey:
     def knows_the_quorum(self) -> bool:
         """It is false where enough control planes may well run, and none of them can be asked."""
         running = sum(not (each.is_gone_or_off or each.is_fenced) for each in self.control_planes)
-        return self.has_quorum or bool(self.inspections) or running < quorum(len(self.control_planes))
+        return self.has_quorum or bool(self.inspections) or not is_quorum(running, len(self.control_planes))
 
     @property
     def knows_the_nodes(self) -> bool:
@@ -157,7 +158,7 @@ class Survey:
     @property
     def may_fail(self) -> int:
         """How many more members etcd can lose."""
-        return max(sum(self.members.values()) - quorum(len(self.members)), 0)
+        return max(spare_members(sum(self.members.values()), len(self.members)), 0)
 
     def of(self, machine: ClusterMachine) -> Condition | None:
         return self.of_node(machine.name)
@@ -171,7 +172,7 @@ class Survey:
 
 
 def target_health(balancer: Record) -> dict[int | str, bool]:
-    """Whether each target passes all the health checks of this load balancer, by its `Machine.target`."""
+    """Whether each target passes all the health checks of this load balancer, by its `ClusterMachine.target`."""
     targets = [target for listed in balancer["targets"] for target in listed.get("targets") or [listed]]
     return {
         target["server"]["id"] if target["type"] == "server" else target["ip"]["ip"]: all(

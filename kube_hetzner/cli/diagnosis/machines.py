@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...common.names import GATEWAY
-from ...remote.controller.decisions import quorum
+from ...remote.controller.decisions import is_quorum
 from ..inspection import Inspection
 from ..machines import keys_of
 from .drift import admitted_to, has_lost_its_ssh_rule
@@ -65,7 +65,7 @@ def lost_quorum(case: Case) -> Iterator[Finding]:
     if not left:
         text = f"{NO_QUORUM} No control plane has its data any more. Choose a snapshot to restore from:"
         yield problem(text, Repair(Action.LIST_SNAPSHOTS))
-    elif len(left) < quorum(len(control_planes)) and any(each.server != OFF for each in left):
+    elif not is_quorum(len(left), len(control_planes)) and any(each.server != OFF for each in left):
         gone = keys_of([each.machine for each in control_planes if each not in left])
         yield problem(f"{NO_QUORUM} It has lost {gone} for good.", Repair(Action.RECOVER))
     elif off := [each.machine for each in left if each.server == OFF]:

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...remote.controller.waiting_pods import is_a_refusal
-from ..inspection import Record, is_ready
+from ...common.names import ADDON_RELEASES
+from ...remote.controller.facts import is_ready
+from ...remote.controller.waiting_pods import causes_of, is_a_refusal, is_waiting
+from ..inspection import Record
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
@@ -92,7 +94,7 @@ def _no_cloud_controller(case: Case, names: Sequence[str]) -> Finding:
         f"No cloud controller has initialized {', '.join(map(case.survey.key_of, names))}, so ordinary pods do not "
         "start there. With flannel, k3s restarts every 15 minutes on a node that waits for one."
     )
-    releases = [each for each in case.recorded.releases if each.name == "hcloud-cloud-controller-manager"]
+    releases = [each for each in case.recorded.releases if each.name == ADDON_RELEASES["ccm"][1]]
     if releases:
         controller = Target("deployment", releases[0].name, releases[0].namespace)
         return problem(f"{text} Hetzner's needs a valid token, and a pod:", Repair(Action.DESCRIBE, target=controller))
@@ -162,12 +164,9 @@ def _all_pods(survey: Survey) -> list[Record]:
 
 
 def _wait(survey: Survey, pod: Record) -> WaitingPod | None:
-    metadata, status = pod["metadata"], pod["status"]
-    if status.get("phase") in ("Succeeded", "Failed") or is_ready(pod):
+    if not is_waiting(pod):
         return None
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    said = [each["state"]["waiting"] for each in containers if "waiting" in each.get("state", {})]
-    said += [each for each in status.get("conditions", []) if each["status"] == "False"]
+    metadata, said = pod["metadata"], [cause for causes in causes_of(pod) for cause in causes]
     events = warnings_about(survey, metadata["uid"])
     # These three say only that something else comes first, and an Event may say what.
     telling = [each for each in said if not each.get("reason", "").startswith(("Container", "PodInit", "PodReady"))]

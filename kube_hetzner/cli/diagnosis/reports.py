@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..inspection import Inspection, Record, is_ready
+from ...remote.controller.facts import is_ready
+from ..inspection import Inspection, Record
 from ..machines import ClusterMachine
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 

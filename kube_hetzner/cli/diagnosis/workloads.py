@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
+from ...common.names import ADDON_RELEASES
 from ..inspection import Record
 from .facts import Survey
 from .finding import Action, Case, Finding, Level, Repair, Target, notice, problem, quote
 from .pods import MOST_NAMED, advice_for, age_of, has_an_open_node, waits, warnings_about
 from .recorded import Release
 
-# These always have pods. A chart of the user's may have none.
-ADD_ONS = {"hcloud-cloud-controller-manager", "hcloud-csi", "traefik", "cilium", "cert-manager", "kured"}
-ADD_ONS |= {"cluster-autoscaler"}
+# These releases always have pods, which a chart of the user's may lack. The DNS webhook is judged as such a chart.
+ADD_ONS = {name for addon, (_, name) in ADDON_RELEASES.items() if addon != "dns_webhook"}
 # The Deployments that k3s brings, beside CoreDNS. No `up` waits for them, so they get some time to start.
 BUNDLED, BUNDLED_START = ("metrics-server", "local-path-provisioner"), timedelta(minutes=5)
 

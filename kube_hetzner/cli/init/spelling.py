@@ -4,9 +4,10 @@ import typing
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ...common.names import normalized
 from ...errors import Problem, SettingsError
 from ...settings.model import Settings
-from ...settings.section import Section, normalized
+from ...settings.section import Section
 
 
 def respelled(settings: Mapping[str, Any], spell: Callable[[str], str] = str) -> dict[str, Any]:

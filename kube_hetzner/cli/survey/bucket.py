@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
+from ...common.names import normalized
+from ...common.option_values import is_on
 from ...k3s.snapshots.snapshot_region import DEFAULT_REGION, region_of
 from ..inspection import Snapshot
 from ..messages import CommandError
@@ -45,10 +47,10 @@ class Bucket:
     @classmethod
     def of_k3s(cls, config: Mapping[str, Any], files: Mapping[str, str] | None = None) -> Self | None:
         """Returns the bucket of these options of k3s. `files` are those on a control plane, by their paths."""
-        if not (_is_on(config.get("etcd-s3")) and "etcd-s3-access-key" in config):
+        if not (is_on(config.get("etcd-s3")) and "etcd-s3-access-key" in config):
             return None
         options = {option.removeprefix("etcd-s3-"): value for option, value in config.items()}
-        endpoint = ("http://" if _is_on(options.get("insecure")) else "") + options.get("endpoint", "s3.amazonaws.com")
+        endpoint = ("http://" if is_on(options.get("insecure")) else "") + options.get("endpoint", "s3.amazonaws.com")
         return cls._of({"region": DEFAULT_REGION, **options, "endpoint": endpoint}, config, files or {})
 
     @classmethod
@@ -67,7 +69,7 @@ class Bucket:
 
     @classmethod
     def _of(cls, settings: Mapping[str, Any], k3s_config: Mapping[str, Any], files: Mapping[str, str]) -> Self:
-        given = {_letters(key): str(value).strip() for key, value in settings.items() if value is not None}
+        given = {normalized(key): str(value).strip() for key, value in settings.items() if value is not None}
         return cls(
             endpoint=given["endpoint"].removeprefix("https://").rstrip("/"),
             name=given["bucket"],
@@ -80,7 +82,7 @@ class Bucket:
             trust=Trust.of_k3s(
                 str(k3s_config.get("etcd-s3-endpoint-ca") or ""),
                 files,
-                verifies=not _is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
+                verifies=not is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
             ),
         )
 
@@ -141,7 +143,7 @@ def path_of_setting(configuration: Mapping[str, Any], setting: str) -> str:
     for key, value in configuration.items():
         if key.partition(":")[2] == "backups" and isinstance(value, dict):
             for spelt in value.get("s3") or {}:
-                if _letters(spelt) == _letters(setting):
+                if normalized(spelt) == normalized(setting):
                     return f"{key}.s3.{spelt}"
     return f"backups.s3.{setting}"
 
@@ -150,15 +152,6 @@ def _section(configuration: Mapping[str, Any], *path: str) -> dict[str, Any]:
     """Returns the section at this path, however it is spelt. The project's keys and those of `kube-hetzner:` add up."""
     found: dict[str, Any] = {}
     for key, value in configuration.items():
-        if _letters(key.rpartition(":")[2]) == _letters(path[0]) and isinstance(value, dict):
+        if normalized(key.rpartition(":")[2]) == normalized(path[0]) and isinstance(value, dict):
             found |= _section(value, *path[1:]) if path[1:] else value
     return found
-
-
-def _is_on(option: object) -> bool:
-    """Reads a switch as k3s does, for which it may be text."""
-    return str(option).lower() in ("1", "t", "true")
-
-
-def _letters(key: str) -> str:
-    return key.lower().replace("-", "").replace("_", "")

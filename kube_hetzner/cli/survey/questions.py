@@ -5,6 +5,7 @@ import json
 import struct
 from ipaddress import ip_network
 
+from ...common.option_values import disabled_parts
 from ..stack.cluster import StoredCluster
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
@@ -46,7 +47,7 @@ def questions_for(cluster: StoredCluster) -> dict[str, str]:
 
 
 def has_coredns(cluster: StoredCluster) -> bool:
-    return not any("coredns" in str(each).split(",") for each in cluster.k3s_config.get("disable", []))
+    return "coredns" not in disabled_parts(cluster.k3s_config)
 
 
 def _first(option: object) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...common.names import CONTROL_PLANE, GATEWAY
 from ...errors import Caution, Problem
 from ...hetzner.servers.power import GONE, OFF, repair
+from ...remote.controller.decisions import is_quorum, spare_members
 from ...state.names import MEMBERS, is_control_plane_key
 from ..facts import Facts
 
@@ -28,9 +29,16 @@ class Outages:
     has_api_load_balancer: bool = False
 
     @property
+    def members(self) -> list[str]:
+        return [key for key in self.nodes if is_control_plane_key(key)]
+
+    @property
+    def spare(self) -> int:
+        return spare_members(sum(key not in self.down for key in self.members), len(self.members))
+
+    @property
     def has_quorum(self) -> bool:
-        members = [key for key in self.nodes if is_control_plane_key(key)]
-        return not members or 2 * sum(key not in self.down for key in members) > len(members)
+        return not self.members or self.spare >= 0
 
     def warnings(self) -> Iterator[str]:
         for key, (state, urn) in self.down.items():
@@ -67,15 +75,12 @@ class Outages:
             return "The nodes cannot reach the internet, and Pulumi cannot reach them."
         if not is_control_plane_key(key):
             return "Its pods do not run, and a change of its settings stops there."
-        members = [each for each in self.nodes if is_control_plane_key(each)]
-        spare = sum(each not in self.down for each in members) - len(members) // 2 - 1
-        more = f"can lose {spare} more" if spare > 0 else "can lose no more"
-        return f"etcd keeps its quorum and its data, and {more} of its {len(members)} members."
+        more = f"can lose {self.spare} more" if self.spare > 0 else "can lose no more"
+        return f"etcd keeps its quorum and its data, and {more} of its {len(self.members)} members."
 
     def _without_quorum(self) -> str:
-        members = [key for key in self.nodes if is_control_plane_key(key)]
-        exist = sum(key not in self.down or self.down[key].state == OFF for key in members)
-        if 2 * exist > len(members):
+        exist = sum(key not in self.down or self.down[key].state == OFF for key in self.members)
+        if is_quorum(exist, len(self.members)):
             fix = "Its data is still on their disks: power the control planes on in the Hetzner Console."
         elif exist:
             fix = "Too few are left to form one. Run `kube-hetzner recover`, which keeps the data of one that is left."

@@ -14,8 +14,18 @@ class Wait(Exception):
     """Nothing may be done now, for the reason that it gives the user. The script asks again, up to its time limit."""
 
 
-def quorum(voters: int) -> int:
-    return voters // 2 + 1
+def spare_members(up: int, voters: int) -> int:
+    """Returns how many more members etcd can lose, when `up` of its voters run. It is negative without a quorum."""
+    return up - (voters // 2 + 1)
+
+
+def is_quorum(up: int, voters: int) -> bool:
+    return spare_members(up, voters) >= 0
+
+
+def survives_a_restart(voters: int) -> bool:
+    """Tells whether an etcd of this size, with every member up, keeps its quorum while any member restarts."""
+    return is_quorum(voters - 1, voters)
 
 
 def server_to_join(own_address: str, peers: Mapping[str, Health], *, may_initialize: bool) -> str | None:
@@ -38,7 +48,7 @@ def check_restart(node: str, own: Health, members: Sequence[Member] | None, heal
         return  # This control plane serves nobody, and a restart may be its only cure.
     others = [member for member in _known(members, "etcd's members") if member.is_voter and member.node != node]
     down = [member.node for member in others if health.get(member.address) != Health.READY]
-    keeps_quorum = len(others) - len(down) >= quorum(len(others) + 1)
+    keeps_quorum = is_quorum(len(others) - len(down), len(others) + 1)
     has_no_quorum_to_lose = own < Health.READY and len(down) == len(others)
     # With one or two members, any restart pauses the cluster, and there is no better time than when all are ready.
     if down and not keeps_quorum and not has_no_quorum_to_lose:
@@ -98,7 +108,7 @@ def next_member_to_remove(
     # Unhealthy members weigh on the quorum, and leave first. One that keeps exiting may answer, but is not Ready.
     leaver = min(unwanted, key=lambda member: (is_up(member), member.node in ready, member.name))
     staying = [member for member in members if member.is_voter and member != leaver]
-    if leaver.is_voter and sum(map(is_up, staying)) < quorum(len(staying)):
+    if leaver.is_voter and not is_quorum(sum(map(is_up, staying)), len(staying)):
         down = " and ".join(member.node for member in staying if not is_up(member)) or "no other member"
         raise Wait(f"Without {leaver.node}, etcd would have no quorum, as {down} is down. Start it or replace it.")
     return leaver

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, Mapping, NamedTuple
 
 
 class Health(IntEnum):
@@ -36,3 +36,8 @@ class KubeNode(NamedTuple):
     ssh: str = ""  # How to reach it from another node.
     is_being_removed: bool = False
     removed_address: str = ""  # We have asked k3s to take the member at this address out of etcd.
+
+
+def is_ready(thing: Mapping[str, Any]) -> bool:
+    """Tells whether a Node or a pod is ready."""
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in thing["status"].get("conditions", []))

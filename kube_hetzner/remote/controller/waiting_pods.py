@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Mapping
 
-from .facts import KubeNode
+from .facts import KubeNode, is_ready
 
 Pod = Mapping[str, Any]
+Cause = Mapping[str, str]  # It may have a reason and a message.
 
 MAX_PODS, MAX_REASON = 15, 600
 
@@ -18,13 +19,13 @@ def explain(pods: Sequence[Pod], nodes: Sequence[KubeNode], *, is_behind_gateway
     No step waits for a pod on a node that is down, so those pods are left out.
     """
     down = {node.name for node in nodes if node.is_down}
-    waiting = [(pod, _reason(pod)) for pod in pods if _is_waiting(pod) and _node_of(pod) not in down]
+    waiting = [(pod, _reason(pod)) for pod in pods if is_waiting(pod) and _node_of(pod) not in down]
     refused = {_node_of(pod) for pod, reason in waiting if "ImagePull" in reason and is_a_refusal(reason)}
     if refused:
         yield _repair_for_refusal([node for node in nodes if node.name in refused], is_behind_gateway)
     for pod, reason in waiting[:MAX_PODS]:
         name, node = "{namespace}/{name}".format_map(pod["metadata"]), _node_of(pod)
-        yield f"the pod {name} {f'on {node} is not ready' if node else 'has no node'}: {_shortened(reason)}"
+        yield f"the pod {name} {f'on {node} is not ready' if node else 'has no node'}: {shortened(reason, MAX_REASON)}"
     if len(waiting) > MAX_PODS:
         yield f"{len(waiting) - MAX_PODS} more pods are not ready"
 
@@ -32,6 +33,24 @@ def explain(pods: Sequence[Pod], nodes: Sequence[KubeNode], *, is_behind_gateway
 def is_a_refusal(message: str) -> bool:
     """Whether a failed pull quotes the status 403. Each registry spells the status's phrase as it likes."""
     return "403 forbidden" in message.lower()
+
+
+def is_waiting(pod: Pod) -> bool:
+    return not is_ready(pod) and pod["status"].get("phase") not in ("Succeeded", "Failed")
+
+
+def causes_of(pod: Pod) -> tuple[list[Cause], list[Cause]]:
+    """Returns the states of a pod's waiting containers, and the conditions that the pod does not meet."""
+    status = pod["status"]
+    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    waiting = [each["state"]["waiting"] for each in containers if "waiting" in each.get("state", {})]
+    return waiting, [each for each in status.get("conditions", []) if each["status"] == "False"]
+
+
+def shortened(message: str, length: int) -> str:
+    """Returns one line, with the start and the end of the message. Go's errors have their cause at the end."""
+    line = " ".join(message.split())
+    return line if len(line) <= length else f"{line[: length // 2]} ... {line[-length // 2 :]}"
 
 
 def _repair_for_refusal(nodes: Sequence[KubeNode], is_behind_gateway: bool) -> str:
@@ -56,25 +75,11 @@ def _node_of(pod: Pod) -> str:
     return str(pod["spec"].get("nodeName", ""))
 
 
-def _is_waiting(pod: Pod) -> bool:
-    status = pod["status"]
-    is_ready = any(each["type"] == "Ready" and each["status"] == "True" for each in status.get("conditions", []))
-    return not is_ready and status.get("phase") not in ("Succeeded", "Failed")
-
-
 def _reason(pod: Pod) -> str:
     """Returns the most telling cause. A container that only waits for another says nothing but its reason."""
-    status = pod["status"]
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    causes = [each["state"]["waiting"] for each in containers if "waiting" in each.get("state", {})]
-    causes.sort(key=lambda cause: (not is_a_refusal(cause.get("message", "")), not cause.get("message")))
-    causes += [each for each in status.get("conditions", []) if each["status"] == "False" and each.get("reason")]
+    containers, conditions = causes_of(pod)
+    containers.sort(key=lambda cause: (not is_a_refusal(cause.get("message", "")), not cause.get("message")))
+    causes = [*containers, *(each for each in conditions if each.get("reason"))]
     if not causes:
         return "Kubernetes gives no reason"
     return ": ".join(causes[0][part] for part in ("reason", "message") if causes[0].get(part))
-
-
-def _shortened(reason: str) -> str:
-    """Returns one line, with the start and the end of the reason. A runtime's error ends with its cause."""
-    line = " ".join(reason.split())
-    return line if len(line) <= MAX_REASON else f"{line[: MAX_REASON // 2]} ... {line[-MAX_REASON // 2 :]}"

@@ -2,22 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...common.names import ADDON_RELEASES
 from ...errors import Problem
 from ..model import Settings
 from ..pools import Pool
 from ..values.manifests import identity_of
-
-# The namespace and the name of each add-on's Helm release.
-RELEASES = {
-    "ccm": ("kube-system", "hcloud-cloud-controller-manager"),
-    "csi": ("kube-system", "hcloud-csi"),
-    "traefik": ("traefik", "traefik"),
-    "cert_manager": ("cert-manager", "cert-manager"),
-    "dns_webhook": ("cert-manager", "cert-manager-webhook-hetzner"),
-    "kured": ("kube-system", "kured"),
-    "cilium": ("kube-system", "cilium"),
-    "autoscaler": ("kube-system", "cluster-autoscaler"),
-}
 
 
 def reboot_window(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
@@ -39,7 +28,7 @@ def duplicates(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
         "cilium": settings.network.cni == "cilium",
         "autoscaler": any(pool.autoscale for pool in pools),
     }
-    releases = {release: addon for addon, release in RELEASES.items() if is_installed[addon]}
+    releases = {release: addon for addon, release in ADDON_RELEASES.items() if is_installed[addon]}
     for name, chart in settings.charts.items():
         if addon := releases.get((chart.namespace or name, name)):
             message = f"is the release that addons.{addon} installs. Remove it, and give its values there."

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import IPv4Network
 from typing import Any
 
+from ...common.option_values import is_on
 from ...errors import Problem
 from ..model import ClusterNetwork, Settings
 from ..pools import Pool
-from .options import all_layers, flags, is_on, server_layers, server_options
+from .options import all_layers, flags, server_layers, server_options
 
 MAX_MEMBERS = 100
 MAX_SERVICE_PREFIX = 12

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from ...common.option_values import disabled_parts
 from ...errors import Problem
 from ..k3s_options import is_server_only
 from ..model import CONTROL_PLANE, Nodes, Settings
@@ -11,7 +12,7 @@ from ..pools import PLACEMENT_GROUP_SIZE, Pool
 from ..values.fields import NETWORK_ZONES
 from ..values.kubernetes import CONTROL_PLANE_TAINT, admits_coredns
 from ..values.reading import DNS_LABEL
-from .options import disabled_parts, server_layers
+from .options import server_layers
 
 MAX_NODE_NAME = 63
 MAX_PLACEMENT_GROUPS = 50

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from pulumi import Output
 
+from ...common.option_values import disabled_parts
+from ...common.option_values import is_on as is_on
 from ...errors import Problem
 from ..model import Backups, ClusterNetwork, K3sSettings, Settings
 from ..pools import Pool
@@ -43,10 +45,6 @@ def server_options(layers: Layers) -> dict[str, Option]:
     return {name: Option(f"{path}.{name}", value) for path, each in layers.items() for name, value in each.items()}
 
 
-def is_on(value: object) -> bool:
-    return _as_text(value) in ("true", "1")
-
-
 def _as_text(value: object) -> str | None:
     """None for an output, which is not known yet."""
     if isinstance(value, Output) or value is None:
@@ -81,12 +79,6 @@ def check_options(network: ClusterNetwork, layers: Layers) -> Iterator[Problem]:
         if "hostname-override" in flags(options, "kubelet-arg"):
             message = "sets hostname-override, and kube-hetzner finds each node by the name that it gave. Remove it."
             yield Problem(f"{path}.kubelet-arg", message)
-
-
-def disabled_parts(options: Mapping[str, Any]) -> list[str]:
-    """The parts of k3s that the option `disable` names. An item may list several, with commas."""
-    items = (item for item in as_list(options.get("disable", [])) if isinstance(item, str))
-    return [part.strip() for item in items for part in item.split(",")]
 
 
 def of_control_planes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

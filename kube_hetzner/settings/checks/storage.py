@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from ...common.option_values import disabled_parts
 from ...errors import Problem
 from ..model import Csi, Settings
 from ..pools import Pool
 from ..values.reading import as_list
-from .options import disabled_parts, server_layers
+from .options import server_layers
 
 _RESERVED = {
     "hcloud-volumes": "is the class that the driver always has. Use another name, and make that one the default.",

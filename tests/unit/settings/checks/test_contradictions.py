@@ -4,14 +4,13 @@ import pulumi
 import pytest
 
 from kube_hetzner.addons.wanted import ADDON_CHARTS
+from kube_hetzner.common.names import ADDON_RELEASES
 from kube_hetzner.settings.checks import check_cluster
-from kube_hetzner.settings.checks.addons import RELEASES
 from kube_hetzner.settings.checks.hosts import check_hosts
 from kube_hetzner.settings.model import BootstrapSettings, Settings
 from kube_hetzner.settings.pools import plan_pools
 from tests.unit.graph import run
-
-from .test_refusals import (
+from tests.unit.settings.test_refusals import (
     BUCKET,
     CHART,
     CILIUM,
@@ -254,4 +253,6 @@ def test_on_the_users_own_machines(settings, paths):
 
 
 def test_the_checks_know_the_release_of_every_add_on():
-    assert {name.replace("-", "_"): (each.namespace, each.chart) for name, each in ADDON_CHARTS.items()} == RELEASES
+    assert {
+        name.replace("-", "_"): (each.namespace, each.chart) for name, each in ADDON_CHARTS.items()
+    } == ADDON_RELEASES

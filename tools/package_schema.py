@@ -1,7 +1,6 @@
 """The schema of the Pulumi package, from which Pulumi writes an SDK for each language."""
 
 import inspect
-import re
 import types
 import typing
 from typing import Any
@@ -11,12 +10,12 @@ from kube_hetzner.common.names import camel_case
 from kube_hetzner.components.base import EXPORTS, Cluster
 from kube_hetzner.components.cluster import K3sCluster
 from kube_hetzner.settings.model import Settings
+from kube_hetzner.settings.secrecy import SECRET_NAMES
 from kube_hetzner.settings.section import Section
 from kube_hetzner.state.nodes import NodeDetails, SshEndpoint
 
 from .definitions import ANY, STRING, description_of, map_of, reference_to, settings_of, token_of
 
-_SECRET_SETTING = r".*(token|password|passphrase|private_key|access_key|secret_key)"
 _VERSIONED: dict[str, Any] = {"respectSchemaVersion": True}
 # Pulumi's own choice for a local SDK, but without the last hyphen, which the Go package's folder lacks.
 _GO_IMPORT_PATH = {"importBasePath": "example.com/pulumi-kube-hetzner/sdk/go/kubehetzner"}
@@ -54,7 +53,7 @@ def _settings(section: type[Section], definitions: dict[str, Any]) -> dict[str, 
     for setting in settings_of(section):
         if inner := setting.kind.section:
             definitions[token_of(inner)] = _settings(inner, definitions)
-        secrecy = {"secret": True} if re.fullmatch(_SECRET_SETTING, setting.name) else {}
+        secrecy = {"secret": True} if setting.name in SECRET_NAMES and not inner else {}
         properties[camel_case(setting.name)] = {"description": setting.tooltip, **setting.kind.package, **secrecy}
         required += [camel_case(setting.name)] if setting.info.is_required() else []
     return {"type": "object", "properties": properties, "required": required}

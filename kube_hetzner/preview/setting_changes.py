@@ -82,8 +82,12 @@ _EFFECTS = [
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),
     Effect("hcloud_token", "the add-ons that read it restart"),
     Effect(r"restore\b.*", "it has no effect unless the cluster is rebuilt"),
-    Effect(".*", _QUIET),
+    Effect(r"(POOL\.)?max_unavailable|drain_(force|timeout)|protect(_at_hetzner)?|hcloud_labels\..*", _QUIET),
+    Effect(r"k3s_download_url|cloud_provider", _QUIET),
+    Effect(r"POOL\.(address|private_address|port|user|host_key|private_key|passphrase|bastion\b.*)", _QUIET),
 ]
+# After a downgrade, the record may hold a setting that only the newer release has.
+_OF_UNLISTED = Effect("", "this release does not know that setting")
 _KEPT_WHEN_DROPPED = {
     "k3s_version": "the cluster keeps the version that it runs",
     "server_type": "the pool keeps its type",
@@ -143,7 +147,7 @@ def _effect(
     elif setting == "POOL.taints" and _evicting(now) - _evicting(before):
         effect = Effect("", "this evicts every pod on {nodes} that does not tolerate it", True)
     else:
-        effect = next(each for each in _EFFECTS if re.fullmatch(each.pattern, setting, re.DOTALL))
+        effect = next((each for each in _EFFECTS if re.fullmatch(each.pattern, setting, re.DOTALL)), _OF_UNLISTED)
     return effect._replace(text=effect.text.format(nodes=listed(touched) or "no node"))
 
 

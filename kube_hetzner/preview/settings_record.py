@@ -14,6 +14,7 @@ from ..engine.scope import Scope
 from ..engine.sdk import is_known, value_of
 from ..engine.stashes import record
 from ..settings.model import File
+from ..settings.secrecy import may_be_secret
 from ..settings.section import Section
 from ..settings.values.kubernetes import Taint
 from ..settings.values.manifests import Manifest
@@ -21,8 +22,6 @@ from ..state.names import SETTINGS
 from .setting_changes import ABSENT, SECRET, Outlook, Record, Value, describe_changes
 
 MAX_SHOWN = 60
-# The names of settings, k3s options and chart values that are never shown, even when they were not given as secrets.
-_CREDENTIAL = r"(?i).*(token|password|passphrase|secret|private.?key|access.?key|api.?key).*|(vpn-)?auth"
 
 
 class SettingsDiff(NamedTuple):
@@ -63,7 +62,7 @@ async def record_of(settings: Section) -> Record:
     values: dict[str, Value] = {}
 
     async def walk(path: str, name: str, value: Any, default: Any, *, hidden: bool) -> None:
-        hidden = hidden or bool(re.fullmatch(_CREDENTIAL, name) and not isinstance(value, Section | Mapping | bool))
+        hidden = hidden or (may_be_secret(name) and not isinstance(value, Section | Mapping | bool))
         if isinstance(value, Output) and await is_known(value) and not await value.is_secret():
             value = await value_of(value)
         if isinstance(value, Section):
@@ -97,7 +96,7 @@ async def _show(value: Any, name: str, *, hidden: bool) -> tuple[str, Any]:
             key: item for key, item in sorted(dict(value).items(), key=lambda pair: str(pair[0])) if item is not None
         }
         parts = {
-            str(key): await _show(item, str(key), hidden=hidden or bool(re.fullmatch(_CREDENTIAL, str(key))))
+            str(key): await _show(item, str(key), hidden=hidden or may_be_secret(str(key)))
             for key, item in items.items()
         }
         shown = "{" + ", ".join(f"{key}: {part[0]}" for key, part in parts.items()) + "}"

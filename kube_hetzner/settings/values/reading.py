@@ -8,10 +8,10 @@ from pulumi import Output
 from pydantic import PlainValidator, ValidationInfo
 
 from ...errors import Problem, SettingsError
+from ..secrecy import URL_WITH_PASSWORD
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
-_URL_WITH_PASSWORD = r"\w+://[^/\s]*:[^/\s]*@"
 
 
 class MaybeSecret(str):
@@ -82,7 +82,7 @@ def check_when_known(
 
     if isinstance(value, Output):
         return value.apply(later)
-    if not (isinstance(value, MaybeSecret) or re.match(_URL_WITH_PASSWORD, read(value))):
+    if not (isinstance(value, MaybeSecret) or re.match(URL_WITH_PASSWORD, read(value))):
         return check(read(value))
     try:
         return Output.secret(check(read(value)))

@@ -7,8 +7,9 @@ import pytest
 
 from kube_hetzner.preview.setting_changes import Outlook, describe_changes
 from kube_hetzner.preview.settings_record import record_of
-from kube_hetzner.settings.model import Settings
+from kube_hetzner.settings.model import BootstrapSettings, Settings
 from kube_hetzner.settings.pools import plan_pools
+from tests.unit.settings.test_secrecy import paths_of
 
 
 def changes(old, new, **outlook):
@@ -103,3 +104,28 @@ def test_a_secret_changes_unseen(holding):
         assert said
         assert "hunter" not in str(said)
     assert changes(lambda: holding("hunter2"), lambda: holding("hunter2")) == []
+
+
+UNLISTED = "does not know that setting"
+# A record has no entry for a group that cannot be absent, but only for the settings in it.
+ALWAYS_THERE = {"addons", "api", "firewall", "ingress", "network", "node_setup", "registries", "ssh"}
+
+
+def effect_of(path):
+    nodes = dict.fromkeys(["control_plane", "node_pools.NAME", "control_planes.NAME", "workers.NAME"], ("a-0",))
+    [change] = describe_changes({}, {path: {"shown": "a", "default": "b", "digest": "c"}}, nodes, Outlook())
+    return change.sentence
+
+
+@pytest.mark.parametrize("section", [Settings, BootstrapSettings])
+def test_every_setting_has_its_effect_listed(section):
+    recorded = [
+        f"{path}.NAME" if kind.python.startswith("Mapping") else path
+        for path, kind in paths_of(section)
+        if "[]" not in path and not (kind.python.endswith("Args") and path.rpartition(".")[2] in ALWAYS_THERE)
+    ]
+    assert [path for path in recorded if UNLISTED in effect_of(path)] == []
+
+
+def test_nothing_is_promised_for_a_setting_that_a_newer_release_has_recorded():
+    assert UNLISTED in effect_of("from_the_future")

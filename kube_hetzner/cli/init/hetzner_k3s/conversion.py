@@ -9,7 +9,7 @@ import click
 
 from ....errors import Problem
 from ....hetzner.api.catalogue import Catalogue
-from ..further_settings import URL_WITH_PASSWORD
+from ....settings.secrecy import URL_WITH_PASSWORD
 from ..stacks import NewStack
 from ..telling import Paragraph
 from .old_config import OldConfig

@@ -1,4 +1,4 @@
-"""Reads the settings from `settings/model.py`: each one's kind of value, default and description."""
+"""Reads the settings from `settings/model.py`, each with its kind of value, default and description."""
 
 import ast
 import functools
@@ -40,7 +40,7 @@ class Kind:
     schema: dict[str, Any]
     package: dict[str, Any]
     section: type[Section] | None = None
-    step: str = ""  # What stands in a path between the setting and those of its section.
+    step: str = ""  # What stands in a path between the setting and its section's settings.
 
 
 TEXT = Kind("str", {"type": ["string", "integer", "boolean"]}, STRING)
@@ -86,7 +86,7 @@ def map_of(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def token_of(named: type) -> str:
-    """The name of a type in the Pulumi package."""
+    """Returns the name of a type in the Pulumi package."""
     return f"kube-hetzner:index:{named.__name__}"
 
 
@@ -120,7 +120,7 @@ def _descriptions(module: str) -> dict[tuple[str, str], str]:
 
 
 def description_of(holder: type, field: str) -> str:
-    """The text under a field. Pydantic can read it too, but would do so at every run of the program."""
+    """Returns the text under a field. Pydantic can read it too, but would do so at every run of the program."""
     owner = _owner(holder, field)
     return _descriptions(owner.__module__)[owner.__name__, field]
 

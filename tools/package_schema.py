@@ -26,7 +26,7 @@ _STACK_OUTPUTS = map_of(ANY) | {
 
 
 def package_schema() -> dict[str, Any]:
-    """The plugin adds the version."""
+    """Returns the schema without its version, which the plugin adds."""
     definitions = {token_of(each): _results(each, typing.get_type_hints(each)) for each in (NodeDetails, SshEndpoint)}
     hints = inspect.get_annotations(Access) | inspect.get_annotations(Cluster)
     outputs = _results(K3sCluster, {name: typing.get_args(hints[name])[0] for name in EXPORTS})
@@ -48,7 +48,10 @@ def package_schema() -> dict[str, Any]:
 
 
 def _settings(section: type[Section], definitions: dict[str, Any]) -> dict[str, Any]:
-    """A default is only in the description. An SDK would send it, and a `count` that is given rules out `autoscale`."""
+    """Returns a section's type.
+
+    A default is only in the description, as an SDK would send it, and a `count` that is given rules out `autoscale`.
+    """
     properties, required = {}, []
     for setting in settings_of(section):
         if inner := setting.kind.section:

@@ -47,7 +47,7 @@ def args() -> str:
 
 
 def schema() -> str:
-    """For a stack file. Either spelling of a key is known, and the program does the finer checks."""
+    """Returns the schema of a stack file. Either spelling of a key is known, and the program does the finer checks."""
     definitions: dict[str, Any] = {}
 
     def properties(section: type[Section], prefix: str = "") -> dict[str, Any]:
@@ -69,7 +69,7 @@ def schema() -> str:
 
 
 def dump(value: Any, indent: str = "") -> str:
-    """JSON with a line for each setting."""
+    """Returns JSON with a line for each setting."""
     if not isinstance(value, dict) or _is_a_setting(value):
         return json.dumps(value)
     lines = ",\n".join(f"{indent}  {json.dumps(key)}: {dump(item, indent + '  ')}" for key, item in value.items())
@@ -81,7 +81,7 @@ def _is_a_setting(entry: dict[str, Any]) -> bool:
 
 
 def table(section: type[Section], shown: set[tuple[type, str]], prefix: str = "") -> Iterator[str]:
-    """A setting that several sections share has one row, where it first appears."""
+    """Yields a section's rows. A setting that several sections share has one row, where it first appears."""
     for setting in settings_of(section):
         if (setting.owner, setting.name) in shown:
             continue

@@ -22,7 +22,7 @@ def _remember(context: click.Context, option: click.Parameter, value: str | None
 
 
 def stack_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """These may stand before the command's name, or after it."""
+    """Adds the options that choose a stack. They may stand before the command's name, or after it."""
     option = functools.partial(click.option, expose_value=False, callback=_remember)
     command = option("--prefix", help="The prefix that the cluster's outputs were exported with.")(command)
     command = option("-C", "--cwd", "folder", metavar="FOLDER", help="The Pulumi project's folder. Default: this one.")(

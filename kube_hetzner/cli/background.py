@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-    """An executor would not do, as Python waits for its threads before it exits."""
+    """Runs a function in a thread. An executor would not do, as Python waits for its threads before it exits."""
     future: Future[T] = Future()
 
     def run() -> None:

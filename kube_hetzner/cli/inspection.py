@@ -29,21 +29,21 @@ class Inspection:
     boot_id: str
     needs_reboot: bool
     certificates_end: datetime | None
-    # These are of a control plane. What it could not find out is None.
+    # These facts are of a control plane. What it could not find out is None.
     configured: datetime | None  # When k3s got its present options.
     zone: tzinfo  # The time zone of its schedule for snapshots.
     snapshots: Sequence[Snapshot]
     is_ready: bool  # Its API is ready, which takes a quorum of etcd.
-    ready_peers: Sequence[str]  # The addresses of those other control planes that it was to ask, and found ready.
+    ready_peers: Sequence[str]  # The addresses of the other control planes that it was to ask, and found ready.
     members: Sequence[Member] | None
     nodes: Sequence[Record] | None
     workloads: Sequence[Record] | None
     failing_checks: Sequence[str] = ()  # Why its API is not ready.
     lacks_etcd_data: bool = False
-    # These are of any machine.
+    # These facts are of any machine.
     failed_units: Sequence[str] = ()
     is_read_only: bool = False
-    # A control plane is asked these only for `status`. `questions.py` names the lists, and one that failed is left out.
+    # Only `status` asks a control plane for the rest. `questions.py` names the lists. A failed list is left out.
     lists: Mapping[str, Sequence[Record]] = field(default_factory=dict)
     dns_answers: bool | None = None
     admission_error: str | None = None  # It is empty if the API would judge a new pod, even by refusing it.
@@ -52,7 +52,7 @@ class Inspection:
 
 
 def parse_inspection(output: str) -> Inspection:
-    """Each line has a fact's name and its value. A login shell may print other lines first."""
+    """Reads lines that each have a fact's name and its value. A login shell may print other lines first."""
     facts: defaultdict[str, list[str]] = defaultdict(list)
     for line in output.split("\n"):
         name, _, value = line.partition(" ")
@@ -118,7 +118,7 @@ def _has_an_address(reply: bytes) -> bool:
 
 
 def _admission_error(reply: Record) -> str | None:
-    """A policy that refuses our pod is at work. Only a server error means that no pod gets in."""
+    """Returns why the API admits no pod. Only a server error counts, as a policy that refuses our pod works."""
     code = 201 if reply.get("kind") == "Pod" else reply.get("code")
     if code == 500:
         return str(reply.get("message") or "an internal error")

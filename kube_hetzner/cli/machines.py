@@ -17,7 +17,7 @@ class ClusterMachine:
     login: Login | None  # None for an autoscaled node whose host key is not known, or a server with no address yet.
     private_ip: str = ""
     server_id: int | None = None  # None for a machine of the user's own.
-    urn: str | None = None  # Of its server, if Pulumi made that.
+    urn: str | None = None  # Of its server, if Pulumi made the server.
 
     @property
     def is_control_plane(self) -> bool:
@@ -29,12 +29,12 @@ class ClusterMachine:
 
     @property
     def target(self) -> int | str:
-        """What a load balancer knows it by."""
+        """Returns what a load balancer knows the machine by."""
         return self.server_id or self.private_ip
 
     @property
     def unit(self) -> str:
-        """Its k3s service in systemd."""
+        """Returns the name of the machine's k3s service in systemd."""
         return "k3s" if self.is_control_plane else "k3s-agent"
 
     def as_root(self, *command: str) -> list[str]:
@@ -42,6 +42,6 @@ class ClusterMachine:
 
 
 def keys_of(machines: Sequence[ClusterMachine]) -> str:
-    """Their keys, for a sentence."""
+    """Returns the machines' keys, joined for a sentence."""
     *others, last = [machine.key for machine in machines]
     return f"{', '.join(others)} and {last}" if others else last

@@ -10,7 +10,7 @@ class CommandError(click.ClickException):
 
 
 def say(message: str) -> None:
-    """Progress goes to stderr, so that stdout holds only a command's result."""
+    """Prints progress to stderr, so that stdout holds only a command's result."""
     click.echo(message, err=True)
 
 

@@ -13,7 +13,7 @@ _PIPE_WIDTH = 1000
 
 
 def console() -> Console:
-    """It has colour only on a terminal. What it prints is never taken for markup."""
+    """Returns a console that has colour only on a terminal, and that never takes text for markup."""
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
 
 
@@ -25,7 +25,7 @@ def table(*headings: str) -> Table:
 
 
 def print_table(rows: Table) -> None:
-    """Without the spaces that would pad each line to the table's width."""
+    """Prints a table without the spaces that would pad each line to the table's width."""
     screen = console()
     with screen.capture() as captured:
         screen.print(rows)

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import (
 
 
 def derive(secret: str, purpose: str) -> str:
-    """A second secret, in hex, from which the first cannot be recovered."""
+    """Returns a second secret, in hex, from which the first cannot be recovered."""
     return hmac.new(secret.encode(), purpose.encode(), "sha256").hexdigest()
 
 
@@ -31,7 +31,7 @@ def ssh_public_key(private_key: str) -> str:
 
 
 def derive_host_key(seed: str, node: str) -> tuple[str, str]:
-    """A node's ECDSA host key, private and public: always the same for one seed and node."""
+    """Returns a node's ECDSA host key, private and public: always the same for one seed and node."""
     scalar = int(derive(seed, node), 16) >> 1  # 255 bits are always below the curve's order.
     key = ec.derive_private_key(scalar, ec.SECP256R1())
     return _pem(key), key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()

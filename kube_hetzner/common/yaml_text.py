@@ -41,7 +41,7 @@ class _Size(NamedTuple):
 class BoundedLoader(Composer, yaml.CSafeLoader):
     """Stops at the first line where the YAML, with its aliases written out, is too large or too deep.
 
-    It parses with libyaml, as Go's parser descends from that, and composes in Python, where it can count.
+    It parses with libyaml, as Go's parser descends from libyaml, and composes in Python, where it can count.
     """
 
     def __init__(self, stream: Any) -> None:
@@ -110,7 +110,7 @@ class KeyCheckingLoader(BoundedLoader):
 
 
 def what_is_wrong(error: yaml.MarkedYAMLError) -> str:
-    """The rest of a sentence about the error's line. It quotes nothing, because any line may hold a secret."""
+    """Returns the rest of a sentence about the error's line. It quotes nothing, because any line may hold a secret."""
     if isinstance(error, Refusal):
         return str(error.problem)
     if "depth" in str(error.problem):  # libyaml reads ahead, and so may come to a limit of its own first.

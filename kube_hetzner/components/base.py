@@ -74,7 +74,7 @@ class Cluster(Access):
 
     @property
     def resource_options(self) -> ResourceOptions:
-        """The options for your own Kubernetes resources.
+        """Returns the options for your own Kubernetes resources.
 
         They set the cluster's provider. They also skip a resource's deletion when the cluster is deleted too, so that a
         dead cluster blocks no destroy.

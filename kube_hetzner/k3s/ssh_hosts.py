@@ -36,7 +36,7 @@ def _host(name: str, host: SshHost, *, schedulable: bool) -> Host:
     return Host(
         key=name,
         name=name,
-        machine_id=host.host_key,  # A machine that is installed afresh has a new one.
+        machine_id=host.host_key,  # A machine that is installed afresh has a new key.
         login=login_of(host, host.bastion),
         private_ip=host.private_address,
         labels=host.labels,

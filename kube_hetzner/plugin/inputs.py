@@ -12,7 +12,7 @@ from ..settings.values.reading import MaybeSecret
 def read_inputs(inputs: Inputs) -> tuple[dict[str, Any], list[Resource]]:
     """Returns the settings, and the resources that they come from.
 
-    Any value may arrive as an output, even a count from the stack's configuration, so those that are known are opened.
+    Any value may arrive as an output, even a count from the stack's configuration, so the known outputs are opened.
     """
     sources: list[Resource] = []
 
@@ -28,7 +28,7 @@ def read_inputs(inputs: Inputs) -> tuple[dict[str, Any], list[Resource]]:
             return [await read(item, is_secret=is_secret) for item in value]
         if isinstance(value, float) and value.is_integer():  # Pulumi has only one kind of number.
             return int(value)
-        # One secret can make all of its section one, so it is kept secret wherever a setting can be.
+        # One secret can make its whole section secret, so it stays secret in every setting that can be.
         return MaybeSecret(value) if is_secret and isinstance(value, str) else value
 
     return block_on(read(inputs, is_secret=False)), sources

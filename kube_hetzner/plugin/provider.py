@@ -25,7 +25,7 @@ SCHEMA = Path(__file__).with_name("schema.json")
 
 
 class ClusterProvider(Provider):
-    """Pulumi starts one for each preview and each update."""
+    """The provider of the component. Pulumi starts a provider for each preview and each update."""
 
     def __init__(self) -> None:
         version = importlib.metadata.version("kube-hetzner")
@@ -45,7 +45,10 @@ class ClusterProvider(Provider):
         return ConstructResult(cluster.urn, _outputs(cluster))
 
     def _refuse_a_second(self, name: str) -> None:
-        """A rename is noticed in the list of a stack's clusters, and a plugin cannot tell when that list is whole."""
+        """Refuses a second cluster.
+
+        A rename is noticed in the list of a stack's clusters, and a plugin cannot tell when that list is whole.
+        """
         self._made.append(name)
         if len(self._made) > 1:
             raise KubeHetznerError(
@@ -55,7 +58,7 @@ class ClusterProvider(Provider):
 
 
 def _refuse_a_rebuild(name: str, settings: Mapping[str, Any]) -> Resource:
-    """Only in Python can the user's resources be told that they go with the old cluster."""
+    """Refuses a rebuild. Only in Python can the user's resources be told that they go with the old cluster."""
 
     def compare(was: object, now: object) -> None:
         message = (

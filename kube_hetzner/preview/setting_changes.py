@@ -96,7 +96,7 @@ _KEPT_WHEN_DROPPED = {
 
 
 def describe_changes(old: Record, new: Record, nodes: Mapping[str, Sequence[str]], outlook: Outlook) -> list[Change]:
-    """`nodes` has the nodes of each pool or host, by its path."""
+    """Returns a sentence for each change. `nodes` has the nodes of each pool or host, by its path."""
     changes: list[Change] = []
     groups: list[str] = []
     for path in sorted({*old, *new}):
@@ -152,7 +152,7 @@ def _effect(
 
 
 def _known_effect(setting: str, pool: str, touched: Sequence[str], outlook: Outlook) -> Effect | None:
-    """The effect of a setting that only the servers and the version which the cluster has can tell."""
+    """Returns the effect of a setting that only the servers and the version which the cluster has can tell."""
     replaced, resized, added = (
         listed([node for node in touched if node in nodes])
         for nodes in (outlook.replaced, outlook.resized, outlook.added)

@@ -33,7 +33,7 @@ class SettingsDiff(NamedTuple):
         return [change.path for change in describe_changes(self.old, self.new, {}, Outlook())]
 
     def tell(self, scope: Scope, nodes: Mapping[str, Sequence[str]], outlook: Outlook) -> None:
-        """`nodes` are those of each pool or host, by its path."""
+        """Logs the changes. `nodes` has the nodes of each pool or host, by its path."""
         if not (changes := describe_changes(self.old, self.new, nodes, outlook)):
             return
         say = pulumi.log.warn if any(change.is_disruptive for change in changes) else pulumi.log.info
@@ -48,7 +48,7 @@ class SettingsDiff(NamedTuple):
 
 
 async def compare_settings(scope: Scope, settings: Section) -> SettingsDiff:
-    """It is empty until one `up` has ended."""
+    """Compares the settings with their record. The result is empty until an `up` has ended."""
     old = scope.stored.last_record(scope.name(SETTINGS))
     return SettingsDiff({}, {}) if old is None else SettingsDiff(old, await record_of(settings))
 
@@ -58,7 +58,7 @@ def record_settings(scope: Scope, settings: Section, after: Sequence[Resource]) 
 
 
 async def record_of(settings: Section) -> Record:
-    """Only what differs from its default, so that a release which adds a setting changes no record."""
+    """Records only what differs from its default, so that a release which adds a setting changes no record."""
     values: dict[str, Value] = {}
 
     async def walk(path: str, name: str, value: Any, default: Any, *, hidden: bool) -> None:

@@ -78,7 +78,7 @@ def open_client(known_hosts: str = "") -> Iterator[OpenSsh]:
 
 
 def pipe_as_root(login: Login, command: Sequence[str], file: Path, *, seconds: int) -> None:
-    """Pipes a file into a command, and ignores the user's SSH files. Raises `OSError` with the last words of either."""
+    """Pipes a file into a command, and ignores the user's SSH files. A failure is an `OSError` that says why."""
     with open_client() as client:
         line = client.unattended(login, command, *_WITHOUT_THE_USERS_FILES, *_FOR_A_PIPE, dial_seconds=30)
         for tries_left in reversed(range(TRIES)):

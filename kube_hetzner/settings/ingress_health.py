@@ -1,7 +1,7 @@
 """The port of the nodes at which the ingress load balancer checks Traefik.
 
-It is that of Traefik's own entry point, which closes as soon as Traefik is told to stop. The ports for traffic stay
-open for a while longer, so a check of those would notice too late.
+It is the port of Traefik's own entry point, which closes as soon as Traefik is told to stop. The ports for traffic stay
+open for a while longer, so a check of them would notice too late.
 """
 
 import itertools
@@ -10,12 +10,12 @@ from typing import Any
 
 from .model import Ingress
 
-USUAL_PORT = 6451  # If the user has taken it, the next free one is used. None of those after it is k3s's.
+USUAL_PORT = 6451  # If the user has taken it, the next free port is used. k3s has none of the next ports.
 PORT_IN_THE_POD = 8080
 
 
 def health_port(ingress: Ingress, users_values: Mapping[str, Any]) -> int | None:
-    """`users_values` are those for Traefik's chart. The result is None if they remove the entry point."""
+    """Returns the port, or None if `users_values`, the user's values for Traefik's chart, remove the entry point."""
     entry_point = (users_values.get("ports") or {}).get("traefik", {})
     if entry_point is None:
         return None

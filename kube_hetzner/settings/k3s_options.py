@@ -109,14 +109,14 @@ class OptionLayer(NamedTuple):
 
     path: str  # Such as "k3s_config" or "node_pools.web.k3s_config".
     options: Mapping[str, Any]
-    workers_only: bool = False  # True for that of a pool of workers.
+    workers_only: bool = False  # True for the options of a pool of workers.
 
 
 def option_warnings(layers: Iterable[OptionLayer]) -> list[str]:
-    """One warning for each option that may have no effect. It is no error, as a newer k3s may know more options.
+    """Returns a warning for each option that may have no effect. It is no error, as a newer k3s may know more options.
 
-    Give each `k3s_config` once, as the user wrote it: the cluster's, the control plane's and each worker pool's.
-    Only the names of the options are read, so the warnings show no secret.
+    Give each `k3s_config` once, as the user wrote it: the cluster's, the control plane's and each worker pool's. Only
+    the names of the options are read, so the warnings show no secret.
     """
     warnings = []
     for path, options, workers_only in layers:

@@ -540,7 +540,7 @@ class K3sSettings(Section):
 
     @property
     def protection(self) -> bool | None:
-        """As a resource option, where False would lift the protection that a parent gives."""
+        """Returns `protect` as a resource option, where False would lift the protection that a parent gives."""
         return self.protect or None
 
 

@@ -36,7 +36,7 @@ class Pool:
 
     @property
     def max_servers(self) -> int:
-        """The most that it may have in Hetzner Cloud."""
+        """Returns the most servers that the pool may have in Hetzner Cloud."""
         return self.autoscale.max if self.autoscale else self.count
 
     @property
@@ -49,7 +49,7 @@ class Pool:
 
     @property
     def resizes_in_place(self) -> bool:
-        """A resize cuts the power, to a whole pool at once. But it keeps a lone control plane's disk and address."""
+        """Tells whether to resize, which cuts a whole pool's power but keeps a lone control plane's disk and IP."""
         return self.is_control_plane and self.count == 1
 
     @property
@@ -58,7 +58,7 @@ class Pool:
 
     @property
     def node_names(self) -> list[str]:
-        """What messages call the pool's nodes."""
+        """Returns what messages call the pool's nodes."""
         static = [*map(self.key, range(self.count)), *self.hosts]
         return [f"the autoscaled nodes of {self.name}"] if self.autoscale else static
 
@@ -69,7 +69,7 @@ class Pool:
         return self.locations[index % len(self.locations)]
 
     def spread(self, nodes: int) -> Counter[str]:
-        """How many of so many nodes each location gets."""
+        """Returns how many of so many nodes each location gets."""
         return Counter(map(self.location, range(nodes)))
 
 
@@ -79,7 +79,7 @@ def control_plane_taints(taints: Sequence[Taint], *, schedulable: bool) -> list[
 
 
 def plan_pools(settings: Settings) -> list[Pool]:
-    """The control plane, then the other pools by name: their order in the settings means nothing."""
+    """Returns the control plane, then the other pools by name: their order in the settings means nothing."""
 
     def pool(name: str, nodes: ControlPlane | NodePool, taints: Sequence[Taint], *, open_to_pods: bool) -> Pool:
         autoscale = nodes.autoscale if isinstance(nodes, NodePool) else None

@@ -1,4 +1,4 @@
-"""The base of every group of settings, and the reading of one from what a user wrote."""
+"""The base of every group of settings, and the reading of a group from what a user wrote."""
 
 import difflib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -73,7 +73,7 @@ class Section(BaseModel):
     def read(
         cls, data: Mapping[str, Any], read_file: FileReader | None = None, *, project: ProjectReader | None = None
     ) -> ParseResult[Self]:
-        """With `read_file`, an SSH public key may be given by its path.
+        """Reads settings, and collects their problems. With `read_file`, an SSH public key may be given by its path.
 
         Without `project`, the files of the project count as empty, which suits only a check of the other settings.
         """
@@ -97,7 +97,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, data: Any) -> Any:
-        """Takes camelCase keys for snake_case ones, and a key without a value for one that is not there."""
+        """Respells camelCase keys in snake_case, and drops each key that has no value."""
         data = {} if data is None else data
         if not isinstance(data, Mapping):
             return data
@@ -117,7 +117,7 @@ class Section(BaseModel):
 
 
 def check_size(data: object) -> Iterator[Problem]:
-    """Pulumi and Helm both recurse through values, and a few YAML aliases can stand for billions."""
+    """Refuses deep or huge settings. Pulumi and Helm recurse through values, and aliases can stand for billions."""
     todo: list[tuple[tuple[object, ...], object]] = [((), data)]
     for _ in range(MAX_VALUES):
         if not todo:
@@ -133,7 +133,7 @@ def check_size(data: object) -> Iterator[Problem]:
 
 
 def _place(error: ErrorDetails) -> Sequence[int | str]:
-    """The place to remove so that the other settings can be read: the bad value, or the section that lacks a value."""
+    """Returns what to remove so that the other settings can be read: a bad value, or a section that lacks a value."""
     return error["loc"][:-1] if error["type"] == "missing" or error["loc"][-1:] == ("[key]",) else error["loc"]
 
 

@@ -79,8 +79,8 @@ def read_node(details: Mapping[str, Any]) -> NodeRecord[str]:
     while ssh:
         hops.append(Hop(ssh["address"], int(ssh["port"]), ssh["user"]))
         ssh = ssh.get("bastion")
-    values: dict[str, Any] = {each.name: details.get(each.name) for each in fields(NodeRecord)}
-    return NodeRecord(**values | {"ssh": hops})
+    values: dict[str, Any] = {each.name: details.get(each.name) for each in fields(NodeRecord) if each.name != "ssh"}
+    return NodeRecord(**values, ssh=hops)
 
 
 def _endpoint(hop: Hop[Text], *bastions: Hop[Text]) -> dict[str, Any]:

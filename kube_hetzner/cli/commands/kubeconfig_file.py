@@ -31,25 +31,25 @@ class _Scalar(str):
     node: yaml.ScalarNode
 
 
-class _Loader(KeyCheckingLoader):
+class _AsTypedLoader(KeyCheckingLoader):
     def construct_as_typed(self, node: yaml.ScalarNode) -> _Scalar:
         scalar = _Scalar(node.value)
         scalar.node = node
         return scalar
 
 
-class _Dumper(yaml.SafeDumper):
+class _AsTypedDumper(yaml.SafeDumper):
     def represent_as_typed(self, scalar: _Scalar) -> yaml.ScalarNode:
         return yaml.ScalarNode(scalar.node.tag, scalar.node.value, style=scalar.node.style or None)
 
 
 for _type in ("str", "int", "float", "bool", "timestamp", "binary", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_as_typed)
-_Dumper.add_representer(_Scalar, _Dumper.represent_as_typed)
+    _AsTypedLoader.add_constructor(f"tag:yaml.org,2002:{_type}", _AsTypedLoader.construct_as_typed)
+_AsTypedDumper.add_representer(_Scalar, _AsTypedDumper.represent_as_typed)
 
 
 def load(text: str) -> Any:
-    return yaml.load(text, _Loader)
+    return yaml.load(text, _AsTypedLoader)
 
 
 def typed(value: object) -> Any:
@@ -58,7 +58,7 @@ def typed(value: object) -> Any:
 
 
 def dump(document: dict[str, Any]) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**9)
+    return yaml.dump(document, Dumper=_AsTypedDumper, sort_keys=False, allow_unicode=True, width=10**9)
 
 
 def refusal(problem: str) -> click.ClickException:
@@ -77,7 +77,7 @@ def only_document(path: Path, content: bytes) -> Any:
     """Returns the file's YAML document, or None if it is empty. It refuses a file of which a part would be lost."""
     join = "To join two kubeconfigs, list them in KUBECONFIG and run `kubectl config view --flatten`"
     try:
-        documents = [each for each in yaml.load_all(content, _Loader) if each is not None]
+        documents = [each for each in yaml.load_all(content, _AsTypedLoader) if each is not None]
     except yaml.MarkedYAMLError as error:
         line = f"Line {error.problem_mark.line + 1} of {path}" if error.problem_mark else path
         problem = what_is_wrong(error)
@@ -121,7 +121,7 @@ def _key_lines(text: str) -> dict[KeyPath, int]:
             for index, item in enumerate(node.value):
                 yield from visit(item, (*path, index))
 
-    return {path: line for node in yaml.compose_all(text, _Loader) for path, line in visit(node, ())}
+    return {path: line for node in yaml.compose_all(text, _AsTypedLoader) for path, line in visit(node, ())}
 
 
 @contextlib.contextmanager

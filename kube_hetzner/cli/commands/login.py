@@ -23,7 +23,7 @@ def show_logs(cluster: StoredCluster, node: str, *, follow: bool, lines: int) ->
 
 
 def _find(cluster: StoredCluster, ssh: ClusterSsh, node: str) -> ClusterMachine:
-    """Only a node that is not in the state needs a survey, which is slow to import and to make."""
+    """Finds a machine by name. Only a node that is not in the state needs a survey, which is slow."""
 
     def has_it(machines: Sequence[ClusterMachine]) -> bool:
         return any(node in (each.key, each.name) for each in machines)

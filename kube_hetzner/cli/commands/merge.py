@@ -1,7 +1,7 @@
 """Adds a cluster to the user's own kubeconfig. No other part of the project writes that file.
 
-Each entry that we write carries its stack in an extension, which kubectl keeps. That is how a rebuilt cluster, which
-has another CA and perhaps another address, is told from a stranger of the same name.
+Each entry that we write carries its stack in an extension, which kubectl keeps. By that extension a rebuilt cluster,
+which has another CA and perhaps another address, is told from a stranger of the same name.
 """
 
 import hashlib
@@ -122,7 +122,7 @@ def _merge(new: dict[str, Any], mark: _Mark, documents: Documents, default: Path
 
 
 def _entries(documents: Documents) -> Entries:
-    """What kubectl sees: of several entries with one name, the first."""
+    """Returns the entries that kubectl sees. Of several entries with the same name, it sees the first."""
     entries: Entries = {kind: {} for kind in KINDS}
     for (path, document), kind in itertools.product(documents.items(), KINDS):
         for entry in document.get(f"{kind}s") or []:
@@ -145,19 +145,19 @@ def _marked(entries: Entries, mark: _Mark, cluster: dict[str, Any]) -> dict[str,
 
 
 def _same_cluster(entries: Entries, name: str, cluster: dict[str, Any]) -> dict[str, _Entry]:
-    """The entries that the user once saved by hand, or that we wrote before the stack was renamed."""
+    """Returns the entries that the user once saved by hand, or that we wrote before the stack was renamed."""
     found = {kind: entries[kind][name] for kind in KINDS if name in entries[kind]}
     if len(found) < len(KINDS):
         return {}
     old, user, context = (found[kind].fields for kind in KINDS)
     is_admins = context.get("cluster") == context.get("user") == name and "client-certificate-data" in user
-    # A cluster that another stack has restored from this one's snapshot has the same CA, at another address.
+    # A cluster that another stack has restored from our snapshot has the same CA, at another address.
     is_same = old.get(_CA) == cluster[_CA] and (not found["cluster"].mark or old.get("server") == cluster["server"])
     return found if is_admins and is_same else {}
 
 
 def _free_name(entries: Entries, own: dict[str, _Entry], wanted: str, origin: str) -> str:
-    """For the entries that are new. A name that another context refers to is taken, even if nothing defines it."""
+    """Returns a name for new entries. A name that another context refers to is taken, even if nothing defines it."""
     others = [context for context in entries["context"].values() if context is not own.get("context")]
     missing = [kind for kind in KINDS if kind not in own]
     taken = [name for kind in missing for name in (*entries[kind], *(each.fields.get(kind) for each in others))]

@@ -25,7 +25,7 @@ _OUTCOMES = {
 def pending_edits(
     preview: Mapping[str, Any], cluster_urn: str, state: Sequence[Resource], replacing: Collection[str]
 ) -> list[str]:
-    """Returns a sentence for each changed setting of any cluster, and for each changed resource outside this one.
+    """Returns a sentence for each changed setting of any cluster, and for each changed resource outside this cluster.
 
     `replacing` are the logical names of the servers that are meant to be ordered anew.
     """
@@ -72,7 +72,7 @@ class _Changes:
                 yield _describe(step)
 
     def edited_servers(self, replacing: Collection[str]) -> Iterator[str]:
-        """The first release kept no record of the settings, so on its stacks only the servers show an edit."""
+        """Yields the servers that come or go unasked, if there is no record of settings, as in the first release."""
         own = {urn: step for urn, step in self._steps.items() if self._is_of_the_cluster(urn)}
         if self._lacks_settings_record:
             for urn, step in own.items():
@@ -85,9 +85,10 @@ class _Changes:
         return urn == self._cluster or (urn in self._parents and self._is_of_the_cluster(self._parents[urn]))
 
     def _only_follows_the_cluster(self, step: Step) -> bool:
-        """After a failed `up`, the cluster's outputs are unknown or new, and whatever uses them shows as changed.
+        """Tells whether a step only follows from a failed `up`, and is nobody's edit.
 
-        After a first `up` that failed, whatever uses them has yet to be created.
+        After such an `up`, the cluster's outputs are unknown or new, and whatever uses them shows as changed. After a
+        first `up` that failed, whatever uses them has yet to be created.
         """
         if not self._is_unfinished:
             return False
@@ -113,7 +114,7 @@ class _Changes:
 
 
 def _differs(old: Any, new: Any, *, lacks_defaults: bool) -> bool:
-    """Whether two inputs surely differ. A provider whose own settings are unknown adds no defaults to the new ones."""
+    """Tells whether two inputs surely differ. A provider with unknown settings adds no defaults to new inputs."""
     if new in (UNKNOWN, SECRET) or old == SECRET or (lacks_defaults and new in (None, [], {})):
         return False
     if isinstance(old, dict) and isinstance(new, dict):
@@ -132,5 +133,5 @@ def _is_leftover(step: Step) -> bool:
 
 
 def _types(urn: str) -> list[str]:
-    """The types of a resource's ancestors below the stack, and then its own."""
+    """Returns the types of a resource's ancestors below the stack, and then its own."""
     return urn.split("::")[2].split("$")

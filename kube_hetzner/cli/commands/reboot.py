@@ -24,13 +24,13 @@ BOOT_SECONDS = 900  # Hetzner has taken 15 minutes to boot a server.
 
 
 def reboot_nodes(cluster: StoredCluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
-    """With no names, it reboots every node that runs."""
+    """Reboots the named nodes, or with no names every node that runs."""
     cluster = as_far_as_built(cluster)
     with open_ssh(cluster.stack) as ssh:
         found = survey(cluster, ssh, THOROUGH)
         chosen = choose(found, names)
         reboots = Reboots(cluster, ssh, drain_timeout, force, yes)
-        # These go first and together, since each control plane may need the others to become ready.
+        # Servers that are off go first and together, since each control plane may need the others to become ready.
         off = [each.machine for each in chosen if each.server == OFF]
         if off:
             reboots.power_on(off)
@@ -155,6 +155,6 @@ class Reboots:
 
 
 def _drainer(found: Survey, machine: ClusterMachine) -> ClusterMachine | None:
-    """A control plane that is ready, and if possible not the one that reboots."""
+    """Returns a control plane that is ready, and if possible not the machine that reboots."""
     ready = [each.machine for each in found.control_planes if each.inspection and each.inspection.is_ready]
     return min(ready, key=lambda each: each == machine, default=None)

@@ -96,7 +96,7 @@ def make_plan(found: Survey, positions: Mapping[ClusterMachine, int], chosen: st
 
 
 def require_hosts_to_stay_off(plan: Recovery, promised: Sequence[str]) -> None:
-    """Nothing of ours can fence a silent host of a K3sBootstrap, so its owner has to."""
+    """Raises unless the owner has promised to keep off each silent host of a K3sBootstrap, which we cannot fence."""
     hosts = [each.machine for each in plan.silent if each.machine.server_id is None]
     for name in promised:
         if not any(name in (host.key, host.name) for host in hosts):
@@ -115,7 +115,7 @@ def require_hosts_to_stay_off(plan: Recovery, promised: Sequence[str]) -> None:
 
 
 def explain(plan: Recovery, known_servers: Collection[int] = ()) -> Iterator[str]:
-    """`known_servers` are the ids of the servers in Pulumi's state."""
+    """Yields the lines that describe a recovery. `known_servers` are the ids of the servers in Pulumi's state."""
     survivor = plan.survivor.key
     yield "etcd has lost its quorum. Of its log, the control planes that answer hold:"
     yield from (f"  {machine.key}: {position} entries" for machine, position in plan.positions.items())
@@ -149,7 +149,7 @@ def _survey_without_quorum(cluster: StoredCluster, ssh: ClusterSsh) -> Survey:
         found = survey(cluster, ssh, THOROUGH, through_peers=True)
         ready = sum(each.is_ready for each in found.inspections)
         if found.has_quorum and not is_quorum(ready, len(found.control_planes)):
-            # While an API server's first check of a lost etcd is under way, it answers with the result before that.
+            # While an API server's first check of a lost etcd is under way, it answers with the previous result.
             found = survey(cluster, ssh, THOROUGH, through_peers=True)
         refuse_a_quorum(found)
         running = sum(each.has_joined and each.service in ("active", "activating") for each in found.inspections)
@@ -167,20 +167,20 @@ def _positions(ssh: ClusterSsh, found: Survey) -> dict[ClusterMachine, int]:
 
 
 def _mark_for_the_next_up(cluster: StoredCluster, plan: Recovery) -> None:
-    """Pulumi replaces a tainted resource at the next `up`."""
+    """Taints the other control planes in the state, so that the next `up` replaces or rejoins them."""
     say("Marking the other control planes in Pulumi's state.")
     joins = [step.urn for machine in plan.answering if (step := cluster.child(f"{machine.key}-{JOIN}"))]
     # Servers are found by their ids, since a failed replacement has given a node's URN to its successor.
     fenced = {each.machine.server_id for each in plan.silent} | {server["id"] for server in plan.unlisted}
     if tainted := [*joins, *(urn for urn, number in cluster.servers.items() if number in fenced)]:
         cluster.stack.pulumi("state", "taint", "--yes", *tainted)
-    # A preview counts etcd's quorum among the servers in this Stash. Without it, it counts those that stay.
+    # A preview counts etcd's quorum among the servers in this Stash. Without it, it counts the servers that stay.
     if members := cluster.child(MEMBERS):
         cluster.stack.pulumi("state", "delete", "--yes", "--force", members.urn)
 
 
 def _fence_at_hetzner(cluster: StoredCluster, server: Record) -> None:
-    """k3s does not start without the private network, so powering these on again cannot make a second cluster."""
+    """Powers a server off, and detaches it. k3s does not start without the network, so no second cluster can form."""
     say(f"Fencing {server['name']}.")
     api, actions = hetzner_api(cluster), f"servers/{server['id']}/actions"
     if server["status"] != OFF:

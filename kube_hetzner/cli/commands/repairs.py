@@ -103,7 +103,7 @@ def _ask_about_the_bucket(stack: Stack, *settings: str) -> list[str]:
 
 
 def _ask_for_a_source(stack: Stack, service: str) -> list[str]:
-    """Returns the commands that add to the firewall's sources. There are none if the program sets those."""
+    """Returns the commands that add to the firewall's sources. There are none if the program sets the sources."""
 
     def config(verb: str, *arguments: str) -> str:
         return stack.pulumi_command("config", verb, "--path", *arguments)
@@ -119,6 +119,6 @@ def _ask_for_a_source(stack: Stack, service: str) -> list[str]:
     for path, sources in settings.items():
         if isinstance(sources, list):
             return [config("set", f"{path}[{len(sources)}]")]
-        # A single value may stand for a list, and Pulumi cannot add to that.
+        # A single value may stand for a list, and Pulumi cannot add to such a value.
         return [config("rm", path), config("set", f"{path}[0]", str(sources)), config("set", f"{path}[1]")]
     return []

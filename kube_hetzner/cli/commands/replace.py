@@ -22,7 +22,7 @@ def replace_nodes(cluster: StoredCluster, names: Sequence[str], *, yes: bool) ->
     unasked = [each for each in deleted if each not in asked]
     replacing = [logical_name(each.urn) for each in [*asked, *unasked] if each.urn]
     variables = {REPLACING_VARIABLE: ",".join(replacing)}
-    # A deleted server needs no flag: a refresh has Pulumi forget it, and order one in its place.
+    # A deleted server needs no flag: a refresh has Pulumi forget it, and order a successor.
     flags = [word for each in asked if each.urn and each not in deleted for word in ("--replace", each.urn)]
 
     say("Looking for other edits of the stack.")
@@ -75,7 +75,7 @@ def _replaceable(cluster: StoredCluster, names: Sequence[str]) -> list[ClusterMa
 
 
 def refresh_servers(cluster: StoredCluster) -> None:
-    """A whole refresh would also ask Kubernetes, whose API may have gone with the deleted server."""
+    """Refreshes only Hetzner's resources, as the Kubernetes API may have gone with a deleted server."""
     say("Bringing Pulumi's state up to date with what Hetzner has.")
     targets = [f"--target={each.urn}" for each in cluster.hetzner_resources]
     cluster.stack.pulumi("refresh", "--yes", "--skip-preview", *targets)

@@ -16,7 +16,7 @@ from .repairs import command_for
 
 
 def report_on(cluster: StoredCluster, survey: Survey) -> dict[str, Any]:
-    """What could not be found out is None. Users' scripts read these keys, so none may be renamed."""
+    """Returns the report as plain data, with None for unknown facts. Users' scripts read its keys, so rename none."""
     recorded, cloud = recorded_of(cluster), survey.cloud
     findings = diagnose(recorded, survey)
 

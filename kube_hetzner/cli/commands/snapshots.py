@@ -58,7 +58,7 @@ def list_snapshots(cluster: StoredCluster, *, as_json: bool) -> None:
 
 
 def take_snapshots(cluster: StoredCluster) -> None:
-    """One on each control plane that answers, which k3s also uploads. One that fails does not stop the others."""
+    """Takes a snapshot on each control plane that answers, which k3s also uploads. A failure does not stop the rest."""
     failures = []
     with open_ssh(cluster.stack) as ssh:
         answering = _inspect_control_planes(cluster, ssh)
@@ -92,13 +92,13 @@ def download_snapshot(cluster: StoredCluster, name: str | None, target: Path | N
 
 @contextlib.contextmanager
 def _ssh_if_built(cluster: StoredCluster) -> Iterator[ClusterSsh | None]:
-    """A stack that is new or destroyed has no machine to ask, and may still name a bucket."""
+    """Opens SSH if the stack has machines. A new or destroyed stack has none, and may still name a bucket."""
     with open_ssh(cluster.stack) if cluster.stack.optional_output("nodes") else contextlib.nullcontext() as ssh:
         yield ssh
 
 
 def _find_copies(cluster: StoredCluster, ssh: ClusterSsh | None) -> list[Copy]:
-    """Those in the bucket come first. It fails only if no place could be asked."""
+    """Returns every copy of a snapshot, the bucket's first. It fails only if no place could be asked."""
     bucket = (Bucket.of_cluster(cluster) if ssh else None) or Bucket.of_configuration(cluster.stack.configuration())
     if not (ssh or bucket):
         raise CommandError("the stack has no cluster, and names no bucket. Set backups.s3, or use --stack or --prefix.")
@@ -128,7 +128,7 @@ def _inspect_control_planes(cluster: StoredCluster, ssh: ClusterSsh) -> dict[Clu
 
 
 def _choose(cluster: StoredCluster, copies: Sequence[Copy], name: str | None) -> Copy:
-    """Without a name, it is this cluster's newest. Other clusters may share the bucket's folder."""
+    """Returns the named snapshot, or else this cluster's newest. Other clusters may share the bucket's folder."""
     if name:
         candidates = [copy for copy in copies if copy.snapshot.name == name]
     elif cluster.stack.optional_output("nodes"):
@@ -157,7 +157,7 @@ def _read(cluster: StoredCluster, ssh: ClusterSsh | None, copy: Copy) -> Iterato
 
 
 def save(chunks: Iterator[bytes], size: int, file: Path) -> None:
-    """The file is private, and appears only when it is whole."""
+    """Writes a private file, which appears only when it is whole."""
     bar = progress.Progress(
         progress.BarColumn(), progress.DownloadColumn(), console=Console(stderr=True), disable=not sys.stderr.isatty()
     )

@@ -41,7 +41,7 @@ def _finished(case: Case) -> list[Finding]:
 
 
 def _unfinished(case: Case) -> list[Finding]:
-    """The `up` that goes on is the repair for all that is merely not there yet, so it comes last."""
+    """Judges a cluster whose first `up` has not ended. Another `up` adds all that is missing, so it comes last."""
     obstacles = machines.what_hides_the_control_planes(case) or [*machines.troubled(case, case.survey.conditions)]
     causes = [*obstacles, *reports.of_machines(case), *reports.of_nodes(case), *pods.cannot_start(case)]
     causes += [*workloads.short(case), *drift.differences(case)]

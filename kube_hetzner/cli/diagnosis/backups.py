@@ -15,7 +15,7 @@ TAKE_ONE = "This takes one, or says why it cannot:"
 
 
 def missing(case: Case) -> Iterator[Finding]:
-    """`protect` says that the cluster's data matters. A cluster without it may well be one to throw away."""
+    """Finds a protected cluster with no snapshots elsewhere. An unprotected cluster may be meant to be thrown away."""
     recorded = case.recorded
     if not recorded.is_protected or recorded.uploads_snapshots:
         return

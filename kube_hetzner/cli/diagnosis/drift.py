@@ -32,7 +32,7 @@ def differences(case: Case) -> Iterator[Finding]:
 
 
 def has_lost_its_ssh_rule(case: Case) -> bool:
-    """Whether somebody has changed or deleted the rule for SSH in a firewall of the stack."""
+    """Tells whether somebody has changed or deleted the rule for SSH in a firewall of the stack."""
     actual = case.survey.cloud.holdings.firewalls if case.survey.cloud else {}
     firewalls = [
         (each, actual[number]) for number, each in case.recorded.holdings.firewalls.items() if number in actual
@@ -61,7 +61,7 @@ def _of_firewalls(recorded: Holdings, actual: Holdings) -> Iterator[Finding]:
 
 
 def _of_servers(recorded: Holdings, actual: Holdings) -> Iterator[Finding]:
-    """A server that is gone is left to the judging of the machines."""
+    """Finds the servers that differ from the state. A server that is gone is left to the judging of the machines."""
     pairs = [(each, actual.servers[number]) for number, each in recorded.servers.items() if number in actual.servers]
     for server, found in pairs:
         for number in sorted((server.firewalls - found.firewalls) & actual.firewalls.keys()):
@@ -70,7 +70,7 @@ def _of_servers(recorded: Holdings, actual: Holdings) -> Iterator[Finding]:
         if found.server_type != server.server_type:
             text = f"{server.name} is a {found.server_type}, and the stack has recorded a {server.server_type}."
             yield notice(f"{text} Set its pool's server_type, so that a replacement gets the type that you want.")
-    # One may be meant, as when it selects servers by `hcloud_labels`.
+    # An added firewall may be meant, as when it selects servers by `hcloud_labels`.
     foreign = {number for _, found in pairs for number in found.firewalls} - recorded.firewalls.keys()
     for number in sorted(foreign & actual.firewalls.keys()):
         firewall, names = actual.firewalls[number], [found.name for _, found in pairs if number in found.firewalls]
@@ -94,7 +94,7 @@ def _of_balancer(recorded: Balancer, found: Balancer | None, is_unfinished: bool
         yield problem(f"{name} has no services, so it forwards nothing.", RESTORE)
     elif changes:
         yield problem(f"{name} differs from the stack. {' '.join(changes)}", RESTORE)
-    # Pulumi knows each part as a resource of its own, so no `up` takes away one that it has not made.
+    # Pulumi knows each part as a resource of its own, so no `up` takes away a part that it has not made.
     added = [f"a service on port {port}" for port in sorted(found.services.keys() - recorded.services.keys())]
     added += [f"the target {quote(each)}" for each in sorted(found.targets - recorded.targets)]
     if added and not is_unfinished:
@@ -107,7 +107,7 @@ def _in_words(rule: Rule) -> str:
 
 
 def billing_outside_the_stack(case: Case) -> Iterator[Finding]:
-    """No command is offered to delete anything: it may hold data, or an `up` may be ordering it just now."""
+    """Names what bills outside the stack. It offers no deletion, as a resource may hold data or be newly ordered."""
     if not (cloud := case.survey.cloud):
         return
 

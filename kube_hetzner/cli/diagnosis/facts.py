@@ -36,7 +36,7 @@ class Condition:
 
     @property
     def has_lost_its_data(self) -> bool:
-        """Whether it was a member of etcd, and has no data any more. One that is joining again has none for a while."""
+        """Tells whether a former member of etcd has lost its data. A member that rejoins has none for a while."""
         found = self.inspection
         return bool(found and found.has_joined and found.lacks_etcd_data and found.service in ("inactive", "failed"))
 
@@ -50,17 +50,17 @@ class Condition:
 
     @property
     def is_down(self) -> bool:
-        """Whether its pods do not count. Hetzner knows that most of a minute before Kubernetes does."""
+        """Tells whether the machine's pods do not count. Hetzner knows most of a minute before Kubernetes does."""
         return self.is_gone_or_off or not self.is_ready
 
     @property
     def is_seen_to_hang(self) -> bool:
-        """Whether Kubernetes has lost it too. Silence over SSH alone may be the fault of the way there."""
+        """Tells whether Kubernetes has lost the machine too. Silence over SSH alone may be the network's fault."""
         return self.inspection is None and self.node is not None and not self.is_ready
 
     @property
     def is_voting(self) -> bool:
-        """Whether this control plane counts towards etcd's quorum. A Node stays Ready for a while after its death."""
+        """Tells whether this control plane counts towards the quorum. A dead Node stays Ready for a while."""
         return self.inspection.is_ready if self.inspection else self.is_ready and not self.is_gone_or_off
 
 
@@ -78,8 +78,8 @@ class Extra(NamedTuple):
 class Cloud:
     """What Hetzner has of a cluster."""
 
-    servers: Mapping[int, Record] = field(default_factory=dict)  # Those of its nodes and its gateway, by their ids.
-    balancers: Sequence[Record] = ()  # Ours, and those that the CCM has made for Services.
+    servers: Mapping[int, Record] = field(default_factory=dict)  # Its nodes and its gateway, by their ids.
+    balancers: Sequence[Record] = ()  # Our own, and the CCM's load balancers for Services.
     holdings: Holdings = field(default_factory=Holdings)  # Of the whole project.
     extras: Sequence[Extra] = ()
     detached_volumes: Sequence[Extra] = ()
@@ -114,17 +114,17 @@ class Survey:
 
     @property
     def inspections(self) -> list[Inspection]:
-        """Those of the control planes."""
+        """Returns the inspections of the control planes."""
         return [each.inspection for each in self.control_planes if each.inspection]
 
     @property
     def has_quorum(self) -> bool:
-        """Whether a quorum was seen. If none was, `knows_the_quorum` says whether that means anything."""
+        """Tells whether a quorum was seen. If none was, `knows_the_quorum` says whether that means anything."""
         return self.api_error is None or any(each.is_ready or each.ready_peers for each in self.inspections)
 
     @property
     def knows_the_quorum(self) -> bool:
-        """It is false where enough control planes may well run, and none of them can be asked."""
+        """Tells whether the quorum is known. It is not where enough control planes may run, and none can be asked."""
         running = sum(not (each.is_gone_or_off or each.is_fenced) for each in self.control_planes)
         return self.has_quorum or bool(self.inspections) or not is_quorum(running, len(self.control_planes))
 
@@ -138,7 +138,7 @@ class Survey:
 
     @property
     def workloads(self) -> Sequence[Record] | None:
-        """Those of Helm releases."""
+        """Returns the workloads of Helm releases."""
         return next((each.workloads for each in self.inspections if each.workloads is not None), None)
 
     def listed(self, name: str) -> Sequence[Record] | None:
@@ -147,7 +147,7 @@ class Survey:
 
     @property
     def members(self) -> dict[str, bool]:
-        """Whether each voting member of etcd is healthy, by its Node's name. Without a quorum, etcd cannot be asked."""
+        """Tells by its Node's name whether each voter of etcd is healthy. Without a quorum, etcd cannot be asked."""
         voting = {each.machine.name: each.is_voting for each in self.control_planes}
         listed = next((each.members for each in self.inspections if each.members), None)
         if listed is None:
@@ -157,7 +157,7 @@ class Survey:
 
     @property
     def may_fail(self) -> int:
-        """How many more members etcd can lose."""
+        """Returns how many more members etcd can lose."""
         return max(spare_members(sum(self.members.values()), len(self.members)), 0)
 
     def of(self, machine: ClusterMachine) -> Condition | None:
@@ -172,7 +172,7 @@ class Survey:
 
 
 def target_health(balancer: Record) -> dict[int | str, bool]:
-    """Whether each target passes all the health checks of this load balancer, by its `ClusterMachine.target`."""
+    """Tells whether each target passes all the health checks of this load balancer, by its `ClusterMachine.target`."""
     targets = [target for listed in balancer["targets"] for target in listed.get("targets") or [listed]]
     return {
         target["server"]["id"] if target["type"] == "server" else target["ip"]["ip"]: all(

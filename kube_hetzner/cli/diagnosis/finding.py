@@ -21,7 +21,7 @@ class Level(Enum):
 class Action(Enum):
     """What a repair does. `status --json` prints the values, so none may be renamed."""
 
-    # These run `pulumi up`, most after they have asked for a setting.
+    # These actions run `pulumi up`, most after they have asked for a setting.
     UP = "up"
     REFRESH_AND_UP = "refresh-and-up"
     ADMIT_TO_SSH = "admit-to-ssh"
@@ -30,7 +30,7 @@ class Action(Enum):
     ADD_BUCKET = "add-bucket"
     SET_BUCKET_NAME = "set-bucket-name"
     SET_BUCKET_KEYS = "set-bucket-keys"
-    # These act on machines.
+    # These actions work on machines.
     POWER_ON = "power-on"
     REBOOT = "reboot"
     REPLACE = "replace"
@@ -40,12 +40,12 @@ class Action(Enum):
     RENEW_CERTIFICATES = "renew-certificates"
     FREE_DISK = "free-disk"
     TAKE_SNAPSHOT = "take-snapshot"
-    # These act on an object in Kubernetes.
+    # These actions work on an object in Kubernetes.
     UNCORDON = "uncordon"
     RESTART_PODS = "restart-pods"
     SCALE_TO_ONE = "scale-to-one"
     ROLL_BACK = "roll-back"
-    # These only look, where a person must decide.
+    # These actions only look, where a person must decide.
     TRY_LOGIN = "try-login"
     SHOW_LOGS = "show-logs"
     DESCRIBE = "describe"
@@ -54,7 +54,7 @@ class Action(Enum):
 
     @property
     def is_destructive(self) -> bool:
-        """Whether it may cut a machine's power, or give up the data on its disk."""
+        """Tells whether it may cut a machine's power, or give up the data on its disk."""
         return self in (Action.REBOOT, Action.REPLACE, Action.RECOVER)
 
 

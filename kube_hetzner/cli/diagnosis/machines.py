@@ -59,7 +59,7 @@ def _no_answer_at_all(case: Case, first: Condition) -> Finding:
 
 
 def lost_quorum(case: Case) -> Iterator[Finding]:
-    """Starting the members again loses nothing, so `recover` is offered only when too few are left for that."""
+    """Says why etcd has no quorum. It offers `recover` only when too few members are left to start them again."""
     control_planes = case.survey.control_planes
     left = [each for each in control_planes if each.may_hold_data]
     if not left:

@@ -1,4 +1,4 @@
-"""Whether a pod can start, and why those that wait do not."""
+"""Whether a pod can start, and why the waiting pods do not."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class WaitingPod(NamedTuple):
     """A pod that does not run, and why."""
 
     pod: Target
-    node: str  # The name of its Node. It is empty until the pod has one.
+    node: str  # The name of its Node. It is empty until the pod has a node.
     reason: str
     message: str
     age: timedelta
@@ -54,7 +54,7 @@ def can_start(survey: Survey) -> bool | None:
 
 
 def has_an_open_node(survey: Survey, workload: Record | None = None) -> bool:
-    """Whether a node takes this workload's pods, or else those with no toleration.
+    """Tells whether a node takes this workload's pods, or else pods with no toleration.
 
     If the user has tainted every node, the pods that tolerate a taint must have a node.
     """
@@ -130,7 +130,7 @@ def advice_for(survey: Survey, wait: WaitingPod, *, is_ours: bool) -> tuple[str,
 
 
 def waits(survey: Survey, workload: Record | None = None) -> list[WaitingPod]:
-    """Returns the waiting pods of a workload, or all. Those on a node that is down come back with that node."""
+    """Returns the waiting pods of a workload, or all. Pods on a node that is down come back with that node."""
     down = {each.machine.name for each in survey.conditions if each.is_down}
     candidates = pods_of(survey, workload) if workload else _all_pods(survey)
     found = (_wait(survey, pod) for pod in candidates if pod["spec"].get("nodeName") not in down)
@@ -168,7 +168,7 @@ def _wait(survey: Survey, pod: Record) -> WaitingPod | None:
         return None
     metadata, said = pod["metadata"], [cause for causes in causes_of(pod) for cause in causes]
     events = warnings_about(survey, metadata["uid"])
-    # These three say only that something else comes first, and an Event may say what.
+    # These three reasons say only that something else comes first, and an Event may say what.
     telling = [each for each in said if not each.get("reason", "").startswith(("Container", "PodInit", "PodReady"))]
     first = next(iter([each for each in telling if each.get("reason")] or events or said), {})
     reason, message = first.get("reason") or "it gives no reason", first.get("message", "")
@@ -196,6 +196,6 @@ def _is_open(survey: Survey, node: Record) -> bool:
 
 
 def _awaits_a_controller(survey: Survey, node: Record) -> bool:
-    """A new node waits for some seconds in any cluster, which is no fault while others have been initialized."""
+    """Tells whether a node lacks a cloud controller. A short wait is no fault if other nodes were initialized."""
     has_worked = any(UNINITIALIZED not in _closing_taints(each) for each in survey.nodes or [])
     return UNINITIALIZED in _closing_taints(node) and (not has_worked or age_of(survey, node) > LONG_WAIT)

@@ -13,7 +13,7 @@ class Rule(NamedTuple):
     direction: str
     protocol: str
     port: str  # One port or a range. It is empty for a protocol that has none.
-    addresses: tuple[str, ...]  # The sources of an inbound rule and the destinations of an outbound one, sorted.
+    addresses: tuple[str, ...]  # The sources of an inbound rule and the destinations of an outbound rule, sorted.
 
 
 class HeldFirewall(NamedTuple):

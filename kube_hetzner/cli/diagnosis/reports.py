@@ -35,7 +35,7 @@ def _of_machine(machine: ClusterMachine, inspection: Inspection) -> Iterator[Fin
 
 
 def _of_etcd(case: Case) -> Iterator[Finding]:
-    """An alarm holds for all members, and their databases are alike, so each fault is named once."""
+    """Names each fault of etcd once, as an alarm holds for all members, and their databases are alike."""
     answering = [(each.machine, each.inspection) for each in case.survey.control_planes if each.inspection]
     room = "Delete objects that you do not need. Each control plane gives the room back when k3s next starts there."
     usage, fullest = max(((each.etcd_usage or 0, machine.key) for machine, each in answering), default=(0, ""))

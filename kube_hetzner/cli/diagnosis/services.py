@@ -44,7 +44,7 @@ def targets(case: Case) -> Iterator[Finding]:
     for balancer in (each for each in balancers if each["id"] in case.recorded.holdings.balancers):
         health = target_health(balancer)
         failing = [ready[number] for number, is_healthy in health.items() if not is_healthy and number in ready]
-        if failing and len(failing) == len(health):  # That is no fault of one machine, and no reboot would help.
+        if failing and len(failing) == len(health):  # No single machine is at fault, and no reboot would help.
             text = f"Every target fails the health check of {balancer['name']}: {keys_of(failing)}."
             yield problem(f"{text} Unless they have just started, nothing listens on the port that it checks.")
             continue
@@ -65,7 +65,7 @@ def ingress(case: Case) -> Iterator[Finding]:
 
 
 def dns_answers(survey: Survey) -> bool | None:
-    """A control plane whose k3s is down may lack the rules that lead to the Service, so its silence does not count."""
+    """Tells whether DNS answers. Silence counts only where k3s is up, as elsewhere the Service may have no rules."""
     if any(each.dns_answers for each in survey.inspections):
         return True
     return False if any(each.is_ready and each.dns_answers is False for each in survey.inspections) else None

@@ -44,5 +44,5 @@ def _of_kubernetes(case: Case) -> Iterator[Finding]:
 
 
 def has_asked_kubernetes(case: Case) -> bool:
-    """Whether all was answered without which nobody can say that the cluster serves."""
+    """Tells whether Kubernetes has answered every question that is needed to say that the cluster serves."""
     return bool(case.survey.inspections) and not any(_of_kubernetes(case))

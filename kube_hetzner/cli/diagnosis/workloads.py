@@ -59,7 +59,7 @@ def short(case: Case) -> Iterator[Finding]:
 
 
 def _of_release(survey: Survey, release: Release) -> Finding | None:
-    """Helm keeps a Secret for each revision, whose labels tell its state."""
+    """Judges a release. Helm keeps a Secret for each revision, whose labels tell its state."""
     name, records = f"{release.namespace}/{release.name}", survey.listed("helm-records")
     revisions = {
         int(each["metadata"]["labels"]["version"]): each["metadata"]["labels"].get("status", "")
@@ -98,7 +98,7 @@ def _of_workload(survey: Survey, workload: Record, *, is_ours: bool) -> Iterator
 
 
 def explained(survey: Survey, workload: Record, text: str, *, is_ours: bool) -> Finding:
-    """Adds to the text why a workload lacks pods, and chooses the repair by that."""
+    """Adds to the text why a workload lacks pods, and chooses the repair by that cause."""
     # A refusal comes first, as it is the only cause with a repair of its own.
     waiting = sorted(waits(survey, workload), key=lambda each: not each.is_refused_its_image)
     if waiting:
@@ -113,7 +113,7 @@ def explained(survey: Survey, workload: Record, text: str, *, is_ours: bool) -> 
 
 
 def _refusal_of_its_pods(survey: Survey, workload: Record) -> str | None:
-    """A Deployment says in a condition that it may not create a pod, and the other kinds only in an Event."""
+    """Returns why a workload may not create pods. A Deployment says so in a condition, and other kinds in an Event."""
     conditions = [each for each in workload["status"].get("conditions", []) if each["type"] == "ReplicaFailure"]
     events = warnings_about(survey, workload["metadata"].get("uid", ""))
     return next((str(each["message"]) for each in [*conditions, *events] if each.get("reason") == "FailedCreate"), None)

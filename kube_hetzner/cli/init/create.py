@@ -17,7 +17,7 @@ from .telling import tell
 def create_project(
     folder: Path, flags: Flags, *, old_config: Path | None, settings_file: Path | None, source: str | None
 ) -> None:
-    # Nobody should answer the questions only to be told of one of these.
+    # Nobody should answer the questions only to be told of such a problem.
     project_files.refuse_files_in_the_way(folder)
     requirement = requirement_of(source)
     further = read_further_settings(settings_file) if settings_file else {}

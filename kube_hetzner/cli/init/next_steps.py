@@ -1,4 +1,4 @@
-"""The commands that lead from a new project to a running cluster, without those that this user has behind them."""
+"""The commands that lead from a new project to a running cluster, without the steps that this user has done."""
 
 import os
 import shlex

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 DEFAULT_WORKERS = 3
 CHEAPEST = "cheapest"
-# A stack's keys start with the project's name, and Pulumi gives those with these names to itself or to a provider.
+# A stack's keys start with the project's name, and Pulumi gives the keys of these names to itself or to a provider.
 _TAKEN_NAMES = ("pulumi", "command", "hcloud", "kubernetes")
 
 
@@ -76,7 +76,7 @@ def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
 
 
 def project_name(flags: Flags, cluster_name: str) -> str:
-    """For a project that is made from the configuration of another tool."""
+    """Returns the name of a project that is made from the configuration of another tool."""
     try:
         return _name(cluster_name if flags.name is None else flags.name)
     except click.BadParameter as error:
@@ -85,7 +85,7 @@ def project_name(flags: Flags, cluster_name: str) -> str:
 
 
 def read_ssh_keys(given: Sequence[str]) -> list[str]:
-    """The keys themselves go into the stack files, as a path would not hold on a colleague's machine or in CI."""
+    """Reads the keys themselves for the stack files, as a path would not hold on a colleague's machine or in CI."""
     try:
         return list(dict.fromkeys(public_key_or_path(key, read_file) for key in given))
     except ValueError as error:

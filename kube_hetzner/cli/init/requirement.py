@@ -23,7 +23,7 @@ class Requirement(NamedTuple):
 
 
 def requirement_of(source: str | None) -> Requirement:
-    """`source` is that of the flag: a URL as pip takes it, or a path."""
+    """Returns how a new project installs this library. `source` is the flag's value: a URL for pip, or a path."""
     url = _given(source) if source else _url_of(_recorded_origin())
     parts = urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")

@@ -11,7 +11,7 @@ from ...settings.section import Section
 
 
 def respelled(settings: Mapping[str, Any], spell: Callable[[str], str] = str) -> dict[str, Any]:
-    """`spell` gets each setting's name as the model has it. A key that is no setting stays, for the checks to name."""
+    """Respells each setting's name from the model with `spell`. Any other key stays, for the checks to name."""
 
     def visit(value: Any, hint: Any) -> Any:
         if isinstance(value, list):

@@ -48,7 +48,7 @@ class _BlockDumper(yaml.SafeDumper):
     def choose_scalar_style(self) -> Any:
         event: Any = self.event
         text = event.value
-        # A block that keeps its last empty lines would also keep the one before the next setting.
+        # A block that keeps its last empty lines would also keep the empty line before the next setting.
         is_a_block = (
             re.match(r"\S.*\n", text) and not text.endswith("\n\n") and re.sub(r"[\t\n]", "", text).isprintable()
         )

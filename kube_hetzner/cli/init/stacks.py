@@ -35,7 +35,7 @@ class NewStack:
 
     @property
     def cluster_name(self) -> str:
-        """With the project's name in it, so that the servers and contexts of two projects can be told apart."""
+        """Returns a name that holds the project's, so that two projects' servers and contexts can be told apart."""
         return f"{self.project}-{self.name}"
 
     def with_settings(self, further: Mapping[str, Any]) -> Self:
@@ -83,13 +83,13 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:
 
 
 def _balancer_for(workers: int) -> dict[str, str]:
-    """A larger type than the default, if that one cannot take so many targets."""
+    """Returns a larger type than the default, if the default cannot take so many targets."""
     fit = [kind for kind, (targets, _) in BALANCER_LIMITS.items() if targets >= workers]
     return {"load_balancer_type": fit[0]} if fit and fit[0] != Ingress().load_balancer_type else {}
 
 
 def _spread(answers: Answers, catalogue: Catalogue | None) -> list[str]:
-    """The chosen location, and those in its network zone that have the server type in stock."""
+    """Returns the chosen location, and the other locations of its network zone that have the server type in stock."""
     others = [
         location
         for location, zone in NETWORK_ZONES.items()

@@ -35,7 +35,7 @@ def fetch_catalogue() -> Catalogue | None:
 
 
 def show_types(catalogue: Catalogue, location: str) -> None:
-    """Those in stock, from the cheapest up."""
+    """Shows the server types that are in stock, from the cheapest up."""
     pricing = catalogue.pricing or {"server_types": [], "currency": ""}
     prices = monthly_prices(pricing, ["server_types"])
     numbers = (Column(title, justify="right") for title in ("Cores", "Memory", "Disk"))
@@ -64,7 +64,7 @@ def not_sold_message(catalogue: Catalogue, wanted: str, location: str) -> str:
 
 
 def sold_out(settings: Settings, catalogue: Catalogue | None) -> list[str]:
-    """These are only warnings, as the stock may have changed by the time of the order."""
+    """Warns of server types that are sold out. It refuses nothing, as the stock may change before the order."""
     return [
         f"{wanted} is sold out in {location}. {catalogue.alternatives(wanted, location)}"
         for wanted, location in dict.fromkeys(order[1:] for order in _orders(settings))

@@ -27,7 +27,7 @@ for _type in ("bool", "int", "float", "timestamp", "value"):
 
 
 def documents_in(content: bytes | str) -> list[Any]:
-    """Those that are not empty. By way of JSON, every key becomes text and every alias a copy."""
+    """Returns the documents that are not empty. By way of JSON, every key becomes text and every alias a copy."""
     return list(json.loads(json.dumps([each for each in yaml.load_all(content, _LosslessLoader) if each is not None])))
 
 

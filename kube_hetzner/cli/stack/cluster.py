@@ -40,17 +40,17 @@ class StoredCluster:
 
     @property
     def is_protected(self) -> bool:
-        """The step that created the cluster carries its protection, in every release."""
+        """Reads the protection from the step that created the cluster, which carries it in every release."""
         return self._creating_step.is_protected
 
     @property
     def generation(self) -> int:
-        """A rebuild puts its generation into the names of the steps, as in prod-g2-found."""
+        """Reads the generation, which a rebuild puts into the names of the steps, as in prod-g2-found."""
         return int(self._creating_step.name.removeprefix(self.name).removesuffix(f"-{FOUND}").removeprefix("-g") or 0)
 
     @cached_property
     def machines(self) -> list[ClusterMachine]:
-        """The control planes come first. Autoscaled nodes are not in the state."""
+        """Returns the machines, the control planes first. Autoscaled nodes are not in the state."""
         nodes = [self._machine(key, read_node(node)) for key, node in self.stack.output("nodes").items()]
         nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
         return [*nodes, *self._gateway(nodes[0])]
@@ -61,7 +61,7 @@ class StoredCluster:
 
     @property
     def is_at_hetzner(self) -> bool:
-        """It is false for a K3sBootstrap."""
+        """Tells a K3sCluster from a K3sBootstrap."""
         return self.machines[0].urn is not None
 
     @property
@@ -70,25 +70,25 @@ class StoredCluster:
 
     @property
     def servers(self) -> dict[str, int]:
-        """The id of each server in the state, by its URN. After a failed `up`, they differ from the outputs'."""
+        """Returns the id of each server in the state, by its URN. After a failed `up`, the outputs have others."""
         return {each.urn: int(each.id) for each in self.hetzner_resources if each.type.endswith(":Server") and each.id}
 
     @property
     def urn(self) -> str:
-        """The URN of the K3sCluster, or of a K3sBootstrap that stands alone."""
+        """Returns the URN of the K3sCluster, or of a K3sBootstrap that stands alone."""
         by_urn = {each.urn: each for each in self.stack.resources}
         bootstrap = by_urn[self._creating_step.parent]
         return bootstrap.parent if by_urn[bootstrap.parent].type == CLUSTER_TYPE else bootstrap.urn
 
     @property
     def hetzner_provider(self) -> Mapping[str, Any]:
-        """The settings of the provider that made the servers."""
+        """Returns the settings of the provider that made the servers."""
         providers = {each.provider for each in self.hetzner_resources if each.kind in ("Network", "NetworkSubnet")}
         return next((each.inputs for each in self.stack.resources if each.urn in providers), {})
 
     @property
     def releases(self) -> list[Release]:
-        """The Helm releases that this stack has put on the cluster."""
+        """Returns the Helm releases that this stack has put on the cluster."""
         cluster_id, resources = self.id, self.stack.resources
         providers = {
             each.urn for each in resources if cluster_id and each.inputs.get("clusterIdentifier") == cluster_id
@@ -99,29 +99,29 @@ class StoredCluster:
 
     @cached_property
     def k3s_config(self) -> dict[str, Any]:
-        """The control planes' config.yaml."""
+        """Returns the control planes' config.yaml."""
         stash = self.child(f"{CONTROL_PLANE}-{CONFIG}")
         return dict(yaml.safe_load(unwrap(stash.inputs["input"])["config.yaml"])) if stash else {}
 
     @property
     def snapshot_folder(self) -> str:
-        """Where the control planes keep their snapshots."""
+        """Returns where the control planes keep their snapshots."""
         return str(self.k3s_config.get("etcd-snapshot-dir", "/var/lib/rancher/k3s/server/db/snapshots"))
 
     def has_taken(self, snapshot: str) -> bool:
-        """A snapshot's name holds that of its node. Most also start with the cluster's own prefix."""
+        """Tells whether a snapshot is this cluster's. Its name holds its node's name, and most often our prefix too."""
         prefix = self.k3s_config.get("etcd-snapshot-name")
         return any(f"-{each.name}-" in snapshot for each in self.control_planes) or bool(
             prefix and snapshot.startswith(prefix)
         )
 
     def child(self, name: str) -> Resource | None:
-        """A step or Stash of the cluster, by the end of its name."""
+        """Returns a step or Stash of the cluster, by the end of its name."""
         return next((each for each in self.children if each.name == self.name_prefix + name), None)
 
     @property
     def name_prefix(self) -> str:
-        """What the names of this generation's resources start with."""
+        """Returns what the names of this generation's resources start with."""
         return self._creating_step.name.removesuffix(FOUND)
 
     @cached_property
@@ -134,12 +134,12 @@ class StoredCluster:
 
     @cached_property
     def children(self) -> list[Resource]:
-        """Those of the bootstrap, and of the K3sCluster around it, if there is one."""
+        """Returns the children of the bootstrap, and of any K3sCluster around it."""
         parents = [self._creating_step.parent, self.urn]
         return [each for each in self.stack.resources if each.parent in parents]
 
     def _machine(self, key: str, node: NodeRecord[str]) -> ClusterMachine:
-        if node.urn or self.stack.optional_output("ssh_private_key"):  # That key opens dedicated servers too.
+        if node.urn or self.stack.optional_output("ssh_private_key"):  # Our key opens dedicated servers too.
             ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
             connection = {**ours, "proxy": ours}
         else:

@@ -38,7 +38,7 @@ class Resource:
 
     @property
     def kind(self) -> str:
-        """The last part of its type, such as `Server`."""
+        """Returns the last part of its type, such as `Server`."""
         return self.type.rpartition(":")[2]
 
 
@@ -61,12 +61,12 @@ class Stack:
 
     @cached_property
     def resources(self) -> list[Resource]:
-        """All but those that await their deletion."""
+        """Returns the resources that do not await their deletion."""
         return self._read_resources(awaiting_deletion=False)
 
     @cached_property
     def awaiting_deletion(self) -> list[Resource]:
-        """Those that were replaced by an `up` that has not ended."""
+        """Returns the resources that were replaced by an `up` that has not ended."""
         return self._read_resources(awaiting_deletion=True)
 
     def _read_resources(self, *, awaiting_deletion: bool) -> list[Resource]:
@@ -86,7 +86,7 @@ class Stack:
         ]
 
     def optional_output(self, name: str) -> Any:
-        """A program in another language than Python exports all of them as one."""
+        """Returns an output, or None. A program in another language than Python exports all outputs in one bundle."""
         outputs = next((each.outputs for each in self._roots), {})
         return outputs.get(self.prefix + name) or (outputs.get(self.prefix + BUNDLE) or {}).get(name)
 
@@ -106,12 +106,12 @@ class Stack:
 
     @property
     def origin(self) -> str:
-        """Tells this cluster from those of other projects and stacks."""
+        """Returns a name that tells this cluster from the clusters of other projects and stacks."""
         stack, project = self._roots[0].urn.removeprefix("urn:pulumi:").split("::")[:2]
         return f"{project}/{stack}" + (f"/{self.prefix}" if self.prefix else "")
 
     def current_urn(self, stored: str) -> str:
-        """`pulumi stack rename` changes the URNs of resources, but not the copies of them that outputs hold."""
+        """Updates a URN from an output. `pulumi stack rename` changes the URNs of resources, but not their copies."""
         stack_and_project = self._roots[0].urn.split("::")[:2]
         return "::".join([*stack_and_project, *stored.split("::")[2:]])
 
@@ -130,7 +130,7 @@ class Stack:
 
     def preview(self, variables: Mapping[str, str]) -> dict[str, Any]:
         """Runs `pulumi preview` unseen, with these environment variables, and returns its steps and diagnostics."""
-        # A user's own environment could otherwise turn the one document into a stream of events.
+        # A user's own environment could otherwise turn the single document into a stream of events.
         result = self._run_unseen(["preview", "--json"], {**variables, "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "false"})
         if not result.returncode:
             return dict(json.loads(result.stdout))
@@ -150,14 +150,14 @@ class Stack:
         return run(command, **self._environment, **variables, PULUMI_PARALLEL=parallel)
 
     def our_command(self, action: str, *arguments: str) -> str:
-        """A `kube-hetzner` command for this stack, for the user to paste."""
+        """Returns a `kube-hetzner` command for this stack, for the user to paste."""
         is_on_path = shutil.which("kube-hetzner") == str(Path(sys.argv[0]).absolute())
         program = "kube-hetzner" if is_on_path or Path(sys.argv[0]).name != "kube-hetzner" else sys.argv[0]
         prefix = ["--prefix", self.prefix] if self.prefix else []
         return shlex.join([program, *self._flags, *prefix, action, *arguments])
 
     def pulumi_command(self, *arguments: str) -> str:
-        """A `pulumi` command for this stack, for the user to paste."""
+        """Returns a `pulumi` command for this stack, for the user to paste."""
         variables = [f"{name}={shlex.quote(value)} " for name, value in self._passphrase.items()]
         program = "pulumi" if shutil.which("pulumi") else self._program
         return "".join(variables) + shlex.join([program, *arguments, *self._flags])
@@ -183,7 +183,7 @@ class Stack:
 
     @property
     def _home(self) -> Path:
-        """`make up` puts the CLI and the passphrase here."""
+        """Returns Pulumi's home folder, where `make up` puts the CLI and the passphrase."""
         return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
 
     @property

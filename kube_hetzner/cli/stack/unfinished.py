@@ -136,7 +136,7 @@ def _has_public_ssh(cluster: StoredCluster) -> bool:
 
 
 def _host_key(cluster: StoredCluster, key: str, address: str) -> str:
-    """Returns the key that `prepare` read back. Until that step has ended, the one from the user data is in use."""
+    """Returns the key that `prepare` read back. Until that step has ended, the user data's key is in use."""
     from ...common.keys import derive_host_key  # It is slow to import.
 
     step = cluster.child(f"{key}-{PREPARE}")
@@ -145,7 +145,7 @@ def _host_key(cluster: StoredCluster, key: str, address: str) -> str:
 
 
 def _host(cluster: StoredCluster, key: str, prepare: Resource) -> ClusterMachine:
-    """Of the control planes of a K3sBootstrap, the state tells only the one that has created the cluster."""
+    """Returns a host of the user's. Of a K3sBootstrap's control planes, the state tells only the founder."""
     login, found = _login(prepare.inputs["connection"]), cluster.child(FOUND)
     is_founder = found is not None and _login(found.inputs["connection"]) == login
     return ClusterMachine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
@@ -164,7 +164,7 @@ def _login(connection: dict[str, Any]) -> Login:
 
 
 def _first_value(cluster: StoredCluster, stash: str) -> str:
-    """A server is ordered only after the Stashes from which its user data is made."""
+    """Returns a Stash's first value. A server is ordered only after the Stashes from which its user data is made."""
     found = cluster.child(stash)
     assert found
     return str(found.outputs["output"])

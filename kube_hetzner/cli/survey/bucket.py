@@ -46,7 +46,7 @@ class Bucket:
 
     @classmethod
     def of_k3s(cls, config: Mapping[str, Any], files: Mapping[str, str] | None = None) -> Self | None:
-        """Returns the bucket of these options of k3s. `files` are those on a control plane, by their paths."""
+        """Returns the bucket of these options of k3s. `files` are a control plane's files, by their paths."""
         if not (is_on(config.get("etcd-s3")) and "etcd-s3-access-key" in config):
             return None
         options = {option.removeprefix("etcd-s3-"): value for option, value in config.items()}
@@ -87,7 +87,7 @@ class Bucket:
         )
 
     def snapshots(self) -> list[Snapshot]:
-        """Those of every cluster that uses the folder. k3s keeps its own notes in a subfolder."""
+        """Lists the snapshots of every cluster that uses the folder. k3s keeps its own notes in a subfolder."""
         with self._client() as client:
             return [
                 Snapshot(str(each.object_name).removeprefix(self._key("")), each.last_modified, each.size or 0)
@@ -104,7 +104,7 @@ class Bucket:
 
     @contextlib.contextmanager
     def _client(self) -> Iterator["minio.Minio"]:
-        # These are slow to import, which `status` can do while it waits for the nodes.
+        # These libraries are slow to import, which `status` can do while it waits for the nodes.
         import minio
         import urllib3
 
@@ -139,7 +139,7 @@ class Bucket:
 
 
 def path_of_setting(configuration: Mapping[str, Any], setting: str) -> str:
-    """The path of a setting of backups.s3, as the stack's file spells it. A second spelling would be refused."""
+    """Returns the path of a setting of backups.s3 as the stack's file spells it, since two spellings are refused."""
     for key, value in configuration.items():
         if key.partition(":")[2] == "backups" and isinstance(value, dict):
             for spelt in value.get("s3") or {}:
@@ -149,7 +149,7 @@ def path_of_setting(configuration: Mapping[str, Any], setting: str) -> str:
 
 
 def _section(configuration: Mapping[str, Any], *path: str) -> dict[str, Any]:
-    """Returns the section at this path, however it is spelt. The project's keys and those of `kube-hetzner:` add up."""
+    """Returns the section at this path, however it is spelt. The project's and `kube-hetzner:` keys add up."""
     found: dict[str, Any] = {}
     for key, value in configuration.items():
         if normalized(key.rpartition(":")[2]) == normalized(path[0]) and isinstance(value, dict):

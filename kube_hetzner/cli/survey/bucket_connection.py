@@ -1,4 +1,4 @@
-"""The connection to a bucket: its time limits, and the certificates that it trusts, which are those that k3s trusts."""
+"""The connection to a bucket: its time limits, and its trust in the same certificates as k3s."""
 
 import base64
 import io
@@ -36,7 +36,7 @@ class Trust:
 
 def connection_pool(trust: Trust) -> "urllib3.PoolManager":
     """Returns a pool for minio, whose own waits five minutes for each of six tries."""
-    # These are slow to import, which `status` can do while it waits for the nodes.
+    # These libraries are slow to import, which `status` can do while it waits for the nodes.
     import certifi
     import urllib3
 

@@ -27,13 +27,13 @@ _BILLED = {
 
 
 def hetzner_api(cluster: StoredCluster, tries: int = TRIES) -> HetznerApi:
-    """With the token in the state, which is surely of the cluster's project, and which Pulumi refreshes with."""
+    """Returns a client with the state's token, which is surely of the cluster's project, and which a refresh uses."""
     provider = cluster.hetzner_provider
     return HcloudApi(provider.get("token") or os.environ.get("HCLOUD_TOKEN", ""), provider.get("endpoint"), tries)
 
 
 def read_cloud(cluster: StoredCluster, api: HetznerApi) -> Cloud:
-    """Every failure is an OSError."""
+    """Asks Hetzner what it has of the cluster. Every failure is an OSError."""
     labels = (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in cluster.hetzner_resources)
     owner, network = next(filter(None, labels), ""), cluster.network_id
     static = {machine.server_id for machine in cluster.machines}
@@ -45,12 +45,12 @@ def read_cloud(cluster: StoredCluster, api: HetznerApi) -> Cloud:
         return bool(thing["labels"].get(OWNER_LABEL) == owner)
 
     def is_a_machine(server: Record) -> bool:
-        # Several clusters may share a network. A node group's name starts with that of its cluster.
+        # Several clusters may share a network. A node group's name starts with its cluster's name.
         is_autoscaled = server["labels"].get(GROUP_LABEL, "").startswith(f"{cluster.name}-") and is_attached(server)
         return server["id"] in static or is_autoscaled
 
     def is_unlisted_control_plane(server: Record) -> bool:
-        # Those of an unfinished rebuild have another generation. They are another cluster, and never had this etcd.
+        # An unfinished rebuild's servers have another generation. They are another cluster, and never had this etcd.
         wanted = {OWNER_LABEL: owner, POOL_LABEL: with_generation(CONTROL_PLANE, cluster.generation)}
         return server["id"] not in static and wanted.items() <= server["labels"].items()
 

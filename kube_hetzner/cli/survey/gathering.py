@@ -31,7 +31,7 @@ class Patience(NamedTuple):
     in_all: int
 
 
-# `status` must be quick. A command that acts on the answers must not take a slow machine for a dead one.
+# `status` must be quick. A command that acts on the answers must not take a slow machine for a dead machine.
 QUICK, THOROUGH = Patience(4, 7), Patience(15, 60)
 
 
@@ -54,8 +54,8 @@ def survey(
 ) -> Survey:
     """Returns what was found out within the time limit.
 
-    With `through_peers`, the control planes also ask each other, which finds one that only SSH cannot reach. `in_full`
-    adds what only the diagnosis needs: the ingress address, DNS, the pods and the releases.
+    With `through_peers`, the control planes also ask each other, which finds a peer that only SSH cannot reach.
+    `in_full` adds what only the diagnosis needs: the ingress address, DNS, the pods and the releases.
     """
     machines, began = list(cluster.machines), datetime.now(UTC)
     hetzner = in_background(read_cloud, cluster, hetzner_api(cluster, tries=2)) if cluster.is_at_hetzner else None
@@ -87,7 +87,7 @@ def survey(
         listed = cloud.servers if isinstance(cloud, Cloud) and machine.server_id else None
         record = listed.get(machine.server_id or 0) if listed else None
         server = record["status"] if record else None if listed is None else DELETED
-        # Another machine may have the address of one that is deleted, and one that is off needs no waiting for.
+        # Another machine may have a deleted server's address, and a server that is off needs no waiting for.
         answer = OSError(f"it is {server}.") if server in (DELETED, OFF) else outcome(asked[machine])
         return Condition(
             machine=machine,
@@ -129,7 +129,7 @@ def _bucket_fault(error: Exception) -> BucketFault:
 
 
 def _peers(cluster: StoredCluster, hetzner: Future[Cloud] | None, patience: Patience) -> list[str]:
-    """The private addresses of all control planes. Those that a failed `up` has ordered may hold the quorum."""
+    """Returns all control planes' private addresses. Servers that a failed `up` has ordered may hold the quorum."""
     peers = [each.private_ip for each in cluster.control_planes]
     with contextlib.suppress(OSError):  # The survey reports it as `cloud_error`.
         for server in hetzner.result(patience.in_all).unlisted_control_planes if hetzner else []:
@@ -154,7 +154,7 @@ def _first_list_of_nodes(control_planes: Sequence[Future[Inspection]], deadline:
 
 
 def _autoscaled(cluster: StoredCluster, nodes: Mapping[str, Record], cloud: Cloud | None) -> Iterator[ClusterMachine]:
-    """Each has put its host key on its Node. Our SSH key and the gateway are those of any other node."""
+    """Yields the autoscaled nodes. Each has its host key on its Node, and shares the others' SSH key and gateway."""
     static = cluster.machines[0].login if cluster.machines else None
     if not (static and cloud):
         return

@@ -37,7 +37,7 @@ def _holdings(cluster: StoredCluster) -> Holdings:
         return [each for each in resources if each.type.startswith("hcloud:") and each.kind == kind and each.id]
 
     def parts(kind: str, balancer: Resource) -> list[Resource]:
-        """The user's program may have added parts of its own."""
+        """Returns a load balancer's parts of one kind, including the parts that the user's program has added."""
         found = of_kind(kind, cluster.stack.resources)
         return [each for each in found if int(each.inputs["loadBalancerId"]) == int(balancer.id)]
 
@@ -76,7 +76,7 @@ def _firewall(resource: Resource) -> HeldFirewall:
 
 
 def _listen_port(service: Resource) -> int:
-    """The provider fills in the ports that a user's own service for HTTP leaves out."""
+    """Returns a service's port, which the provider fills in where a user's own service for HTTP leaves it out."""
     return int((service.outputs | service.inputs)["listenPort"])
 
 

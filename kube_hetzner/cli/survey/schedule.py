@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 DEFAULT = "0 */12 * * *"
-# A snapshot gets this long to be saved and uploaded, or else until the next one is due.
+# A snapshot gets this long to be saved and uploaded, or else until the next snapshot is due.
 GRACE = timedelta(minutes=15)
 
 _NAMED = {"@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *", "@monthly": "0 0 1 * *", "@weekly": "0 0 * * 0"}
@@ -16,7 +16,7 @@ _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h
 
 
 def last_due(schedule: str, now: datetime, node_zone: tzinfo = UTC) -> datetime | None:
-    """There should be a snapshot from this time or later. It is None for a schedule that never comes."""
+    """Returns the time from which there should be a snapshot, or None for a schedule that never comes."""
     words, zone = schedule.split(), node_zone
     if "=" in words[0]:
         zone = ZoneInfo(words.pop(0).partition("=")[2])

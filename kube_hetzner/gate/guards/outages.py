@@ -23,7 +23,7 @@ class Outage(NamedTuple):
 @dataclass(frozen=True)
 class Outages:
     down: Mapping[str, Outage]  # By the node's key.
-    nodes: Sequence[str]  # Those that the last complete `up` left.
+    nodes: Sequence[str]  # The nodes that the last complete `up` left.
     ordered: Sequence[str]
     # Without a load balancer, the API's address leads to the first control plane alone.
     has_api_load_balancer: bool = False
@@ -52,7 +52,7 @@ class Outages:
             yield self._without_quorum()
 
     def obstacle(self, changed: Sequence[str]) -> str | None:
-        """Why this `up` cannot succeed, if it cannot.
+        """Returns why this `up` cannot succeed, if it cannot.
 
         `changed` are the paths of the settings that change. Only the firewall and the protection need no cluster.
         """

@@ -1,4 +1,4 @@
-"""The user's dedicated servers, which are workers on the network's vSwitch. Nothing here orders or deletes one."""
+"""The user's dedicated servers, which are workers on the network's vSwitch. Nothing here orders or deletes a server."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -55,7 +55,10 @@ def dedicated_servers(settings: Settings, pools: Sequence[Pool], network: Privat
 
 
 def frozen_hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Frozen]:
-    """A Node cannot change its address, and a machine that was installed afresh would pass for one that has joined."""
+    """Yields what cannot change about each host.
+
+    A Node cannot change its address, and a machine that was installed afresh would pass for a machine that has joined.
+    """
     vswitch = settings.network.vswitch
     for pool in pools:
         for name, host in pool.hosts.items():
@@ -70,7 +73,7 @@ def frozen_hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Frozen]:
 
 
 def packet_filter(settings: Settings, pool: Pool) -> Output[str]:
-    """nftables rules that accept what Hetzner's firewall would on a cloud server of this pool."""
+    """Returns nftables rules that accept what Hetzner's firewall would on a cloud server of this pool."""
     openings = on_every_node(settings, sorted({host.port for host in pool.hosts.values()}))
     openings += for_ingress(settings) if pool.ingress else []
 

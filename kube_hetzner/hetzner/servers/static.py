@@ -37,7 +37,7 @@ class Machine:
 
     @property
     def address(self) -> Input[str]:
-        """Its public address, if it has one."""
+        """Returns the server's public address, or else its private address."""
         return self.server.ipv4_address if self.bastion is None else self.host.private_ip
 
     @property
@@ -69,7 +69,7 @@ class Servers:
     access: ServerAccess
     protected: Collection[str | None]  # The keys of the nodes whose own address is the cluster's.
     labels: ServerLabels
-    bastion: Input[str] | None  # With one, nodes have no public address.
+    bastion: Input[str] | None  # With a bastion, nodes have no public address.
     has_private_ssh: bool
 
     def of(self, pool: Pool) -> list[Machine]:
@@ -154,7 +154,7 @@ def node_labels(pool: Pool) -> dict[str, str]:
 
 
 def attach(scope: Scope, key: str, server: hcloud.Server, network: PrivateNetwork) -> hcloud.ServerNetwork:
-    """Unlike an attachment inside the server, this one is tried again after a failure."""
+    """Attaches a server to the network. Unlike an inline attachment, this resource is tried again after a failure."""
     options = scope.options(ignore_changes=["subnetId"])
     return hcloud.ServerNetwork(
         scope.name(key), server_id=numeric_id(server), subnet_id=network.subnet.id, opts=options
@@ -162,7 +162,7 @@ def attach(scope: Scope, key: str, server: hcloud.Server, network: PrivateNetwor
 
 
 def _inline(server: hcloud.Server, field: str) -> Output[str]:
-    """Reads a field of a private server's network. A create that failed part-way leaves the server without one."""
+    """Reads a field of a private server's network. A create that failed part-way leaves the server with no network."""
 
     def read(known: Sequence[Any]) -> str:
         networks, urn = known

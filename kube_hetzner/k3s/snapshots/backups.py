@@ -16,12 +16,12 @@ from .snapshot_region import DEFAULT_REGION, region_of
 
 
 def snapshot_prefix(salt: Output[str]) -> Output[str]:
-    """k3s thins out a bucket by the start of the names, so no two clusters or generations may share that."""
+    """Returns the start of the snapshots' names. k3s prunes a bucket by it, so no clusters or generations share it."""
     return Output.unsecret(salt.apply(lambda known: f"snapshot-{keys.derive(known, 'snapshots')[:8]}"))
 
 
 def backup_options(backups: Backups, prefix: Output[str]) -> dict[str, Any]:
-    """Only what differs from k3s's defaults, which are ours too."""
+    """Returns only the options that differ from k3s's defaults, which are ours too."""
     options: dict[str, Any] = {}
     if backups.s3:
         options = _s3_options(backups.s3) | {"etcd-snapshot-name": prefix, "etcd-s3-retention": backups.retention}
@@ -60,8 +60,8 @@ def restore_data(blueprint: Blueprint, salt: Output[str]) -> steps.Data:
 def with_bucket_region(backups: Backups, layers: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
     """Gives the first of these layers of options, which has the bucket's, the region that its endpoint names.
 
-    `backup_options` leaves that out, as any change of its result restarts k3s. A cluster whose bucket has taken a
-    snapshot with k3s's default region has no need of that.
+    `backup_options` leaves the region out, as any change of its result restarts k3s. A cluster whose bucket has taken a
+    snapshot with k3s's default region needs no restart.
     """
     return [_with_default_region(backups.s3, layers[0]), *layers[1:]] if backups.s3 else [*layers]
 
@@ -71,7 +71,7 @@ def _with_default_region(s3: S3, options: Mapping[str, Any]) -> Mapping[str, Any
 
 
 def _s3_options(s3: S3) -> dict[str, Any]:
-    """Every option is there, so that those of a restore hide all those of the backups."""
+    """Returns every option for a bucket, so that a restore's options hide all the options of the backups."""
     endpoint = Output.from_input(s3.endpoint)
     return {
         "etcd-s3": True,

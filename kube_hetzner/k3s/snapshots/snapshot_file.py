@@ -27,18 +27,18 @@ class SnapshotFile:
 
     @classmethod
     def in_project(cls, path: str) -> Self:
-        """The program may run in another folder than the one with Pulumi.yaml."""
-        expanded = expanduser(path)  # noqa: PTH111 - That of Path raises for a name such as ~old.
+        """Finds a file from the folder with Pulumi.yaml, as the program may run in another folder."""
+        expanded = expanduser(path)  # noqa: PTH111 - Path's method raises for a name such as ~old.
         return cls(Path(pulumi.get_root_directory() or ".").absolute() / expanded)
 
     @property
     def is_compressed(self) -> bool:
-        """This goes by the content, as the file may have been renamed."""
+        """Tells by its content whether the file is compressed, as it may have been renamed."""
         with self.path.open("rb") as file:
             return file.read(2) == b"PK"
 
     def check(self) -> Iterator[Problem]:
-        """Reads the whole file, which takes some seconds for a large one."""
+        """Reads the whole file, which takes some seconds for a large snapshot."""
         if fault := self._fault():
             yield Problem("restore.file", f"{self.path} {fault}")
 

@@ -34,7 +34,7 @@ async def check_file(restore: Restore | None) -> list[Problem]:
 
 
 def with_upload(scope: Scope, restore: Restore | None, node: str) -> Scope:
-    """A scope whose one step gets the snapshot's file first, if the restore has one."""
+    """Returns a scope whose only step gets the snapshot's file first, if the restore names a file."""
     if not (restore and restore.file and has_engine()):
         return scope
     file = SnapshotFile.in_project(restore.file)

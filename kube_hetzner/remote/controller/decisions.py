@@ -29,7 +29,7 @@ def survives_a_restart(voters: int) -> bool:
 
 
 def server_to_join(own_address: str, peers: Mapping[str, Health], *, may_initialize: bool) -> str | None:
-    """The address of the control plane to join through, or None to start a new cluster.
+    """Returns the address of the control plane to join through, or None to start a new cluster.
 
     Any sign of k3s on a peer rules a new cluster out, as there would then be two.
     """
@@ -43,7 +43,7 @@ def server_to_join(own_address: str, peers: Mapping[str, Health], *, may_initial
 
 
 def check_restart(node: str, own: Health, members: Sequence[Member] | None, health: Mapping[str, Health]) -> None:
-    """Returns if k3s may restart on this control plane. It counts etcd's members, as one may have no Node."""
+    """Returns if k3s may restart on this control plane. It counts etcd's members, as a member may have no Node."""
     if members is None and own < Health.READY:
         return  # This control plane serves nobody, and a restart may be its only cure.
     others = [member for member in _known(members, "etcd's members") if member.is_voter and member.node != node]
@@ -58,7 +58,7 @@ def check_restart(node: str, own: Health, members: Sequence[Member] | None, heal
 def replacement_to_join_first(
     wanted: Sequence[str], members: Sequence[Member] | None, health: Mapping[str, Health]
 ) -> str | None:
-    """The new control plane that must join before any other restarts, if etcd is a member short until then."""
+    """Returns the new control plane that must join before any other restarts, if etcd is a member short until then."""
     members = _known(members, "etcd's members")
     down = [member.node for member in members if health.get(member.address) == Health.DOWN]
     if any(node in wanted for node in down):
@@ -73,7 +73,7 @@ def replacement_to_join_first(
 def member_to_remove_before_joining(
     node: str, wanted: Collection[str], members: Sequence[Member] | None, health: Mapping[str, Health]
 ) -> Member | None:
-    """etcd admits nobody while a member is down. None means that the way is clear."""
+    """Returns a dead, unwanted member, as etcd admits nobody while a member is down. None means the way is clear."""
     others = [member for member in _known(members, "etcd's members") if member.node != node]
     down = [member for member in others if health.get(member.address) == Health.DOWN]
     for member in down:
@@ -90,7 +90,7 @@ def next_member_to_remove(
     nodes: Sequence[KubeNode] | None,
     health: Mapping[str, Health],
 ) -> Member | None:
-    """Members leave one at a time. None means that none is left to remove, and that none is about to join.
+    """Returns the next member to leave, or None if no member is left to remove and none is about to join.
 
     `health` covers the members and all other control planes that may run, and is older than the list of members.
     """
@@ -105,7 +105,7 @@ def next_member_to_remove(
     if not unwanted:
         _check_none_is_joining(members, nodes, health)
         return None
-    # Unhealthy members weigh on the quorum, and leave first. One that keeps exiting may answer, but is not Ready.
+    # Unhealthy members weigh on the quorum, and leave first. A member that keeps exiting may answer, but not be Ready.
     leaver = min(unwanted, key=lambda member: (is_up(member), member.node in ready, member.name))
     staying = [member for member in members if member.is_voter and member != leaver]
     if leaver.is_voter and not is_quorum(sum(map(is_up, staying)), len(staying)):
@@ -115,7 +115,7 @@ def next_member_to_remove(
 
 
 def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[KubeNode], health: Mapping[str, Health]) -> None:
-    """An unwanted server may still be joining, and its deletion would then cost the quorum."""
+    """Waits while an unwanted server may still be joining, as its deletion would then cost the quorum."""
     accounted_for = {member.address for member in members} | {node.removed_address for node in nodes}
     for address, state in health.items():
         if state == Health.STARTING and address not in accounted_for:
@@ -128,7 +128,10 @@ def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[KubeNode],
 def nodes_to_remove(
     wanted: Collection[str], template_hashes: Collection[str], nodes: Sequence[KubeNode] | None
 ) -> list[KubeNode]:
-    """An autoscaled node leaves only with its pool, or when that needs other servers. Others' nodes never do."""
+    """Returns the unwanted nodes, and never a node that somebody else has joined.
+
+    An autoscaled node leaves only with its pool, or when the pool needs other servers.
+    """
 
     def leaves(node: KubeNode) -> bool:
         is_outdated = bool(node.template_hash) and node.template_hash not in template_hashes
@@ -138,7 +141,7 @@ def nodes_to_remove(
 
 
 def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[KubeNode] | None) -> list[str]:
-    """The wanted nodes whose removal had begun when the edit was undone.
+    """Returns the wanted nodes whose removal had begun when the edit was undone.
 
     Pulumi still believes that they have joined.
     """

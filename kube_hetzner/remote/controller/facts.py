@@ -30,7 +30,7 @@ class KubeNode(NamedTuple):
     name: str
     is_ready: bool = True
     is_down: bool = False  # Its kubelet has stopped reporting. A node that only lacks its network is not down.
-    is_static: bool = True  # Pulumi made its server. False for an autoscaled node, and one that somebody else joined.
+    is_static: bool = True  # Pulumi made its server. False if the autoscaler or somebody else joined it.
     template_hash: str = ""  # Of an autoscaled node's pool, as it was when the server was ordered.
     pool: str = ""
     ssh: str = ""  # How to reach it from another node.

@@ -27,9 +27,9 @@ _NO_ANSWER = (OSError, http.client.HTTPException)
 
 
 def members(address: str) -> list[Member] | None:
-    """As the control plane at this address knows them. k3s ships no etcdctl, but its own port has the list."""
+    """Asks a control plane for etcd's members. k3s ships no etcdctl, but its own port has the list."""
     try:
-        # A control plane that has not joined yet has no copy of the CA, so its step brings one.
+        # A control plane that has not joined yet has no copy of the CA, so its step brings the CA.
         context = ssl.create_default_context(cafile=_brought_or("ca.crt", TLS / "server-ca.crt"))
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so k3s itself, verifies.
         password = TOKEN.read_text("utf-8").strip().rpartition(":")[2]
@@ -44,7 +44,7 @@ def members(address: str) -> list[Member] | None:
 
 
 def parse_members(listing: Mapping[str, Any]) -> list[Member]:
-    """A member has no name until it has started. k3s then names it after its node, with a random suffix."""
+    """Returns the members that have started. Only then does k3s name a member: after its node, with a random suffix."""
     return [
         Member(
             name=member["name"],
@@ -86,7 +86,7 @@ def parse_node(item: Mapping[str, Any]) -> KubeNode:
 
 
 def _is_leaving_etcd(annotations: Mapping[str, str]) -> bool:
-    """Whether the Node's member is to be removed, or has been.
+    """Tells whether the Node's member is to be removed, or has been.
 
     Once it has removed a member, k3s replaces the request with that member's name. A node that has joined etcd again
     since then has a member of another name.
@@ -103,7 +103,7 @@ def health(addresses: Iterable[str]) -> dict[str, Health]:
 
 
 def _health(address: str) -> Health:
-    """k3s answers 503 until its API server has started. After that it answers an anonymous caller 401, ready or not."""
+    """Asks k3s how far it has come. It answers 503 until its API starts, and then a stranger 401, ready or not."""
     anonymous = _trusting_any_server()
     if _status(address, "/ping", anonymous) != 200:
         return Health.DOWN
@@ -118,7 +118,7 @@ def _health(address: str) -> Health:
 
 
 def _trusting_any_server() -> ssl.SSLContext:
-    """For requests that send no secret. A node that joins verifies the server itself, by the hash in its token."""
+    """Returns a context for requests with no secret. A joining node verifies the server by the hash in its token."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

@@ -16,7 +16,7 @@ MAX_PODS, MAX_REASON = 15, 600
 def explain(pods: Sequence[Pod], nodes: Sequence[KubeNode], *, is_behind_gateway: bool) -> Iterator[str]:
     """Yields the repair for a registry's refusal, and then a sentence for each pod that waits.
 
-    No step waits for a pod on a node that is down, so those pods are left out.
+    No step waits for a pod on a node that is down, so such a pod is left out.
     """
     down = {node.name for node in nodes if node.is_down}
     waiting = [(pod, _reason(pod)) for pod in pods if is_waiting(pod) and _node_of(pod) not in down]
@@ -31,7 +31,7 @@ def explain(pods: Sequence[Pod], nodes: Sequence[KubeNode], *, is_behind_gateway
 
 
 def is_a_refusal(message: str) -> bool:
-    """Whether a failed pull quotes the status 403. Each registry spells the status's phrase as it likes."""
+    """Tells whether a failed pull quotes the status 403. Each registry spells the status's phrase as it likes."""
     return "403 forbidden" in message.lower()
 
 

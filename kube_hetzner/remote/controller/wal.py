@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ETCD = Path("/var/lib/rancher/k3s/server/db/etcd")
-# A record has its kind in field 1, and its content in field 3. That of this kind has the commit index in field 3.
+# A record has its kind in field 1, and its content in field 3. A HardState's content has the commit index in field 3.
 HARD_STATE = 3
 
 
 def committed_entries(folder: Path = ETCD) -> int:
-    """A reset keeps only the committed entries. A member that etcd has dropped counts as having none."""
+    """Returns how many entries are committed, as a reset keeps no others. A member that etcd has dropped has none."""
     if (folder / "tombstone").exists():
         return 0
     # Each file repeats the state at its start, so the newest has the answer unless it has only just been begun.
@@ -36,7 +36,7 @@ def _commit_indexes(log: bytes) -> Iterator[int]:
 
 
 def _fields(message: bytes) -> tuple[dict[int, int], bytes]:
-    """The numbers of a protobuf message by their fields, and its one field of bytes. These messages have no others."""
+    """Returns a protobuf message's numbers by their fields, and its only field of bytes. It has no other fields."""
     numbers, content, offset = {}, b"", 0
     while offset < len(message):
         tag, offset = _varint(message, offset)

@@ -10,7 +10,7 @@ from ..values.manifests import identity_of
 
 
 def reboot_window(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    """A window beside `enabled: false` is only kept for later."""
+    """Refuses a window in which no node would reboot. A window beside `enabled: false` is only kept for later."""
     kured, path = settings.addons.kured, "addons.kured"
     if (kured.days or kured.start_time or kured.end_time) and "enabled" not in kured.model_fields_set:
         yield Problem(f"{path}.enabled", "is not set, so no node reboots in this window. Set it to true, or to false.")

@@ -62,7 +62,7 @@ def hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
                         f"{path}.{field}", f"is also that of {owners[getattr(host, field)]}. Give each its own."
                     )
             if switch := settings.network.vswitch:
-                first, last = switch.cidr[2], switch.cidr[-2]  # The gateway has the one before these.
+                first, last = switch.cidr[2], switch.cidr[-2]  # The gateway has the address before `first`.
                 if not first <= IPv4Address(host.private_address) <= last:
                     message = f"{host.private_address} is no free address of network.vswitch.cidr."
                     yield Problem(f"{path}.private_address", f"{message} Use one from {first} to {last}.")

@@ -15,7 +15,7 @@ MAX_EXTRA_RULES = 48  # A firewall holds 50, and SSH and ping take two.
 MAX_SOURCES, MAX_EFFECTIVE_RULES = 100, 500  # A rule counts once for each of its sources.
 ALL_OF_IPV4 = EVERYONE[0]
 SSH_PORT, API_PORT = 22, 6443
-# No packet from the internet has such a source. The first is that of carriers' NAT, and of VPNs such as Tailscale.
+# No packet from the internet has such a source. The first range is for carriers' NAT, and for VPNs like Tailscale.
 _NEVER_PUBLIC = [*map(IPv4Network, ["100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16"]), *PRIVATE_RANGES]
 
 

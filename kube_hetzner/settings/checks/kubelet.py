@@ -13,7 +13,7 @@ OUR_FLAGS = {"evictionHard": "eviction-hard", "kubeReserved": "kube-reserved", "
 
 
 def kubelet_clashes(layers: list[Mapping[str, Any]], files: Mapping[str, File]) -> Iterator[str]:
-    """`layers` are the `k3s_config`s of one pool's nodes, and `files` those of their `node_setup`."""
+    """Finds kubelet settings that clash. `layers` and `files` are one pool's `k3s_config`s and `node_setup` files."""
     given = {name: value for options in layers for name, value in flags(options, "kubelet-arg").items()}
     folders = (OWN_FOLDER + "/", given.get("config-dir", OWN_FOLDER).rstrip("/") + "/")
     for path, file in files.items():

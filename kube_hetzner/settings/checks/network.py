@@ -25,7 +25,7 @@ MAX_MASK_DIFFERENCE = 16  # The controller manager exits if the pods' range hold
 def check_ranges(
     network: ClusterNetwork, nodes: int, others: Mapping[str, IPv4Network], layers: Mapping[str, Mapping[str, Any]]
 ) -> Iterator[Problem]:
-    """`layers` are the `k3s_config`s that reach the control planes, by path."""
+    """Checks the network's ranges. `layers` are the `k3s_config`s that reach the control planes, by path."""
     own = {"pod_cidr": network.pod_cidr, "service_cidr": network.service_cidr}
     for (field, one), (other_field, other) in itertools.combinations({**own, **others}.items(), 2):
         if one.overlaps(other):

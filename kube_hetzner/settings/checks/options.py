@@ -41,19 +41,19 @@ def all_layers(settings: Settings, pools: Sequence[Pool]) -> Layers:
 
 
 def server_options(layers: Layers) -> dict[str, Option]:
-    """The value that stands for each option, which is that of the last layer."""
+    """Returns the value that stands for each option, which is the last layer's."""
     return {name: Option(f"{path}.{name}", value) for path, each in layers.items() for name, value in each.items()}
 
 
 def _as_text(value: object) -> str | None:
-    """None for an output, which is not known yet."""
+    """Returns a value as k3s reads it, or None for an output, which is not known yet."""
     if isinstance(value, Output) or value is None:
         return None
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def flags(options: Mapping[str, Any], option: str) -> dict[str, str]:
-    """Those of an option such as `kubelet-arg`, by name. An output is not known yet, and is left out."""
+    """Returns the flags of an option such as `kubelet-arg`, by name. An output is not known yet, and is left out."""
     arguments = (each.lstrip("-").partition("=") for each in as_list(options.get(option, [])) if isinstance(each, str))
     return {name: value for name, _, value in arguments}
 
@@ -98,7 +98,7 @@ def check_server_options(settings: K3sSettings, layers: Layers) -> Iterator[Prob
 
 
 def _implied_options(settings: K3sSettings) -> dict[str, tuple[str, object]]:
-    """The options that follow from settings which the user has given, each with its setting and its value."""
+    """Returns the options that follow from settings which the user has given, each with its setting and its value."""
     backups, implied = settings.backups, dict[str, tuple[str, object]]()
     if backups.schedule != Backups().schedule:
         implied["etcd-snapshot-schedule-cron"] = ("backups.schedule", backups.schedule)
@@ -129,7 +129,7 @@ def _check_oidc(layers: Layers) -> Iterator[Problem]:
 
 
 def _is_free_address(addresses: str, network: ClusterNetwork) -> bool:
-    """The range's first address is that of the API's own Service."""
+    """Tells whether a Service can get this address. The API's own Service has the range's first address."""
     try:
         address = ip_address(addresses.partition(",")[0].strip())
     except ValueError:

@@ -20,7 +20,7 @@ def check_registries(registries: Registries) -> Iterator[Problem]:
 
 
 def _check_login(login: RegistryAuth, path: str) -> Iterator[Problem]:
-    """containerd reads a password only beside a user name, and `auth` only where there is no user name."""
+    """Checks a login. containerd reads a password only beside a user name, and `auth` only without a user name."""
     has_name, has_password = login.username is not None, login.password not in (None, "")
     if login.auth is not None and (has_name or has_password):
         yield Problem(f"{path}.auth", "takes the place of username and password. Keep either it or those two.")

@@ -24,7 +24,7 @@ def paths(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
 
 
 def check_paths(settings: K3sSettings, of_pools: Mapping[str, NodeSetup]) -> Iterator[Problem]:
-    """`of_pools` has the set-up of each pool, by the path of its setting."""
+    """Checks the paths of the files. `of_pools` has the set-up of each pool, by the path of its setting."""
     registries = settings.registries
     has_registries = registries.mirrors or registries.configs or registries.embedded_mirror
     ours = _OUR_FILES | ({REGISTRIES_FILE: "Give its content in the setting registries"} if has_registries else {})
@@ -41,7 +41,7 @@ def check_paths(settings: K3sSettings, of_pools: Mapping[str, NodeSetup]) -> Ite
 
 
 def size(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    """A pool with no node counts as one, as the state holds its set-up too."""
+    """Checks the size of the set-up. A pool with no node counts as one node, as the state holds its set-up too."""
     shared = known_bytes(settings.node_setup)
     shares = {"node_setup": sum(shared * max(pool.static_nodes, 1) for pool in pools)}
     shares |= {f"{pool.path}.node_setup": known_bytes(pool.node_setup) * max(pool.static_nodes, 1) for pool in pools}

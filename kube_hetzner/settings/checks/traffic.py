@@ -22,7 +22,7 @@ ENTRY_POINTS = ("http", "https", "web", "websecure", "traefik", "metrics")
 
 
 def balancer_types(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    """A type beside `load_balancer: false` is only kept for later."""
+    """Refuses a type without `load_balancer`. A type beside `load_balancer: false` is only kept for later."""
     for path, front in (("api", settings.api), ("ingress", settings.ingress)):
         if front.load_balancer_type != Ingress().load_balancer_type and "load_balancer" not in front.model_fields_set:
             message = f"orders no load balancer by itself. Set {path}.load_balancer to true, or remove the type."
@@ -34,7 +34,7 @@ def ingress_nodes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
     unknown = [name for name in ingress.pools or [] if name not in names]
     for name in unknown:
         yield Problem("ingress.pools", f"there is no pool {name!r}. Use some of: {', '.join(names)}.")
-    # Without a load balancer, the address is that of a node, so the node must be a static one.
+    # Without a load balancer, the address is a node's own, so that node must be static.
     nodes = sum(pool.max_nodes if ingress.load_balancer else pool.static_nodes for pool in pools if pool.ingress)
     if not nodes and not unknown and (ingress.load_balancer or settings.addons.traefik.enabled):
         yield Problem(
@@ -81,7 +81,7 @@ def ingress_ports(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
 
 
 def _ports_in_use(settings: Settings, pools: Sequence[Pool]) -> dict[int, str]:
-    """What listens on the ingress nodes, by port."""
+    """Returns what listens on the ingress nodes, by port."""
     hosts = {name: host for pool in pools if pool.ingress for name, host in pool.hosts.items()}
     taken = {host.port: f"SSH on {name}" for name, host in hosts.items()} | NODE_PORTS
     if settings.api.load_balancer and pools[0].ingress:
@@ -94,7 +94,7 @@ def _ports_in_use(settings: Settings, pools: Sequence[Pool]) -> dict[int, str]:
 
 
 def host_ports(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    """Cilium ignores a host port in the range of node ports, and Traefik listens on host ports."""
+    """Refuses a port of Traefik's in the range of node ports, where Cilium ignores host ports."""
     if not (settings.network.cni == "cilium" and settings.addons.traefik.enabled):
         return
     ports = {f"target_ports.{name}": port for name, port in settings.ingress.target_ports}

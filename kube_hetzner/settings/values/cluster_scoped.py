@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# Kubernetes' own, and those of k3s and our add-ons. The API drops the namespace that any other such kind is given.
+# The kinds of Kubernetes, k3s and our add-ons. The API drops the namespace that any other such kind is given.
 _BY_GROUP = {
     "": "Namespace Node PersistentVolume",
     "admissionregistration.k8s.io": "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding "
@@ -26,7 +26,7 @@ _BY_GROUP = {
 
 
 def cluster_scoped_kinds(objects: Iterable[Mapping[str, Any]]) -> set[tuple[str, str]]:
-    """Returns each kind after its group, including those that the CustomResourceDefinitions among `objects` define."""
+    """Returns each kind after its group, with the kinds that CustomResourceDefinitions among `objects` define."""
     kinds = {(group, kind) for group, names in _BY_GROUP.items() for kind in names.split()}
     for thing in objects:
         match thing:

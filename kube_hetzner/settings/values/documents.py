@@ -84,7 +84,7 @@ def read_documents(content: bytes, loader: type[ManifestLoader]) -> list[Any]:
 
 
 def embeds_a_secret(value: object) -> bool:
-    """Whether there is a Kubernetes Secret with data at any depth, as in a chart's `extraObjects`."""
+    """Tells whether there is a Kubernetes Secret with data at any depth, as in a chart's `extraObjects`."""
     if isinstance(value, dict):
         is_one = (
             isinstance(kind := value.get("kind"), str) and kind == "Secret" and value.keys() & {"data", "stringData"}
@@ -94,7 +94,7 @@ def embeds_a_secret(value: object) -> bool:
 
 
 def _json_documents(content: bytes) -> list[Any]:
-    """Reads JSON objects one after another, as `jq` prints them. YAML has neither that nor all of JSON's escapes.
+    """Reads JSON objects one after another, as `jq` prints them. YAML has no such series, and lacks some escapes.
 
     It returns nothing for other content, and for JSON with a fault, whose line the YAML loader then names.
     """

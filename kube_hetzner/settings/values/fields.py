@@ -148,7 +148,7 @@ def _endpoint(value: str) -> str:
 
 
 def _k3s_token(value: str) -> str:
-    """Also takes the long form, which is in a control plane's token file."""
+    """Reads a token. It also takes the long form, which is in a control plane's token file."""
     if not (found := re.fullmatch(r"(?:K10[0-9a-f]{64}::server:)?([0-9a-f]{64})", value)):
         raise ValueError("is not a token of ours. Give the output k3s_token of the stack that made the snapshot.")
     return found[1]
@@ -175,7 +175,7 @@ def _port_range(value: str) -> str:
 
 
 def _quoted(example: str, *, of: Callable[[str], str]) -> PlainValidator:
-    """For what YAML would read as an octal number, or as one in base 60."""
+    """Asks for quotes around what YAML would read as a number in base 8 or 60."""
 
     def check(value: object) -> str:
         if isinstance(value, int):
@@ -210,14 +210,14 @@ def _between(least: int, most: int, what: str) -> AfterValidator:
 
 
 def _class_name(value: str) -> str:
-    """The CSI driver's chart writes it without quotes, so it must be what YAML reads as text."""
+    """Reads a class's name. The CSI driver's chart writes it without quotes, so YAML must read it as text."""
     pattern = rf"(?=[a-z].{{0,62}}$)(?!(y|n|yes|no|on|off|true|false|null)$){DNS_NAME}"
     expected = "a usable name. Use lower-case letters, digits and inner hyphens, from a letter on, as in fast-2"
     return matching(pattern, expected, lower=False)(value)
 
 
 def _volume_passphrase(value: str) -> str:
-    """cryptsetup reads it up to the first line break."""
+    """Reads a volume passphrase, of which cryptsetup takes only the first line."""
     passphrase = value.removeprefix("\ufeff").rstrip("\r\n")
     if not passphrase.strip():
         raise ValueError("is empty, and the driver would write plain volumes. Give one, or remove it for a random one.")

@@ -51,7 +51,7 @@ def _content(value: object, info: ValidationInfo) -> str | Output[str]:
 
 
 def _values(content: bytes) -> dict[str, Any]:
-    """Helm merges the documents of a file in their order."""
+    """Reads a file of values. Helm merges the documents of a file in their order."""
     values: dict[str, Any] = {}
     for document in read_documents(content, ValuesLoader):
         if not isinstance(document, dict):
@@ -61,7 +61,11 @@ def _values(content: bytes) -> dict[str, Any]:
 
 
 def _over_the_file(given: Any, info: ValidationInfo) -> Any:
-    """Nothing marks the secrets in a file, so every value is one. The top-level keys stay plain, for the preview."""
+    """Merges values over a file's values.
+
+    Nothing marks the secrets in a file, so every value counts as a secret. The top-level keys stay plain, for the
+    preview.
+    """
     path = info.data.get("values_file")
     if not (in_file := path and from_file(path, info, _values)):
         return given
@@ -69,7 +73,7 @@ def _over_the_file(given: Any, info: ValidationInfo) -> Any:
     def secret_over(key: str) -> Output[Any]:
         return Output.secret(given[key]).apply(lambda known: merged(in_file[key], known))
 
-    # Pulumi's Kubernetes plugin takes a mapping of the kind Secret for one, and then keeps only its data secret.
+    # Pulumi's Kubernetes plugin takes a mapping of the kind Secret for a Secret, and then keeps only its data secret.
     if isinstance(given, Output) or "kind" in in_file.keys() | given.keys():
         return Output.secret(given).apply(lambda known: merged(in_file, known))
     return given | {key: secret_over(key) if key in given else Output.secret(value) for key, value in in_file.items()}

@@ -52,12 +52,12 @@ def admits_any_pod(taints: Iterable[Taint]) -> bool:
 
 
 def permanent_taints(taints: Iterable[Taint]) -> str:
-    """Those that a running node must have, as the scripts read them."""
+    """Returns the taints that a running node must have, as the scripts read them."""
     return " ".join(sorted(str(taint) for taint in taints if not taint.is_for_startup))
 
 
 def admits_coredns(taints: Iterable[Taint]) -> bool:
-    """k3s gives CoreDNS two tolerations, and no setting adds another."""
+    """Tells whether CoreDNS tolerates these taints. k3s gives CoreDNS two tolerations, and no setting adds another."""
     return all(
         not taint.keeps_pods_off
         or taint.key == "CriticalAddonsOnly"
@@ -77,7 +77,7 @@ _value = matching(rf"(?a)({_NAME})?", f"a Kubernetes label value. {_RULE} charac
 
 
 def _hcloud_key(value: str) -> str:
-    """Hetzner's rules for labels are those of Kubernetes."""
+    """Reads the key of a label, for which Hetzner has the same rules as Kubernetes."""
     if taken := re.match(r"((.*\.)?hetzner\.cloud|hcloud|hcloud-ccm)/", value):
         raise ValueError(f"the prefix {taken[0]} is reserved. Use another.")
     return _key(value)

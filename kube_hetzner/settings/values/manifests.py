@@ -47,20 +47,20 @@ class Identity(NamedTuple):
 class Manifest:
     objects: Sequence[Mapping[str, Any]]
     is_secret: bool
-    # It has one of these two.
+    # A manifest has either of the next two fields.
     text: str = ""
     file: str = ""
 
 
 def identity_of(thing: Mapping[str, Any]) -> Identity:
     metadata, group = thing["metadata"], thing["apiVersion"].rpartition("/")[0]
-    # An object with no namespace goes to `default`, so naming that one must not make it another object.
+    # An object with no namespace goes to `default`, so naming `default` must not make it another object.
     namespace = metadata.get("namespace") or ""
     return Identity(group, thing["kind"], "" if namespace == "default" else namespace, metadata["name"])
 
 
 def is_inline(value: object) -> bool:
-    """Whether the value is meant as the objects themselves, and not as the settings of a file."""
+    """Tells whether the value is meant as the objects themselves, and not as the settings of a file."""
     return not isinstance(value, Mapping) or "kind" in value or "apiVersion" in value
 
 
@@ -75,7 +75,7 @@ def read_inline(value: object) -> Manifest:
 
 
 def read_objects(content: bytes, namespace: str | None = None) -> list[dict[str, Any]]:
-    """`namespace` is for the objects that name none."""
+    """Reads the objects of a manifest. `namespace` is for the objects that name none."""
     objects = [*_unlisted(read_documents(content, ManifestLoader))]
     if not objects:
         raise ValueError("holds no object. Add one, or remove it.")
@@ -93,7 +93,7 @@ def read_objects(content: bytes, namespace: str | None = None) -> list[dict[str,
 
 
 def _unlisted(documents: Sequence[Any]) -> Iterator[Any]:
-    """Yields the objects of any kind of list. Those of a typed list, such as a SecretList, need not name their kind."""
+    """Yields the objects of any list. The items of a typed list, such as a SecretList, need not name their kind."""
     for document in documents:
         kind = document.get("kind") if isinstance(document, dict) else None
         if isinstance(kind, str) and kind.endswith("List") and isinstance(document.get("items", ""), list | None):

@@ -34,7 +34,7 @@ def holds_a_secret(value: object) -> bool:
 
 
 def verbatim(value: object) -> str:
-    """YAML reads `tier: 1` and `spot: true` as a number and a boolean, where the user meant text."""
+    """Reads text, even where YAML has made a number of `tier: 1`, or a boolean of `spot: true`."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -64,14 +64,14 @@ def plain(check: Callable[[str], Any]) -> PlainValidator:
 
 
 def deferrable(check: Callable[[str], str], read: Callable[[object], str] = text) -> PlainValidator:
-    """Like `plain`, for a setting that may also be a Pulumi output or a secret."""
+    """Does what `plain` does, for a setting that may also be a Pulumi output or a secret."""
     return PlainValidator(lambda value, info: check_when_known(value, info, check, read))
 
 
 def check_when_known(
     value: object, info: ValidationInfo, check: Callable[[str], str], read: Callable[[object], str] = text
 ) -> str | Output[str]:
-    """Text is checked now, and a Pulumi output once it has a value. A secret becomes an output."""
+    """Checks text now, and a Pulumi output once it has a value. A secret becomes an output."""
     setting = str(info.field_name)
 
     def later(known: object) -> str:

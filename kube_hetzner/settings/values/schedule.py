@@ -14,7 +14,7 @@ class _Field(NamedTuple):
     names: str = ""
 
     def takes(self, item: str) -> bool:
-        """One item of a list: a star, a value or a range, with or without a step."""
+        """Tells whether this is an item of a list: a star, a value or a range, with or without a step."""
         numbers = {name: str(number) for number, name in enumerate(self.names.split(), self.lowest)}
         item = re.sub("[a-z]+", lambda name: numbers.get(name[0], name[0]), item.lower())
         if not (parts := re.fullmatch(r"(?:[*?]|(\d{1,9})(?:-(\d{1,9}))?)(?:/(\d{1,9}))?", item, re.ASCII)):

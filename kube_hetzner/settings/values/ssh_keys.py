@@ -36,7 +36,7 @@ def public_key(value: str) -> str:
 
 
 def host_key(value: str) -> str:
-    """Also takes a line of ssh-keyscan, which starts with the host."""
+    """Reads a host key. It also takes a line of ssh-keyscan, which starts with the host."""
     found = re.search(r"(?<!\S)(ssh|ecdsa)-\S+ AAAA\S+", value)
     key = found[0] if found and len(value.splitlines()) == 1 else value
     if key.startswith("ssh-rsa"):

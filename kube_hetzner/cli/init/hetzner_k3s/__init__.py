@@ -22,7 +22,7 @@ _ONLY_IN_PROD = ("node_pools", "api", "ingress", "backups", "protect", "protect_
 
 
 def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[NewStack]:
-    """prod is the cluster that the file describes, and dev is one server with the same software and firewall."""
+    """Returns two stacks: prod is the file's cluster, and dev is one server with the same software and firewall."""
     new = Conversion(old)
     carry_pools(old.top, new)
     carry_networking(old.top, new)

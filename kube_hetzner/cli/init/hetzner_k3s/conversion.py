@@ -1,4 +1,4 @@
-"""Collects our settings, each with its place in the old file, and leaves out those that the library refuses."""
+"""Collects our settings, each with its place in the old file, and leaves out the settings that the library refuses."""
 
 import json
 import re
@@ -33,7 +33,7 @@ class _Carried(NamedTuple):
     value: Any
     origin: str
     is_item: bool  # Whether it is one item of the list at that path.
-    is_needed: bool  # Whether the cluster would be another one, or more open, without it.
+    is_needed: bool  # Whether the cluster would be different, or more open, without it.
 
 
 class Conversion:
@@ -44,7 +44,7 @@ class Conversion:
         self.to_do: list[Paragraph] = []
 
     def put(self, path: str | Sequence[str], value: Any, origin: str, *, needed: bool = False) -> None:
-        """An empty text is no value. A path with a key of the user's, which may hold dots, is given in parts."""
+        """Carries over any value but empty text. Give a path in parts if a user's key in it may hold dots."""
         if value != "" or not isinstance(path, str):
             self._carry(_Carried(_parts(path), value, origin, False, needed))
 
@@ -52,7 +52,7 @@ class Conversion:
         self._carry(_Carried(_parts(path), item, origin, True, False))
 
     def is_free_of_secrets(self, text: str, origin: str) -> bool:
-        """For free text, such as a command. If it is not, it is listed as left out."""
+        """Tells whether free text, such as a command, seems to hold no secret. Other text is listed as left out."""
         if looks_secret := bool(_LOOKS_SECRET.search(text)):
             self._old.top.tell(origin, _SECRET)
         return not looks_secret
@@ -91,7 +91,7 @@ class Conversion:
             self._old.top.tell(carried.origin, _SECRET)
 
     def _settings(self) -> tuple[dict[str, Any], list[str]]:
-        """Also returns the path of each carried value, as a problem with it would be given."""
+        """Returns the settings, and the path of each carried value, as a problem with it would be given."""
         settings: dict[str, Any] = {}
         paths = []
         for (*sections, key), value, _, is_item, _ in self._carried:
@@ -103,7 +103,7 @@ class Conversion:
         return settings, paths
 
     def _blamed(self, problem: Problem, paths: Sequence[str]) -> list[_Carried]:
-        """The value that holds the place of the problem, or else all those that are in that place."""
+        """Returns the value that holds the place of the problem, or else all the values in that place."""
         pairs = list(zip(paths, self._carried, strict=True))
         exact = [each for path, each in pairs if path == problem.path]
         around = [each for path, each in pairs if _is_in(problem.path, path)]

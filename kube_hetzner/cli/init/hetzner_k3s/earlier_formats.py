@@ -25,7 +25,7 @@ _ADDONS = {
 
 
 def bring_up_to_date(values: dict[str, Any]) -> dict[str, str]:
-    """Changes `values`. Returns the path that the file has for each new one, so that messages can name it."""
+    """Brings `values` into the newest format. Returns the file's own path for each moved key, for messages."""
     if "networking" not in values and not values.keys().isdisjoint(_OF_VERSION_1):
         _state_the_defaults_of_version_1(values)
     typed = _move(values, _OF_VERSION_1 | _OF_ANY_POOL | _ADDONS, "")
@@ -45,7 +45,7 @@ def _state_the_defaults_of_version_1(values: dict[str, Any]) -> None:
 
 
 def _move(values: Any, moves: dict[str, str], place: str) -> dict[str, str]:
-    """A key stays if its new place is taken, and is then listed as one that was not carried over."""
+    """Moves a key to its new place. If that place is taken, the key stays, and is listed as not carried over."""
     typed = {}
     for old, new in moves.items():
         if isinstance(values, dict) and values.get(old) is not None and _put(values, new, values[old]):

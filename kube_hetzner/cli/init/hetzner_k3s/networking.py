@@ -65,7 +65,7 @@ def has_public_nodes(top: Part) -> bool:
 
 
 def _carry_access(top: Part, networking: Part, new: Conversion) -> None:
-    """The new cluster is never open to an address that the old file keeps out."""
+    """Carries over who may connect. The new cluster is never open to an address that the old file keeps out."""
     allowed, ssh = networking.section("allowed_networks"), networking.section("ssh")
     is_private = has_public_nodes(top) and ssh.flag("use_private_ip", False)
     if is_private:

@@ -29,7 +29,7 @@ _OWN_NETWORK = (
 
 
 def carry_setup(top: Part, pools: Mapping[str, Part], autoscaled: Collection[str], new: Conversion) -> None:
-    """There, a pool's list takes the place of the cluster's. Here it would come on top, so each pool gets its own."""
+    """Gives each pool its own set-up, as a pool's list replaces the cluster's in the old tool, and adds to it here."""
     for key, setting in _SETTINGS.items():
         top.ignore(key)
         sources = {path: _sources(top, pool, key, is_autoscaled=path in autoscaled) for path, pool in pools.items()}

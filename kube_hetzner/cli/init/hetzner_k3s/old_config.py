@@ -19,7 +19,7 @@ class Part:
     """A mapping in the file. A key without a value counts as not there."""
 
     def __init__(self, file: Path, place: str, values: dict[str, Any], as_typed: Mapping[str, str]) -> None:
-        """`as_typed` has the paths that a file of an earlier release spells in another way."""
+        """Holds a part of the old file. `as_typed` has the paths that an earlier format spells differently."""
         self._file, self.place, self._as_typed = file, place, as_typed
         self._values = {key: value for key, value in values.items() if value is not None}
         self._read: set[str] = set()
@@ -61,11 +61,11 @@ class Part:
             self.refuse(key, "must be true or false.")
 
     def ignore(self, *keys: str) -> None:
-        """For keys that say nothing about the cluster."""
+        """Passes over keys that say nothing about the cluster."""
         self._read.update(keys)
 
     def leave_out(self, key: str, reason: str, *, unless: bool | str = "") -> None:
-        """`unless` is the value with which nothing is lost."""
+        """Lists a key as left out, unless it has the value `unless`, with which nothing is lost."""
         if key in self:
             value = self.flag(key, unless) if isinstance(unless, bool) else self._take(key, "")
             if str(value) != str(unless) and value not in ([], {}):
@@ -120,7 +120,7 @@ class OldConfig:
         self.secrets = set(_secrets(values))
 
     def left_out(self) -> list[str]:
-        """A sentence for each reason, after the settings to which it applies."""
+        """Returns a sentence for each reason, after the settings to which it applies."""
         paths: dict[str, list[str]] = {}
         for path, reason in self.top.reasons():
             paths.setdefault(reason, []).append(path)

@@ -38,7 +38,7 @@ def carry_k3s(top: Part, new: Conversion) -> None:
 
 
 def carry_addons(top: Part, new: Conversion) -> None:
-    """Where the two tools differ in what they install by default, the new cluster gets what the old one has."""
+    """Carries the add-ons over. Where the two tools' defaults differ, the new cluster gets what the old cluster has."""
     addons = top.section("addons")
     for key, ours in {"cloud_controller_manager": "ccm", "csi_driver": "csi"}.items():
         if not addons.section(key).flag("enabled", True):
@@ -122,6 +122,9 @@ def carry_backups(top: Part, new: Conversion) -> None:
 
 
 def _set_in_bucket(key: str, value: str, *flags: str) -> str:
-    """Without a value, Pulumi asks for one. That serves for one that was in the environment, or that holds a login."""
+    """Returns the command that sets a setting of the bucket.
+
+    Without a value, Pulumi asks for it. This suits a value that was in the environment, or that holds a login.
+    """
     words = ["pulumi", "config", "set", "--stack", "prod", *flags, "--path", f"backups.s3.{key}"]
     return shlex.join([*words, value] if re.fullmatch(r"\w[-\w.:/]*", value) else words)

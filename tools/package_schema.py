@@ -1,7 +1,6 @@
 """The schema of the Pulumi package, from which Pulumi writes an SDK for each language."""
 
 import inspect
-import re
 import types
 import typing
 from typing import Any
@@ -10,13 +9,13 @@ from kube_hetzner.access.base import Access
 from kube_hetzner.common.names import camel_case
 from kube_hetzner.components.base import EXPORTS, Cluster
 from kube_hetzner.components.cluster import K3sCluster
-from kube_hetzner.components.node_details import NodeDetails, SshEndpoint
 from kube_hetzner.settings.model import Settings
+from kube_hetzner.settings.secrecy import SECRET_NAMES
 from kube_hetzner.settings.section import Section
+from kube_hetzner.state.nodes import NodeDetails, SshEndpoint
 
 from .definitions import ANY, STRING, description_of, map_of, reference_to, settings_of, token_of
 
-_SECRET_SETTING = r".*(token|password|passphrase|private_key|access_key|secret_key)"
 _VERSIONED: dict[str, Any] = {"respectSchemaVersion": True}
 # Pulumi's own choice for a local SDK, but without the last hyphen, which the Go package's folder lacks.
 _GO_IMPORT_PATH = {"importBasePath": "example.com/pulumi-kube-hetzner/sdk/go/kubehetzner"}
@@ -27,7 +26,7 @@ _STACK_OUTPUTS = map_of(ANY) | {
 
 
 def package_schema() -> dict[str, Any]:
-    """The plugin adds the version."""
+    """Returns the schema without its version, which the plugin adds."""
     definitions = {token_of(each): _results(each, typing.get_type_hints(each)) for each in (NodeDetails, SshEndpoint)}
     hints = inspect.get_annotations(Access) | inspect.get_annotations(Cluster)
     outputs = _results(K3sCluster, {name: typing.get_args(hints[name])[0] for name in EXPORTS})
@@ -49,12 +48,15 @@ def package_schema() -> dict[str, Any]:
 
 
 def _settings(section: type[Section], definitions: dict[str, Any]) -> dict[str, Any]:
-    """A default is only in the description. An SDK would send it, and a `count` that is given rules out `autoscale`."""
+    """Returns a section's type.
+
+    A default is only in the description, as an SDK would send it, and a `count` that is given rules out `autoscale`.
+    """
     properties, required = {}, []
     for setting in settings_of(section):
         if inner := setting.kind.section:
             definitions[token_of(inner)] = _settings(inner, definitions)
-        secrecy = {"secret": True} if re.fullmatch(_SECRET_SETTING, setting.name) else {}
+        secrecy = {"secret": True} if setting.name in SECRET_NAMES and not inner else {}
         properties[camel_case(setting.name)] = {"description": setting.tooltip, **setting.kind.package, **secrecy}
         required += [camel_case(setting.name)] if setting.info.is_required() else []
     return {"type": "object", "properties": properties, "required": required}

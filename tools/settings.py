@@ -13,7 +13,7 @@ from kube_hetzner.common.names import camel_case
 from kube_hetzner.settings import model
 from kube_hetzner.settings.section import Section
 
-from .definitions import TEXT, args_name, sections, settings_of
+from .definitions import PUBLIC_NAMES, TEXT, args_name, sections, settings_of
 from .package_schema import package_schema
 
 ROOT = Path(__file__).parents[1]
@@ -33,9 +33,10 @@ Untyped = Mapping[str, Never]
 
 
 def args() -> str:
-    """Each class is flat, since a TypedDict cannot narrow a field of its base."""
+    """Returns the text of `args.py`. Its classes have no bases, since a TypedDict cannot narrow a base's field."""
     lines = [ARGS_HEAD]
-    for section in sections():
+    held = {setting.kind.section for section in sections() for setting in settings_of(section)}
+    for section in (each for each in sections() if each in held or each.__name__ in PUBLIC_NAMES):
         lines.append(f"class {args_name(section)}(TypedDict, total=False):")
         for setting in settings_of(section):
             hint = f"Required[{setting.kind.python}]" if setting.info.is_required() else setting.kind.python
@@ -46,7 +47,7 @@ def args() -> str:
 
 
 def schema() -> str:
-    """For a stack file. Either spelling of a key is known, and the program does the finer checks."""
+    """Returns the schema of a stack file. Either spelling of a key is known, and the program does the finer checks."""
     definitions: dict[str, Any] = {}
 
     def properties(section: type[Section], prefix: str = "") -> dict[str, Any]:
@@ -68,7 +69,7 @@ def schema() -> str:
 
 
 def dump(value: Any, indent: str = "") -> str:
-    """JSON with a line for each setting."""
+    """Returns JSON with a line for each setting."""
     if not isinstance(value, dict) or _is_a_setting(value):
         return json.dumps(value)
     lines = ",\n".join(f"{indent}  {json.dumps(key)}: {dump(item, indent + '  ')}" for key, item in value.items())
@@ -80,7 +81,7 @@ def _is_a_setting(entry: dict[str, Any]) -> bool:
 
 
 def table(section: type[Section], shown: set[tuple[type, str]], prefix: str = "") -> Iterator[str]:
-    """A setting that several sections share has one row, where it first appears."""
+    """Yields a section's rows. A setting that several sections share has one row, where it first appears."""
     for setting in settings_of(section):
         if (setting.owner, setting.name) in shown:
             continue

@@ -3,31 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-CONTROL_PLANE, WORKER, GATEWAY = "control-plane", "worker", "gateway"
-
-
-@dataclass(frozen=True)
-class Login:
-    address: str
-    port: int = 22
-    user: str = "root"
-    private_key: str | None = field(default=None, repr=False)  # None leaves it to the SSH agent.
-    passphrase: str | None = field(default=None, repr=False)
-    bastion: Login | None = None
-    host_key: str | None = None  # Only for a machine that the output `known_hosts` lacks.
+from ..common.names import CONTROL_PLANE
+from ..remote.ssh import Login
 
 
 @dataclass(frozen=True)
-class Machine:
+class ClusterMachine:
     key: str  # What users call it: POOL-INDEX, or else its name.
     name: str  # Of its Node and its server.
     role: str
     login: Login | None  # None for an autoscaled node whose host key is not known, or a server with no address yet.
     private_ip: str = ""
     server_id: int | None = None  # None for a machine of the user's own.
-    urn: str | None = None  # Of its server, if Pulumi made that.
+    urn: str | None = None  # Of its server, if Pulumi made the server.
 
     @property
     def is_control_plane(self) -> bool:
@@ -39,19 +29,19 @@ class Machine:
 
     @property
     def target(self) -> int | str:
-        """What a load balancer knows it by."""
+        """Returns what a load balancer knows the machine by."""
         return self.server_id or self.private_ip
 
     @property
     def unit(self) -> str:
-        """Its k3s service in systemd."""
+        """Returns the name of the machine's k3s service in systemd."""
         return "k3s" if self.is_control_plane else "k3s-agent"
 
     def as_root(self, *command: str) -> list[str]:
-        return [*(["sudo", "-n"] if self.login and self.login.user != "root" else []), *command]
+        return self.login.as_root(*command) if self.login else [*command]
 
 
-def keys_of(machines: Sequence[Machine]) -> str:
-    """Their keys, for a sentence."""
+def keys_of(machines: Sequence[ClusterMachine]) -> str:
+    """Returns the machines' keys, joined for a sentence."""
     *others, last = [machine.key for machine in machines]
     return f"{', '.join(others)} and {last}" if others else last

@@ -11,9 +11,8 @@ from ..access.connection import admin_kubeconfig, in_cluster
 from ..engine.outputs import after
 from ..k3s.installation import StartedCluster
 from ..k3s.steps import distinct_lines
-from .node_details import NodeDetails
-
-BOOTSTRAP_TYPE = "kube-hetzner:index:K3sBootstrap"
+from ..state.names import BOOTSTRAP_TYPE as BOOTSTRAP_TYPE
+from ..state.nodes import NodeDetails
 
 EXPORTS = (
     "kubeconfig",
@@ -75,7 +74,7 @@ class Cluster(Access):
 
     @property
     def resource_options(self) -> ResourceOptions:
-        """The options for your own Kubernetes resources.
+        """Returns the options for your own Kubernetes resources.
 
         They set the cluster's provider. They also skip a resource's deletion when the cluster is deleted too, so that a
         dead cluster blocks no destroy.

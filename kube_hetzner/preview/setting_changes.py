@@ -82,8 +82,12 @@ _EFFECTS = [
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),
     Effect("hcloud_token", "the add-ons that read it restart"),
     Effect(r"restore\b.*", "it has no effect unless the cluster is rebuilt"),
-    Effect(".*", _QUIET),
+    Effect(r"(POOL\.)?max_unavailable|drain_(force|timeout)|protect(_at_hetzner)?|hcloud_labels\..*", _QUIET),
+    Effect(r"k3s_download_url|cloud_provider", _QUIET),
+    Effect(r"POOL\.(address|private_address|port|user|host_key|private_key|passphrase|bastion\b.*)", _QUIET),
 ]
+# After a downgrade, the record may hold a setting that only the newer release has.
+_OF_UNLISTED = Effect("", "this release does not know that setting")
 _KEPT_WHEN_DROPPED = {
     "k3s_version": "the cluster keeps the version that it runs",
     "server_type": "the pool keeps its type",
@@ -92,7 +96,7 @@ _KEPT_WHEN_DROPPED = {
 
 
 def describe_changes(old: Record, new: Record, nodes: Mapping[str, Sequence[str]], outlook: Outlook) -> list[Change]:
-    """`nodes` has the nodes of each pool or host, by its path."""
+    """Returns a sentence for each change. `nodes` has the nodes of each pool or host, by its path."""
     changes: list[Change] = []
     groups: list[str] = []
     for path in sorted({*old, *new}):
@@ -143,12 +147,12 @@ def _effect(
     elif setting == "POOL.taints" and _evicting(now) - _evicting(before):
         effect = Effect("", "this evicts every pod on {nodes} that does not tolerate it", True)
     else:
-        effect = next(each for each in _EFFECTS if re.fullmatch(each.pattern, setting, re.DOTALL))
+        effect = next((each for each in _EFFECTS if re.fullmatch(each.pattern, setting, re.DOTALL)), _OF_UNLISTED)
     return effect._replace(text=effect.text.format(nodes=listed(touched) or "no node"))
 
 
 def _known_effect(setting: str, pool: str, touched: Sequence[str], outlook: Outlook) -> Effect | None:
-    """The effect of a setting that only the servers and the version which the cluster has can tell."""
+    """Returns the effect of a setting that only the servers and the version which the cluster has can tell."""
     replaced, resized, added = (
         listed([node for node in touched if node in nodes])
         for nodes in (outlook.replaced, outlook.resized, outlook.added)

@@ -14,15 +14,14 @@ from ..engine.scope import Scope
 from ..engine.sdk import is_known, value_of
 from ..engine.stashes import record
 from ..settings.model import File
+from ..settings.secrecy import may_be_secret
 from ..settings.section import Section
 from ..settings.values.kubernetes import Taint
 from ..settings.values.manifests import Manifest
+from ..state.names import SETTINGS
 from .setting_changes import ABSENT, SECRET, Outlook, Record, Value, describe_changes
 
 MAX_SHOWN = 60
-# The names of settings, k3s options and chart values that are never shown, even when they were not given as secrets.
-_CREDENTIAL = r"(?i).*(token|password|passphrase|secret|private.?key|access.?key|api.?key).*|(vpn-)?auth"
-STASH = "settings"
 
 
 class SettingsDiff(NamedTuple):
@@ -34,7 +33,7 @@ class SettingsDiff(NamedTuple):
         return [change.path for change in describe_changes(self.old, self.new, {}, Outlook())]
 
     def tell(self, scope: Scope, nodes: Mapping[str, Sequence[str]], outlook: Outlook) -> None:
-        """`nodes` are those of each pool or host, by its path."""
+        """Logs the changes. `nodes` has the nodes of each pool or host, by its path."""
         if not (changes := describe_changes(self.old, self.new, nodes, outlook)):
             return
         say = pulumi.log.warn if any(change.is_disruptive for change in changes) else pulumi.log.info
@@ -49,21 +48,21 @@ class SettingsDiff(NamedTuple):
 
 
 async def compare_settings(scope: Scope, settings: Section) -> SettingsDiff:
-    """It is empty until one `up` has ended."""
-    old = scope.stored.last_record(scope.name(STASH))
+    """Compares the settings with their record. The result is empty until an `up` has ended."""
+    old = scope.stored.last_record(scope.name(SETTINGS))
     return SettingsDiff({}, {}) if old is None else SettingsDiff(old, await record_of(settings))
 
 
 def record_settings(scope: Scope, settings: Section, after: Sequence[Resource]) -> None:
-    record(scope, STASH, Output.secret(in_background(record_of(settings))), after=after)
+    record(scope, SETTINGS, Output.secret(in_background(record_of(settings))), after=after)
 
 
 async def record_of(settings: Section) -> Record:
-    """Only what differs from its default, so that a release which adds a setting changes no record."""
+    """Records only what differs from its default, so that a release which adds a setting changes no record."""
     values: dict[str, Value] = {}
 
     async def walk(path: str, name: str, value: Any, default: Any, *, hidden: bool) -> None:
-        hidden = hidden or bool(re.fullmatch(_CREDENTIAL, name) and not isinstance(value, Section | Mapping | bool))
+        hidden = hidden or (may_be_secret(name) and not isinstance(value, Section | Mapping | bool))
         if isinstance(value, Output) and await is_known(value) and not await value.is_secret():
             value = await value_of(value)
         if isinstance(value, Section):
@@ -97,7 +96,7 @@ async def _show(value: Any, name: str, *, hidden: bool) -> tuple[str, Any]:
             key: item for key, item in sorted(dict(value).items(), key=lambda pair: str(pair[0])) if item is not None
         }
         parts = {
-            str(key): await _show(item, str(key), hidden=hidden or bool(re.fullmatch(_CREDENTIAL, str(key))))
+            str(key): await _show(item, str(key), hidden=hidden or may_be_secret(str(key)))
             for key, item in items.items()
         }
         shown = "{" + ", ".join(f"{key}: {part[0]}" for key, part in parts.items()) + "}"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
+from ..common.names import CONTROL_PLANE as CONTROL_PLANE
 from .k3s_options import K3sConfig
 from .section import Section
 from .values import fields as f
@@ -12,7 +13,6 @@ from .values.files import FROM_ITS_FILE, ChartValues, FileContent, from_file
 from .values.kubernetes import Annotations, HcloudLabels, Labels, Taints
 from .values.manifests import Manifest, is_inline, read_inline, read_objects
 
-CONTROL_PLANE = "control-plane"
 EVERYONE = ["0.0.0.0/0", "::/0"]
 CLOUD_MTU, VSWITCH_MTU = 1450, 1400
 
@@ -94,7 +94,7 @@ class Autoscale(Section):
     servers and load balancers."""
 
 
-class Login(Section):
+class MachineLogin(Section):
     host_key: f.HostKey
     """This host's public SSH host key, which must be Ed25519 or ECDSA."""
     port: f.Port = 22
@@ -107,7 +107,7 @@ class Login(Section):
     """The passphrase of the SSH private key, if it is encrypted."""
 
 
-class DedicatedHost(Login):
+class DedicatedHost(MachineLogin):
     address: f.Ipv4
     """The public IPv4 address at which Pulumi reaches this host over SSH."""
     private_address: f.PlainIpv4
@@ -540,7 +540,7 @@ class K3sSettings(Section):
 
     @property
     def protection(self) -> bool | None:
-        """As a resource option, where False would lift the protection that a parent gives."""
+        """Returns `protect` as a resource option, where False would lift the protection that a parent gives."""
         return self.protect or None
 
 
@@ -592,7 +592,7 @@ class Settings(K3sSettings):
     afterwards, is refused."""
 
 
-class SshLogin(Login):
+class SshLogin(MachineLogin):
     address: f.Host
     """The host name or IP address at which Pulumi reaches this host over SSH."""
 

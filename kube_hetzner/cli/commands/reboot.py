@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 import click
 
+from ...common.names import GATEWAY
+from ...remote.controller.decisions import survives_a_restart
 from ..diagnosis.facts import DELETED, OFF, Condition, Survey
 from ..inspection import Inspection
-from ..machines import GATEWAY, Machine, keys_of
+from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
-from ..stack.cluster import Cluster, find
-from ..stack.ssh import NoAnswer, Ssh, open_ssh
+from ..stack.cluster import StoredCluster, find
+from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh
 from ..stack.unfinished import as_far_as_built
 from ..survey.cloud import hetzner_api
 from ..survey.gathering import QUICK, THOROUGH, inspect, survey
@@ -21,14 +23,14 @@ from ..survey.gathering import QUICK, THOROUGH, inspect, survey
 BOOT_SECONDS = 900  # Hetzner has taken 15 minutes to boot a server.
 
 
-def reboot_nodes(cluster: Cluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
-    """With no names, it reboots every node that runs."""
+def reboot_nodes(cluster: StoredCluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
+    """Reboots the named nodes, or with no names every node that runs."""
     cluster = as_far_as_built(cluster)
     with open_ssh(cluster.stack) as ssh:
         found = survey(cluster, ssh, THOROUGH)
         chosen = choose(found, names)
         reboots = Reboots(cluster, ssh, drain_timeout, force, yes)
-        # These go first and together, since each control plane may need the others to become ready.
+        # Servers that are off go first and together, since each control plane may need the others to become ready.
         off = [each.machine for each in chosen if each.server == OFF]
         if off:
             reboots.power_on(off)
@@ -58,14 +60,14 @@ def check_reboot(condition: Condition, found: Survey, *, force: bool) -> None:
     """Raises unless the machine may go down now."""
     machine, members = condition.machine, found.members
     # With one or two members, any reboot pauses the API, and there is no better time than when all are healthy.
-    if members.get(machine.name) and len(members) > 2 and found.may_fail == 0:
+    if members.get(machine.name) and survives_a_restart(len(members)) and found.may_fail == 0:
         down = [each.machine.key for each in found.control_planes if not members.get(each.machine.name, True)]
         raise CommandError(
             f"without {machine.key}, etcd would lose its quorum, as {' and '.join(down) or 'another member'} is down. "
             "Repair that first, as `kube-hetzner status` says."
         )
     if condition.inspection is None and machine.server_id is None:
-        raise NoAnswer(machine, condition.silence)
+        raise NoSshAnswer(machine, condition.silence)
     if found.has_quorum and not any(each.inspection for each in found.conditions):
         raise CommandError("the cluster runs, and no node answers over SSH. Check firewall.ssh_sources.")
     if _drainer(found, machine) is None and not (machine.is_control_plane or machine.role == GATEWAY or force):
@@ -90,13 +92,13 @@ def confirm_reset(condition: Condition) -> None:
 
 @dataclass(frozen=True)
 class Reboots:
-    cluster: Cluster
-    ssh: Ssh
+    cluster: StoredCluster
+    ssh: ClusterSsh
     drain_timeout: int
     force: bool
     yes: bool
 
-    def power_on(self, machines: Sequence[Machine]) -> None:
+    def power_on(self, machines: Sequence[ClusterMachine]) -> None:
         say(f"Powering on {keys_of(machines)}.")
         for machine in machines:
             hetzner_api(self.cluster).act(f"servers/{machine.server_id}/actions/poweron", None)
@@ -104,7 +106,7 @@ class Reboots:
             if machine.login:
                 self._await_return(machine, None)
 
-    def reboot(self, machine: Machine, found: Survey) -> None:
+    def reboot(self, machine: ClusterMachine, found: Survey) -> None:
         condition = found.of(machine)
         if condition is None:
             say(f"The autoscaler has taken {machine.key} away meanwhile.")
@@ -113,7 +115,7 @@ class Reboots:
         if not self.yes:
             confirm_reset(condition)
         drainer, target = _drainer(found, machine), {"target": machine.name}
-        if machine.is_control_plane and len(found.members) <= 2:
+        if machine.is_control_plane and not survives_a_restart(len(found.members)):
             say(f"etcd has no member to spare, so the API is down while {machine.key} reboots.")
         # The pods of a cluster's only node have nowhere to go.
         if drainer and condition.node and sum(each.node is not None for each in found.conditions) > 1:
@@ -130,7 +132,7 @@ class Reboots:
         if drainer and condition.node:
             self.ssh.run(drainer, "reopen", target, failure=stays_cordoned)
 
-    def _await_return(self, machine: Machine, before: Inspection | None, *, has_api: bool = True) -> None:
+    def _await_return(self, machine: ClusterMachine, before: Inspection | None, *, has_api: bool = True) -> None:
         say(f"Waiting for {machine.key} to boot.")
         deadline = time.monotonic() + BOOT_SECONDS
         while not self._has_booted(machine, before):
@@ -145,14 +147,14 @@ class Reboots:
             self.ssh.run(machine, "booted", failure="`kube-hetzner status` says how to repair it.")
         say(f"{machine.key} is back.")
 
-    def _has_booted(self, machine: Machine, before: Inspection | None) -> bool:
-        with contextlib.suppress(NoAnswer):
+    def _has_booted(self, machine: ClusterMachine, before: Inspection | None) -> bool:
+        with contextlib.suppress(NoSshAnswer):
             boot_id = inspect(self.cluster, self.ssh, machine, QUICK).boot_id
             return before is None or boot_id != before.boot_id
         return False
 
 
-def _drainer(found: Survey, machine: Machine) -> Machine | None:
-    """A control plane that is ready, and if possible not the one that reboots."""
+def _drainer(found: Survey, machine: ClusterMachine) -> ClusterMachine | None:
+    """Returns a control plane that is ready, and if possible not the machine that reboots."""
     ready = [each.machine for each in found.control_planes if each.inspection and each.inspection.is_ready]
     return min(ready, key=lambda each: each == machine, default=None)

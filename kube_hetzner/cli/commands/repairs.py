@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, assert_never
 
 from ..diagnosis.finding import Action, Repair
-from ..machines import Machine
+from ..machines import ClusterMachine
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
 
@@ -83,7 +83,7 @@ def command_for(repair: Repair, stack: Stack) -> str:
             assert_never(repair.action)
 
 
-def _free_disk(machine: Machine) -> str:
+def _free_disk(machine: ClusterMachine) -> str:
     return "; ".join(shlex.join(machine.as_root(*command)) for command in _FREE_DISK)
 
 
@@ -103,7 +103,7 @@ def _ask_about_the_bucket(stack: Stack, *settings: str) -> list[str]:
 
 
 def _ask_for_a_source(stack: Stack, service: str) -> list[str]:
-    """Returns the commands that add to the firewall's sources. There are none if the program sets those."""
+    """Returns the commands that add to the firewall's sources. There are none if the program sets the sources."""
 
     def config(verb: str, *arguments: str) -> str:
         return stack.pulumi_command("config", verb, "--path", *arguments)
@@ -119,6 +119,6 @@ def _ask_for_a_source(stack: Stack, service: str) -> list[str]:
     for path, sources in settings.items():
         if isinstance(sources, list):
             return [config("set", f"{path}[{len(sources)}]")]
-        # A single value may stand for a list, and Pulumi cannot add to that.
+        # A single value may stand for a list, and Pulumi cannot add to such a value.
         return [config("rm", path), config("set", f"{path}[0]", str(sources)), config("set", f"{path}[1]")]
     return []

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...remote.controller.decisions import quorum
+from ...common.names import GATEWAY
+from ...remote.controller.decisions import is_quorum
 from ..inspection import Inspection
-from ..machines import GATEWAY, keys_of
+from ..machines import keys_of
 from .drift import admitted_to, has_lost_its_ssh_rule
 from .facts import DELETED, OFF, Condition
 from .finding import Action, Case, Finding, Repair, notice, on, problem, quote
@@ -58,13 +59,13 @@ def _no_answer_at_all(case: Case, first: Condition) -> Finding:
 
 
 def lost_quorum(case: Case) -> Iterator[Finding]:
-    """Starting the members again loses nothing, so `recover` is offered only when too few are left for that."""
+    """Says why etcd has no quorum. It offers `recover` only when too few members are left to start them again."""
     control_planes = case.survey.control_planes
     left = [each for each in control_planes if each.may_hold_data]
     if not left:
         text = f"{NO_QUORUM} No control plane has its data any more. Choose a snapshot to restore from:"
         yield problem(text, Repair(Action.LIST_SNAPSHOTS))
-    elif len(left) < quorum(len(control_planes)) and any(each.server != OFF for each in left):
+    elif not is_quorum(len(left), len(control_planes)) and any(each.server != OFF for each in left):
         gone = keys_of([each.machine for each in control_planes if each not in left])
         yield problem(f"{NO_QUORUM} It has lost {gone} for good.", Repair(Action.RECOVER))
     elif off := [each.machine for each in left if each.server == OFF]:

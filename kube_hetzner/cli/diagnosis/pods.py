@@ -1,4 +1,4 @@
-"""Whether a pod can start, and why those that wait do not."""
+"""Whether a pod can start, and why the waiting pods do not."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...remote.controller.waiting_pods import is_a_refusal
-from ..inspection import Record, is_ready
+from ...common.names import ADDON_RELEASES
+from ...remote.controller.facts import is_ready
+from ...remote.controller.waiting_pods import causes_of, is_a_refusal, is_waiting
+from ..inspection import Record
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
@@ -23,11 +25,11 @@ _NO_SANDBOX = "FailedCreatePodSandBox"
 _REFUSING_REGISTRY = "registry.k8s.io"
 
 
-class Wait(NamedTuple):
+class WaitingPod(NamedTuple):
     """A pod that does not run, and why."""
 
     pod: Target
-    node: str  # The name of its Node. It is empty until the pod has one.
+    node: str  # The name of its Node. It is empty until the pod has a node.
     reason: str
     message: str
     age: timedelta
@@ -52,7 +54,7 @@ def can_start(survey: Survey) -> bool | None:
 
 
 def has_an_open_node(survey: Survey, workload: Record | None = None) -> bool:
-    """Whether a node takes this workload's pods, or else those with no toleration.
+    """Tells whether a node takes this workload's pods, or else pods with no toleration.
 
     If the user has tainted every node, the pods that tolerate a taint must have a node.
     """
@@ -92,7 +94,7 @@ def _no_cloud_controller(case: Case, names: Sequence[str]) -> Finding:
         f"No cloud controller has initialized {', '.join(map(case.survey.key_of, names))}, so ordinary pods do not "
         "start there. With flannel, k3s restarts every 15 minutes on a node that waits for one."
     )
-    releases = [each for each in case.recorded.releases if each.name == "hcloud-cloud-controller-manager"]
+    releases = [each for each in case.recorded.releases if each.name == ADDON_RELEASES["ccm"][1]]
     if releases:
         controller = Target("deployment", releases[0].name, releases[0].namespace)
         return problem(f"{text} Hetzner's needs a valid token, and a pod:", Repair(Action.DESCRIBE, target=controller))
@@ -112,7 +114,7 @@ def waiting_long(case: Case) -> Iterator[Finding]:
         yield notice(f"{len(found) - MOST_NAMED} more pods wait. `kubectl get pods --all-namespaces` lists them.")
 
 
-def advice_for(survey: Survey, wait: Wait, *, is_ours: bool) -> tuple[str, Repair]:
+def advice_for(survey: Survey, wait: WaitingPod, *, is_ours: bool) -> tuple[str, Repair]:
     """Returns more sentences about a waiting pod, and its repair. The images of our add-ons are known to be public."""
     describe = Repair(Action.DESCRIBE, target=wait.pod)
     if not (wait.is_refused_its_image and (is_ours or _REFUSING_REGISTRY in wait.message)):
@@ -127,8 +129,8 @@ def advice_for(survey: Survey, wait: Wait, *, is_ours: bool) -> tuple[str, Repai
     return f"{cause} Name a mirror in registries.mirrors.", describe
 
 
-def waits(survey: Survey, workload: Record | None = None) -> list[Wait]:
-    """Returns the waiting pods of a workload, or all. Those on a node that is down come back with that node."""
+def waits(survey: Survey, workload: Record | None = None) -> list[WaitingPod]:
+    """Returns the waiting pods of a workload, or all. Pods on a node that is down come back with that node."""
     down = {each.machine.name for each in survey.conditions if each.is_down}
     candidates = pods_of(survey, workload) if workload else _all_pods(survey)
     found = (_wait(survey, pod) for pod in candidates if pod["spec"].get("nodeName") not in down)
@@ -161,15 +163,12 @@ def _all_pods(survey: Survey) -> list[Record]:
     return [*{pod["metadata"]["uid"]: pod for pod in lists if "deletionTimestamp" not in pod["metadata"]}.values()]
 
 
-def _wait(survey: Survey, pod: Record) -> Wait | None:
-    metadata, status = pod["metadata"], pod["status"]
-    if status.get("phase") in ("Succeeded", "Failed") or is_ready(pod):
+def _wait(survey: Survey, pod: Record) -> WaitingPod | None:
+    if not is_waiting(pod):
         return None
-    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-    said = [each["state"]["waiting"] for each in containers if "waiting" in each.get("state", {})]
-    said += [each for each in status.get("conditions", []) if each["status"] == "False"]
+    metadata, said = pod["metadata"], [cause for causes in causes_of(pod) for cause in causes]
     events = warnings_about(survey, metadata["uid"])
-    # These three say only that something else comes first, and an Event may say what.
+    # These three reasons say only that something else comes first, and an Event may say what.
     telling = [each for each in said if not each.get("reason", "").startswith(("Container", "PodInit", "PodReady"))]
     first = next(iter([each for each in telling if each.get("reason")] or events or said), {})
     reason, message = first.get("reason") or "it gives no reason", first.get("message", "")
@@ -177,7 +176,7 @@ def _wait(survey: Survey, pod: Record) -> Wait | None:
         failures = (each["message"] for each in events if each.get("message", "").startswith("Failed to pull"))
         message = next(failures, message)
     target = Target("pod", metadata["name"], metadata["namespace"])
-    return Wait(target, pod["spec"].get("nodeName", ""), reason, message, age_of(survey, pod))
+    return WaitingPod(target, pod["spec"].get("nodeName", ""), reason, message, age_of(survey, pod))
 
 
 def _closing_taints(node: Record) -> list[str]:
@@ -197,6 +196,6 @@ def _is_open(survey: Survey, node: Record) -> bool:
 
 
 def _awaits_a_controller(survey: Survey, node: Record) -> bool:
-    """A new node waits for some seconds in any cluster, which is no fault while others have been initialized."""
+    """Tells whether a node lacks a cloud controller. A short wait is no fault if other nodes were initialized."""
     has_worked = any(UNINITIALIZED not in _closing_taints(each) for each in survey.nodes or [])
     return UNINITIALIZED in _closing_taints(node) and (not has_worked or age_of(survey, node) > LONG_WAIT)

@@ -4,13 +4,14 @@ import typing
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ...common.names import normalized
 from ...errors import Problem, SettingsError
 from ...settings.model import Settings
-from ...settings.section import Section, normalized
+from ...settings.section import Section
 
 
 def respelled(settings: Mapping[str, Any], spell: Callable[[str], str] = str) -> dict[str, Any]:
-    """`spell` gets each setting's name as the model has it. A key that is no setting stays, for the checks to name."""
+    """Respells each setting's name from the model with `spell`. Any other key stays, for the checks to name."""
 
     def visit(value: Any, hint: Any) -> Any:
         if isinstance(value, list):

@@ -26,7 +26,7 @@ class Answers(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stack:
+class NewStack:
     project: str
     name: str
     purpose: str
@@ -35,7 +35,7 @@ class Stack:
 
     @property
     def cluster_name(self) -> str:
-        """With the project's name in it, so that the servers and contexts of two projects can be told apart."""
+        """Returns a name that holds the project's, so that two projects' servers and contexts can be told apart."""
         return f"{self.project}-{self.name}"
 
     def with_settings(self, further: Mapping[str, Any]) -> Self:
@@ -58,7 +58,7 @@ class Stack:
             yield from not_sold(reading.settings, catalogue)
 
 
-def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
+def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:
     typed = {"server_type": answers.server_type} if answers.server_type else {}
 
     def nodes(count: int) -> dict[str, Any]:
@@ -75,19 +75,21 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[Stack]:
         "protect_at_hetzner": True,
     }
     return [
-        Stack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),
-        Stack(answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod),
+        NewStack(answers.name, "dev", "A cluster to try things on, whose control plane also runs the workloads.", dev),
+        NewStack(
+            answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod
+        ),
     ]
 
 
 def _balancer_for(workers: int) -> dict[str, str]:
-    """A larger type than the default, if that one cannot take so many targets."""
+    """Returns a larger type than the default, if the default cannot take so many targets."""
     fit = [kind for kind, (targets, _) in BALANCER_LIMITS.items() if targets >= workers]
     return {"load_balancer_type": fit[0]} if fit and fit[0] != Ingress().load_balancer_type else {}
 
 
 def _spread(answers: Answers, catalogue: Catalogue | None) -> list[str]:
-    """The chosen location, and those in its network zone that have the server type in stock."""
+    """Returns the chosen location, and the other locations of its network zone that have the server type in stock."""
     others = [
         location
         for location, zone in NETWORK_ZONES.items()
@@ -97,7 +99,7 @@ def _spread(answers: Answers, catalogue: Catalogue | None) -> list[str]:
     return [answers.location, *others]
 
 
-def refuse_bad_stacks(stacks: Sequence[Stack], catalogue: Catalogue | None) -> None:
+def refuse_bad_stacks(stacks: Sequence[NewStack], catalogue: Catalogue | None) -> None:
     found: dict[Problem, list[str]] = {}
     for stack in stacks:
         for problem in stack.problems(catalogue):

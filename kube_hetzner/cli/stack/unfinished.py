@@ -5,13 +5,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..machines import CONTROL_PLANE, GATEWAY, WORKER, Login, Machine
+from ...common.names import CONTROL_PLANE, GATEWAY, WORKER
+from ...remote.ssh import Login
+from ...state.names import (
+    BOOTSTRAP_TYPE,
+    CLUSTER_TYPE,
+    FOUND,
+    HOST_KEY_SEED,
+    PREPARE,
+    SSH_PRIVATE_KEY,
+    is_control_plane_key,
+)
+from ..machines import ClusterMachine
 from ..messages import CommandError
-from .cluster import BOOTSTRAP_TYPE, CLUSTER_TYPE, Cluster
+from .cluster import StoredCluster
 from .pulumi_cli import Resource, Stack
 
 
-def as_far_as_built(cluster: Cluster) -> Cluster:
+def as_far_as_built(cluster: StoredCluster) -> StoredCluster:
     """Returns the cluster itself if the stack has its outputs, and else what its first `up` has made so far."""
     stack = cluster.stack
     if stack.optional_output("nodes") and stack.optional_output("known_hosts"):
@@ -30,7 +41,7 @@ def as_far_as_built(cluster: Cluster) -> Cluster:
     return cluster  # Its first use says which output is missing.
 
 
-class UnfinishedCluster(Cluster):
+class UnfinishedCluster(StoredCluster):
     is_unfinished = True
 
     def __init__(self, stack: Stack, component: Resource) -> None:
@@ -47,7 +58,7 @@ class UnfinishedCluster(Cluster):
 
     @property
     def id(self) -> str | None:
-        return _last_line(self.child("found"))
+        return _last_line(self.child(FOUND))
 
     @property
     def network_id(self) -> int | None:
@@ -64,7 +75,7 @@ class UnfinishedCluster(Cluster):
 
     @property
     def generation(self) -> int:
-        pattern = re.compile(rf"{re.escape(self.name)}-g(\d+)-ssh-private-key")
+        pattern = re.compile(rf"{re.escape(self.name)}-g(\d+)-{SSH_PRIVATE_KEY}")
         return max((int(found[1]) for each in self.children if (found := pattern.fullmatch(each.name))), default=0)
 
     @property
@@ -72,7 +83,7 @@ class UnfinishedCluster(Cluster):
         return f"{self.name}-g{self.generation}-" if self.generation else f"{self.name}-"
 
     @cached_property
-    def machines(self) -> list[Machine]:
+    def machines(self) -> list[ClusterMachine]:
         return machines_in_the_state(self)
 
     @cached_property
@@ -82,7 +93,7 @@ class UnfinishedCluster(Cluster):
         return [each for each in self.stack.resources if each.parent in parents]
 
 
-def machines_in_the_state(cluster: Cluster) -> list[Machine]:
+def machines_in_the_state(cluster: StoredCluster) -> list[ClusterMachine]:
     """Returns each server in the state, and each host of the user's that was prepared. Control planes come first."""
     servers = [each for each in cluster.hetzner_resources if each.kind == "Server" and each.id]
     gateway = next((each for each in servers if each.name == f"{cluster.name}-{GATEWAY}"), None)
@@ -94,14 +105,14 @@ def machines_in_the_state(cluster: Cluster) -> list[Machine]:
     ]
     taken = {GATEWAY, *(each.key for each in nodes)}
     for step in cluster.children:
-        key = step.name.removeprefix(cluster.name_prefix).removesuffix("-prepare")
-        if step.kind == "Command" and step.name == f"{cluster.name_prefix}{key}-prepare" and key not in taken:
+        key = step.name.removeprefix(cluster.name_prefix).removesuffix(f"-{PREPARE}")
+        if step.kind == "Command" and step.name == f"{cluster.name_prefix}{key}-{PREPARE}" and key not in taken:
             nodes.append(_host(cluster, key, step))
     nodes.sort(key=lambda node: (not node.is_control_plane, len(node.key), node.key))
     return [*nodes, *([way_in] if way_in else [])]
 
 
-def _server(cluster: Cluster, server: Resource, key: str, gateway: Login | None) -> Machine:
+def _server(cluster: StoredCluster, server: Resource, key: str, gateway: Login | None) -> ClusterMachine:
     attached = [
         each.outputs
         for each in cluster.hetzner_resources
@@ -113,31 +124,31 @@ def _server(cluster: Cluster, server: Resource, key: str, gateway: Login | None)
     bastion = None if public_ip else gateway
     login = None
     if address and (public_ip or bastion):
-        private_key = _first_value(cluster, "ssh-private-key")
+        private_key = _first_value(cluster, SSH_PRIVATE_KEY)
         login = Login(address, private_key=private_key, bastion=bastion, host_key=_host_key(cluster, key, address))
-    role = GATEWAY if key == GATEWAY else CONTROL_PLANE if re.fullmatch(rf"{CONTROL_PLANE}-\d+", key) else WORKER
-    return Machine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
+    role = GATEWAY if key == GATEWAY else CONTROL_PLANE if is_control_plane_key(key) else WORKER
+    return ClusterMachine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
 
 
-def _has_public_ssh(cluster: Cluster) -> bool:
+def _has_public_ssh(cluster: StoredCluster) -> bool:
     firewalls = [each for each in cluster.hetzner_resources if each.kind == "Firewall"]
     return any(rule.get("port") == "22" for each in firewalls for rule in each.inputs.get("rules") or [])
 
 
-def _host_key(cluster: Cluster, key: str, address: str) -> str:
-    """Returns the key that `prepare` read back. Until that step has ended, the one from the user data is in use."""
+def _host_key(cluster: StoredCluster, key: str, address: str) -> str:
+    """Returns the key that `prepare` read back. Until that step has ended, the user data's key is in use."""
     from ...common.keys import derive_host_key  # It is slow to import.
 
-    step = cluster.child(f"{key}-prepare")
+    step = cluster.child(f"{key}-{PREPARE}")
     read_back = _last_line(step) if step and step.inputs["connection"]["host"] == address else None
-    return read_back or derive_host_key(_first_value(cluster, "host-key-seed"), key)[1]
+    return read_back or derive_host_key(_first_value(cluster, HOST_KEY_SEED), key)[1]
 
 
-def _host(cluster: Cluster, key: str, prepare: Resource) -> Machine:
-    """Of the control planes of a K3sBootstrap, the state tells only the one that has created the cluster."""
-    login, found = _login(prepare.inputs["connection"]), cluster.child("found")
+def _host(cluster: StoredCluster, key: str, prepare: Resource) -> ClusterMachine:
+    """Returns a host of the user's. Of a K3sBootstrap's control planes, the state tells only the founder."""
+    login, found = _login(prepare.inputs["connection"]), cluster.child(FOUND)
     is_founder = found is not None and _login(found.inputs["connection"]) == login
-    return Machine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
+    return ClusterMachine(key, key, CONTROL_PLANE if is_founder else WORKER, login)
 
 
 def _login(connection: dict[str, Any]) -> Login:
@@ -152,8 +163,8 @@ def _login(connection: dict[str, Any]) -> Login:
     return replace(login, bastion=_login(connection["proxy"])) if connection.get("proxy") else login
 
 
-def _first_value(cluster: Cluster, stash: str) -> str:
-    """A server is ordered only after the Stashes from which its user data is made."""
+def _first_value(cluster: StoredCluster, stash: str) -> str:
+    """Returns a Stash's first value. A server is ordered only after the Stashes from which its user data is made."""
     found = cluster.child(stash)
     assert found
     return str(found.outputs["output"])

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
+from ...common.names import normalized
+from ...common.option_values import is_on
 from ...k3s.snapshots.snapshot_region import DEFAULT_REGION, region_of
 from ..inspection import Snapshot
 from ..messages import CommandError
@@ -14,7 +16,7 @@ from .bucket_connection import Trust, connection_pool, setup_files
 if TYPE_CHECKING:
     import minio
 
-    from ..stack.cluster import Cluster
+    from ..stack.cluster import StoredCluster
 
 _BAD_KEYS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
 
@@ -38,17 +40,17 @@ class Bucket:
     trust: Trust = field(default_factory=Trust)
 
     @classmethod
-    def of_cluster(cls, cluster: "Cluster") -> Self | None:
+    def of_cluster(cls, cluster: "StoredCluster") -> Self | None:
         """Returns the bucket that the cluster's k3s uploads to."""
         return cls.of_k3s(cluster.k3s_config, setup_files(cluster))
 
     @classmethod
     def of_k3s(cls, config: Mapping[str, Any], files: Mapping[str, str] | None = None) -> Self | None:
-        """Returns the bucket of these options of k3s. `files` are those on a control plane, by their paths."""
-        if not (_is_on(config.get("etcd-s3")) and "etcd-s3-access-key" in config):
+        """Returns the bucket of these options of k3s. `files` are a control plane's files, by their paths."""
+        if not (is_on(config.get("etcd-s3")) and "etcd-s3-access-key" in config):
             return None
         options = {option.removeprefix("etcd-s3-"): value for option, value in config.items()}
-        endpoint = ("http://" if _is_on(options.get("insecure")) else "") + options.get("endpoint", "s3.amazonaws.com")
+        endpoint = ("http://" if is_on(options.get("insecure")) else "") + options.get("endpoint", "s3.amazonaws.com")
         return cls._of({"region": DEFAULT_REGION, **options, "endpoint": endpoint}, config, files or {})
 
     @classmethod
@@ -67,7 +69,7 @@ class Bucket:
 
     @classmethod
     def _of(cls, settings: Mapping[str, Any], k3s_config: Mapping[str, Any], files: Mapping[str, str]) -> Self:
-        given = {_letters(key): str(value).strip() for key, value in settings.items() if value is not None}
+        given = {normalized(key): str(value).strip() for key, value in settings.items() if value is not None}
         return cls(
             endpoint=given["endpoint"].removeprefix("https://").rstrip("/"),
             name=given["bucket"],
@@ -80,12 +82,12 @@ class Bucket:
             trust=Trust.of_k3s(
                 str(k3s_config.get("etcd-s3-endpoint-ca") or ""),
                 files,
-                verifies=not _is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
+                verifies=not is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
             ),
         )
 
     def snapshots(self) -> list[Snapshot]:
-        """Those of every cluster that uses the folder. k3s keeps its own notes in a subfolder."""
+        """Lists the snapshots of every cluster that uses the folder. k3s keeps its own notes in a subfolder."""
         with self._client() as client:
             return [
                 Snapshot(str(each.object_name).removeprefix(self._key("")), each.last_modified, each.size or 0)
@@ -102,7 +104,7 @@ class Bucket:
 
     @contextlib.contextmanager
     def _client(self) -> Iterator["minio.Minio"]:
-        # These are slow to import, which `status` can do while it waits for the nodes.
+        # These libraries are slow to import, which `status` can do while it waits for the nodes.
         import minio
         import urllib3
 
@@ -137,28 +139,19 @@ class Bucket:
 
 
 def path_of_setting(configuration: Mapping[str, Any], setting: str) -> str:
-    """The path of a setting of backups.s3, as the stack's file spells it. A second spelling would be refused."""
+    """Returns the path of a setting of backups.s3 as the stack's file spells it, since two spellings are refused."""
     for key, value in configuration.items():
         if key.partition(":")[2] == "backups" and isinstance(value, dict):
             for spelt in value.get("s3") or {}:
-                if _letters(spelt) == _letters(setting):
+                if normalized(spelt) == normalized(setting):
                     return f"{key}.s3.{spelt}"
     return f"backups.s3.{setting}"
 
 
 def _section(configuration: Mapping[str, Any], *path: str) -> dict[str, Any]:
-    """Returns the section at this path, however it is spelt. The project's keys and those of `kube-hetzner:` add up."""
+    """Returns the section at this path, however it is spelt. The project's and `kube-hetzner:` keys add up."""
     found: dict[str, Any] = {}
     for key, value in configuration.items():
-        if _letters(key.rpartition(":")[2]) == _letters(path[0]) and isinstance(value, dict):
+        if normalized(key.rpartition(":")[2]) == normalized(path[0]) and isinstance(value, dict):
             found |= _section(value, *path[1:]) if path[1:] else value
     return found
-
-
-def _is_on(option: object) -> bool:
-    """Reads a switch as k3s does, for which it may be text."""
-    return str(option).lower() in ("1", "t", "true")
-
-
-def _letters(key: str) -> str:
-    return key.lower().replace("-", "").replace("_", "")

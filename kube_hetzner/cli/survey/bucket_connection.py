@@ -1,4 +1,4 @@
-"""The connection to a bucket: its time limits, and the certificates that it trusts, which are those that k3s trusts."""
+"""The connection to a bucket: its time limits, and its trust in the same certificates as k3s."""
 
 import base64
 import io
@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from ...common.names import CONTROL_PLANE
 from ...state.kept import unwrap
+from ...state.names import SCRIPTS
 
 if TYPE_CHECKING:
     import urllib3
 
-    from ..stack.cluster import Cluster
+    from ..stack.cluster import StoredCluster
 
 # A request that gets no answer is sent twice, so a bucket that is silent holds a command up for half a minute.
 CONNECT_SECONDS, SILENCE_SECONDS = 5, 15
@@ -34,7 +36,7 @@ class Trust:
 
 def connection_pool(trust: Trust) -> "urllib3.PoolManager":
     """Returns a pool for minio, whose own waits five minutes for each of six tries."""
-    # These are slow to import, which `status` can do while it waits for the nodes.
+    # These libraries are slow to import, which `status` can do while it waits for the nodes.
     import certifi
     import urllib3
 
@@ -57,9 +59,9 @@ def connection_pool(trust: Trust) -> "urllib3.PoolManager":
     )
 
 
-def setup_files(cluster: "Cluster") -> dict[str, str]:
+def setup_files(cluster: "StoredCluster") -> dict[str, str]:
     """Returns the files that node_setup gives the control planes, by their paths. The state has them in `roll`."""
-    stash = cluster.child("control-plane-scripts")
+    stash = cluster.child(f"{CONTROL_PLANE}-{SCRIPTS}")
     if not (stash and cluster.k3s_config.get("etcd-s3-endpoint-ca")):
         return {}
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(unwrap(stash.inputs["input"])["archive"]))) as archive:

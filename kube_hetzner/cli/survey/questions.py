@@ -5,7 +5,8 @@ import json
 import struct
 from ipaddress import ip_network
 
-from ..stack.cluster import Cluster
+from ...common.option_values import disabled_parts
+from ..stack.cluster import StoredCluster
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -32,7 +33,7 @@ _POD = {
 }
 
 
-def questions_for(cluster: Cluster) -> dict[str, str]:
+def questions_for(cluster: StoredCluster) -> dict[str, str]:
     namespaces = sorted({"kube-system", *(release.namespace for release in cluster.releases)})
     lists = _LISTS | {f"pods/{each}": f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500" for each in namespaces}
     data = {"lists": "".join(f"{name} {path}\n" for name, path in lists.items()), "pod.json": json.dumps(_POD)}
@@ -45,8 +46,8 @@ def questions_for(cluster: Cluster) -> dict[str, str]:
     return data
 
 
-def has_coredns(cluster: Cluster) -> bool:
-    return not any("coredns" in str(each).split(",") for each in cluster.k3s_config.get("disable", []))
+def has_coredns(cluster: StoredCluster) -> bool:
+    return "coredns" not in disabled_parts(cluster.k3s_config)
 
 
 def _first(option: object) -> str:

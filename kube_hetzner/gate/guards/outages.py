@@ -1,14 +1,14 @@
 """Names the servers that are off or gone, and refuses an `up` that cannot succeed without them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...common.names import CONTROL_PLANE, GATEWAY
 from ...errors import Caution, Problem
-from ...hetzner.planning.changes import GATEWAY, MEMBERS
 from ...hetzner.servers.power import GONE, OFF, repair
-from ...settings.model import CONTROL_PLANE
+from ...remote.controller.decisions import is_quorum, spare_members
+from ...state.names import MEMBERS, is_control_plane_key
 from ..facts import Facts
 
 FIRST = f"{CONTROL_PLANE}-0"
@@ -23,19 +23,26 @@ class Outage(NamedTuple):
 @dataclass(frozen=True)
 class Outages:
     down: Mapping[str, Outage]  # By the node's key.
-    nodes: Sequence[str]  # Those that the last complete `up` left.
+    nodes: Sequence[str]  # The nodes that the last complete `up` left.
     ordered: Sequence[str]
     # Without a load balancer, the API's address leads to the first control plane alone.
     has_api_load_balancer: bool = False
 
     @property
+    def members(self) -> list[str]:
+        return [key for key in self.nodes if is_control_plane_key(key)]
+
+    @property
+    def spare(self) -> int:
+        return spare_members(sum(key not in self.down for key in self.members), len(self.members))
+
+    @property
     def has_quorum(self) -> bool:
-        members = [key for key in self.nodes if _is_control_plane(key)]
-        return not members or 2 * sum(key not in self.down for key in members) > len(members)
+        return not self.members or self.spare >= 0
 
     def warnings(self) -> Iterator[str]:
         for key, (state, urn) in self.down.items():
-            if not self.has_quorum and _is_control_plane(key):
+            if not self.has_quorum and is_control_plane_key(key):
                 yield f"{key} {state}."
             elif urn:
                 yield f"{key} {state}. {self._meaning(key)} {repair(state, urn)}"
@@ -45,7 +52,7 @@ class Outages:
             yield self._without_quorum()
 
     def obstacle(self, changed: Sequence[str]) -> str | None:
-        """Why this `up` cannot succeed, if it cannot.
+        """Returns why this `up` cannot succeed, if it cannot.
 
         `changed` are the paths of the settings that change. Only the firewall and the protection need no cluster.
         """
@@ -54,8 +61,8 @@ class Outages:
             return "This change needs the cluster, and etcd has no quorum. Nothing was bought or changed."
         staying = [key for key, outage in self.down.items() if outage.urn]
         needed = [key for key in staying if key == GATEWAY or (key == FIRST and not self.has_api_load_balancer)]
-        if any(map(_is_control_plane, self.ordered)):  # etcd admits nobody while a member is down.
-            needed += [key for key in staying if _is_control_plane(key) and key not in needed]
+        if any(map(is_control_plane_key, self.ordered)):  # etcd admits nobody while a member is down.
+            needed += [key for key in staying if is_control_plane_key(key) and key not in needed]
         if self.ordered and needed:
             return (
                 f"New servers could not join without {' and '.join(needed)}, so none was bought. "
@@ -66,17 +73,14 @@ class Outages:
     def _meaning(self, key: str) -> str:
         if key == GATEWAY:
             return "The nodes cannot reach the internet, and Pulumi cannot reach them."
-        if not _is_control_plane(key):
+        if not is_control_plane_key(key):
             return "Its pods do not run, and a change of its settings stops there."
-        members = [each for each in self.nodes if _is_control_plane(each)]
-        spare = sum(each not in self.down for each in members) - len(members) // 2 - 1
-        more = f"can lose {spare} more" if spare > 0 else "can lose no more"
-        return f"etcd keeps its quorum and its data, and {more} of its {len(members)} members."
+        more = f"can lose {self.spare} more" if self.spare > 0 else "can lose no more"
+        return f"etcd keeps its quorum and its data, and {more} of its {len(self.members)} members."
 
     def _without_quorum(self) -> str:
-        members = [key for key in self.nodes if _is_control_plane(key)]
-        exist = sum(key not in self.down or self.down[key].state == OFF for key in members)
-        if 2 * exist > len(members):
+        exist = sum(key not in self.down or self.down[key].state == OFF for key in self.members)
+        if is_quorum(exist, len(self.members)):
             fix = "Its data is still on their disks: power the control planes on in the Hetzner Console."
         elif exist:
             fix = "Too few are left to form one. Run `kube-hetzner recover`, which keeps the data of one that is left."
@@ -100,7 +104,3 @@ def check_outages(facts: Facts) -> Iterator[Problem]:
     yield from (Caution("the cluster", warning) for warning in outages.warnings())
     if obstacle := outages.obstacle(facts.diff.paths):
         yield Problem("the cluster", obstacle)
-
-
-def _is_control_plane(key: str) -> bool:
-    return bool(re.fullmatch(rf"{CONTROL_PLANE}-\d+", key))

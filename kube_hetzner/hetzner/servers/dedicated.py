@@ -1,4 +1,4 @@
-"""The user's dedicated servers, which are workers on the network's vSwitch. Nothing here orders or deletes one."""
+"""The user's dedicated servers, which are workers on the network's vSwitch. Nothing here orders or deletes a server."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 
 from pulumi import Output
 
+from ...common.names import WORKER
 from ...engine.frozen import Frozen
 from ...engine.outputs import after, resolved
 from ...k3s.blueprint import Host, Vlan
@@ -26,9 +27,7 @@ class DedicatedServer:
 
     @property
     def description(self) -> dict[str, Any]:
-        description: dict[str, Any] = {**describe_host(self.host, "worker"), "pool": self.pool.name}
-        description["ssh"] |= {"address": self.host.private_ip} if self.is_reached_privately else {}
-        return description
+        return describe_host(self.host, WORKER, self.pool.name, is_reached_privately=self.is_reached_privately)
 
 
 def dedicated_servers(settings: Settings, pools: Sequence[Pool], network: PrivateNetwork) -> list[DedicatedServer]:
@@ -56,7 +55,10 @@ def dedicated_servers(settings: Settings, pools: Sequence[Pool], network: Privat
 
 
 def frozen_hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Frozen]:
-    """A Node cannot change its address, and a machine that was installed afresh would pass for one that has joined."""
+    """Yields what cannot change about each host.
+
+    A Node cannot change its address, and a machine that was installed afresh would pass for a machine that has joined.
+    """
     vswitch = settings.network.vswitch
     for pool in pools:
         for name, host in pool.hosts.items():
@@ -71,7 +73,7 @@ def frozen_hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Frozen]:
 
 
 def packet_filter(settings: Settings, pool: Pool) -> Output[str]:
-    """nftables rules that accept what Hetzner's firewall would on a cloud server of this pool."""
+    """Returns nftables rules that accept what Hetzner's firewall would on a cloud server of this pool."""
     openings = on_every_node(settings, sorted({host.port for host in pool.hosts.values()}))
     openings += for_ingress(settings) if pool.ingress else []
 

@@ -10,10 +10,12 @@ from typing import Any
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output
 
+from ...common.names import CONTROL_PLANE, WORKER
 from ...engine.scope import Scope
 from ...errors import KubeHetznerError
 from ...k3s.blueprint import Host, HostLogin, HostStatus, PrivateInterface
 from ...settings.pools import PLACEMENT_GROUP_SIZE, Pool
+from ...state.nodes import Hop, NodeRecord
 from ..api.labels import INGRESS_LABEL
 from ..network.firewalls import Firewalls
 from ..network.private_network import PrivateNetwork
@@ -35,28 +37,26 @@ class Machine:
 
     @property
     def address(self) -> Input[str]:
-        """Its public address, if it has one."""
+        """Returns the server's public address, or else its private address."""
         return self.server.ipv4_address if self.bastion is None else self.host.private_ip
 
     @property
     def description(self) -> dict[str, Any]:
-        server, root = self.server, {"port": 22, "user": "root"}
-        description = {
-            "name": server.name,
-            "pool": self.pool.name,
-            "role": "control-plane" if self.pool.is_control_plane else "worker",
-            "server_id": server.id,
-            "server_type": server.server_type,
-            "location": server.location,
-            "ipv4": server.ipv4_address,
-            "ipv6": server.ipv6_address,
-            "private_ip": self.host.private_ip,
-            "urn": server.urn,
-        }
-        ssh = {"address": self.host.private_ip, **root}
-        if self.bastion is None:
-            return description | ({"ssh": ssh} if self.is_reached_privately else {})
-        return description | {"ipv4": None, "ipv6": None, "ssh": ssh | {"bastion": {"address": self.bastion, **root}}}
+        server, is_public = self.server, self.bastion is None
+        hops = [Hop(address) for address in (self.host.private_ip, self.bastion) if address is not None]
+        return NodeRecord[Input[str]](
+            name=server.name,
+            pool=self.pool.name,
+            role=CONTROL_PLANE if self.pool.is_control_plane else WORKER,
+            private_ip=self.host.private_ip,
+            ipv4=server.ipv4_address if is_public else None,
+            ssh=[] if is_public and not self.is_reached_privately else hops,
+            ipv6=server.ipv6_address if is_public else None,
+            server_id=server.id,
+            server_type=server.server_type,
+            location=server.location,
+            urn=server.urn,
+        ).to_output()
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Servers:
     access: ServerAccess
     protected: Collection[str | None]  # The keys of the nodes whose own address is the cluster's.
     labels: ServerLabels
-    bastion: Input[str] | None  # With one, nodes have no public address.
+    bastion: Input[str] | None  # With a bastion, nodes have no public address.
     has_private_ssh: bool
 
     def of(self, pool: Pool) -> list[Machine]:
@@ -154,7 +154,7 @@ def node_labels(pool: Pool) -> dict[str, str]:
 
 
 def attach(scope: Scope, key: str, server: hcloud.Server, network: PrivateNetwork) -> hcloud.ServerNetwork:
-    """Unlike an attachment inside the server, this one is tried again after a failure."""
+    """Attaches a server to the network. Unlike an inline attachment, this resource is tried again after a failure."""
     options = scope.options(ignore_changes=["subnetId"])
     return hcloud.ServerNetwork(
         scope.name(key), server_id=numeric_id(server), subnet_id=network.subnet.id, opts=options
@@ -162,7 +162,7 @@ def attach(scope: Scope, key: str, server: hcloud.Server, network: PrivateNetwor
 
 
 def _inline(server: hcloud.Server, field: str) -> Output[str]:
-    """Reads a field of a private server's network. A create that failed part-way leaves the server without one."""
+    """Reads a field of a private server's network. A create that failed part-way leaves the server with no network."""
 
     def read(known: Sequence[Any]) -> str:
         networks, urn = known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, Mapping, NamedTuple
 
 
 class Health(IntEnum):
@@ -24,15 +24,20 @@ class Member(NamedTuple):
     is_voter: bool = True  # A member that joins is a learner at first, and does not count towards the quorum.
 
 
-class Node(NamedTuple):
+class KubeNode(NamedTuple):
     """A Node of Kubernetes."""
 
     name: str
     is_ready: bool = True
     is_down: bool = False  # Its kubelet has stopped reporting. A node that only lacks its network is not down.
-    is_static: bool = True  # Pulumi made its server. False for an autoscaled node, and one that somebody else joined.
+    is_static: bool = True  # Pulumi made its server. False if the autoscaler or somebody else joined it.
     template_hash: str = ""  # Of an autoscaled node's pool, as it was when the server was ordered.
     pool: str = ""
     ssh: str = ""  # How to reach it from another node.
     is_being_removed: bool = False
     removed_address: str = ""  # We have asked k3s to take the member at this address out of etcd.
+
+
+def is_ready(thing: Mapping[str, Any]) -> bool:
+    """Tells whether a Node or a pod is ready."""
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in thing["status"].get("conditions", []))

@@ -8,10 +8,10 @@ from pulumi import Output
 from pydantic import PlainValidator, ValidationInfo
 
 from ...errors import Problem, SettingsError
+from ..secrecy import URL_WITH_PASSWORD
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
-_URL_WITH_PASSWORD = r"\w+://[^/\s]*:[^/\s]*@"
 
 
 class MaybeSecret(str):
@@ -34,7 +34,7 @@ def holds_a_secret(value: object) -> bool:
 
 
 def verbatim(value: object) -> str:
-    """YAML reads `tier: 1` and `spot: true` as a number and a boolean, where the user meant text."""
+    """Reads text, even where YAML has made a number of `tier: 1`, or a boolean of `spot: true`."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -64,14 +64,14 @@ def plain(check: Callable[[str], Any]) -> PlainValidator:
 
 
 def deferrable(check: Callable[[str], str], read: Callable[[object], str] = text) -> PlainValidator:
-    """Like `plain`, for a setting that may also be a Pulumi output or a secret."""
+    """Does what `plain` does, for a setting that may also be a Pulumi output or a secret."""
     return PlainValidator(lambda value, info: check_when_known(value, info, check, read))
 
 
 def check_when_known(
     value: object, info: ValidationInfo, check: Callable[[str], str], read: Callable[[object], str] = text
 ) -> str | Output[str]:
-    """Text is checked now, and a Pulumi output once it has a value. A secret becomes an output."""
+    """Checks text now, and a Pulumi output once it has a value. A secret becomes an output."""
     setting = str(info.field_name)
 
     def later(known: object) -> str:
@@ -82,7 +82,7 @@ def check_when_known(
 
     if isinstance(value, Output):
         return value.apply(later)
-    if not (isinstance(value, MaybeSecret) or re.match(_URL_WITH_PASSWORD, read(value))):
+    if not (isinstance(value, MaybeSecret) or re.match(URL_WITH_PASSWORD, read(value))):
         return check(read(value))
     try:
         return Output.secret(check(read(value)))

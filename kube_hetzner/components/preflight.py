@@ -11,7 +11,7 @@ from ..engine.environment import check_autonaming, check_pulumi, check_ssh_agent
 from ..engine.project_files import read_project_file
 from ..engine.sdk import has_engine
 from ..errors import SettingsError
-from ..hetzner.api.library_api import HcloudApi
+from ..hetzner.api.rest import HetznerApi
 from ..hetzner.api.token import configured_token, find_token
 from ..hetzner.planning.availability import check_without_state
 from ..settings.checks import check_cluster
@@ -43,6 +43,6 @@ def preflight(
         locations_are_valid = reading.dropped.isdisjoint(["location", "locations"])
         with contextlib.suppress(OSError):
             problems += check_without_state(
-                HcloudApi(plain_token, None, tries=1), name, pools, locations_are_valid=locations_are_valid
+                HetznerApi(plain_token, None, tries=1), name, pools, locations_are_valid=locations_are_valid
             )
     raise SettingsError(problems)

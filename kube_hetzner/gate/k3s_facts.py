@@ -1,11 +1,13 @@
 """What the gate must know of k3s on any machines: the immutable settings, the version, and whether it can be had."""
 
+import http.client
+import urllib.error
+import urllib.parse
+import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from http import HTTPStatus
 from typing import Any, NamedTuple
 
-import requests
 from pulumi import Output
 
 from ..engine.frozen import Frozen
@@ -13,6 +15,7 @@ from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import has_engine, value_of
 from ..engine.threads import in_thread
+from ..hetzner.api.rest import tls_context
 from ..k3s.config.last_rollout import last_rollout, wanted_version
 from ..settings.model import K3sSettings
 
@@ -64,13 +67,21 @@ async def _is_missing(settings: K3sSettings, version: str) -> bool:
     """Only a clear "not found" counts, as the nodes may reach a mirror that this machine cannot."""
     if not (has_engine() and (url := await value_of(Output.from_input(settings.k3s_download_url)))):
         return False
+    checksums = [f"{url}/{version.replace('+', '%2B')}/sha256sum-{each}.txt" for each in ("amd64", "arm64")]
+    return await in_thread(lambda: all(map(is_not_found, checksums)))
 
-    def lacks(architecture: str) -> bool:
-        checksums = f"{url}/{version.replace('+', '%2B')}/sha256sum-{architecture}.txt"
-        try:
-            with requests.get(checksums, timeout=DOWNLOAD_CHECK_SECONDS, stream=True) as reply:
-                return reply.status_code == HTTPStatus.NOT_FOUND
-        except requests.RequestException:
-            return False
 
-    return await in_thread(lambda: lacks("amd64") and lacks("arm64"))
+def is_not_found(url: str) -> bool:
+    """Returns whether the server answers 404. A user and password in the URL are sent to the URL's own host only."""
+    try:
+        parts, logins = urllib.parse.urlsplit(url), urllib.request.HTTPPasswordMgrWithPriorAuth()
+        host = parts.netloc.rpartition("@")[2]
+        if parts.password is not None:
+            user, password = (urllib.parse.unquote(each or "") for each in (parts.username, parts.password))
+            logins.add_password(None, f"{parts.scheme}://{host}", user, password, is_authenticated=True)
+        handlers = urllib.request.HTTPBasicAuthHandler(logins), urllib.request.HTTPSHandler(context=tls_context())
+        opener = urllib.request.build_opener(*handlers)
+        opener.open(parts._replace(netloc=host).geturl(), timeout=DOWNLOAD_CHECK_SECONDS).close()
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        return isinstance(error, urllib.error.HTTPError) and error.code == http.HTTPStatus.NOT_FOUND
+    return False

@@ -9,7 +9,6 @@ from pulumi import Output, ProviderResource
 from ...engine.sdk import has_engine, value_of
 from ...engine.threads import in_thread
 from ...errors import KubeHetznerError, Problem, SettingsError
-from .library_api import HcloudApi
 from .rest import ApiError, HetznerApi
 from .token import HOW_TO_GET_A_TOKEN, HOW_TO_MAKE_A_TOKEN, if_set
 
@@ -36,7 +35,7 @@ class HetznerClient:
         if not (access and has_engine()):
             return None
         try:
-            return await in_thread(lambda: work(HcloudApi(**access)))
+            return await in_thread(lambda: work(HetznerApi(**access)))
         except OSError as error:
             if isinstance(error, ApiError) and error.code == "unauthorized":
                 fix = HOW_TO_GET_A_TOKEN if self._setting == "hcloud_token" else HOW_TO_MAKE_A_TOKEN

@@ -6,7 +6,9 @@ library only.
 
 from __future__ import annotations
 
+import functools
 import http.client
+import importlib.util
 import json
 import os
 import ssl
@@ -18,12 +20,12 @@ import urllib.request
 from typing import Any
 
 TRIES = 6
-
-
 TIMEOUT_SECONDS = 30
-
-
 ACTION_SECONDS = 900
+RETRYABLE_ERRORS = (
+    *("conflict", "locked", "rate_limit_exceeded", "server_error", "service_error"),
+    *("unavailable", "bad_gateway", "timeout", 429, 500, 502, 503, 504),
+)
 
 
 class ApiError(OSError):
@@ -34,17 +36,12 @@ class ApiError(OSError):
         self.code = code
 
 
-class NoAnswer(OSError):
+class ConnectionFailure(OSError):
     """The connection failed, before or after Hetzner carried the request out."""
 
 
 class HetznerApi:
     """A request may be sent twice, so make none that orders something."""
-
-    retryable_errors: tuple[str | int, ...] = (
-        *("conflict", "locked", "rate_limit_exceeded", "server_error", "service_error"),
-        *("unavailable", "bad_gateway", "timeout", 429, 500, 502, 503, 504),
-    )
 
     def __init__(self, token: str, endpoint: str | None, tries: int = TRIES) -> None:
         self._token, self._tries = token, tries
@@ -59,20 +56,21 @@ class HetznerApi:
             except ApiError as refusal:
                 if refusal.code == "not_found":
                     return None
-                if refusal.code not in self.retryable_errors or failures + 1 >= self._tries:
+                if refusal.code not in RETRYABLE_ERRORS or failures + 1 >= self._tries:
                     raise
-            except NoAnswer:
+            except ConnectionFailure:
                 if failures + 1 >= self._tries:
                     raise
             time.sleep(2**failures)
             failures += 1
 
     def _send(self, method: str, path: str, body: object) -> Any:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "User-Agent": "kube-hetzner"}
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(f"{self._endpoint}/{path}", data, headers, method=method)
         try:
-            with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
+            request = urllib.request.Request(f"{self._endpoint}/{path}", data, headers, method=method)
+            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+            with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=tls_context()) as reply:
                 return json.loads(reply.read() or "{}")
         except urllib.error.HTTPError as reply:
             try:
@@ -89,7 +87,9 @@ class HetznerApi:
                     "If this Python is from python.org, run its `Install Certificates.command`. Otherwise install "
                     "your system's CA certificates, or set SSL_CERT_FILE to a file that holds them."
                 ) from None
-            raise NoAnswer(f"{self._endpoint} did not answer {method} {path}: {cause}") from None
+            raise ConnectionFailure(f"{self._endpoint} did not answer {method} {path}: {cause}") from None
+        except ValueError:  # Its message may quote the token.
+            raise OSError(f"{method} {path} cannot be sent. Check the token, and the URL {self._endpoint}.") from None
 
     def all(self, kind: str, selector: str = "", **filters: str) -> list[dict[str, Any]]:
         if selector:
@@ -118,6 +118,15 @@ class HetznerApi:
             action = self.call("GET", f"actions/{action['id']}")["action"]
         if error := action["error"]:
             raise OSError(f"Hetzner's action {action['command']} failed: {error['message']} ({error['code']})")
+
+
+@functools.lru_cache(maxsize=1)
+def tls_context() -> ssl.SSLContext:
+    """Returns a context that trusts the system's authorities and, where certifi is installed, certifi's too."""
+    context = ssl.create_default_context()
+    if importlib.util.find_spec("certifi"):
+        context.load_verify_locations(importlib.import_module("certifi").where())
+    return context
 
 
 def names(things: list[dict[str, Any]]) -> str:

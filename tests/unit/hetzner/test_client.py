@@ -1,21 +1,21 @@
-"""Both of our clients, on a bad day of the stand-in API."""
+"""Our client, on a bad day of the stand-in API."""
 
 import ssl
 import urllib.error
 
+import certifi
 import pytest
 
-from kube_hetzner.hetzner.api.library_api import HcloudApi
-from kube_hetzner.hetzner.api.rest import HetznerApi
+from kube_hetzner.hetzner.api.rest import HetznerApi, tls_context
 from kube_hetzner.hetzner.api.sweep import sweep
 from tests.lab.faults import Fault
 
 BALANCER = {"name": "ours", "labels": {"owner": "us"}, "load_balancer_type": "lb11", "location": "nbg1"}
 
 
-@pytest.fixture(params=[HetznerApi, HcloudApi])
-def client(request, hetzner):
-    return request.param(hetzner.token, hetzner.endpoint)
+@pytest.fixture
+def client(hetzner):
+    return HetznerApi(hetzner.token, hetzner.endpoint)
 
 
 @pytest.fixture
@@ -75,3 +75,21 @@ def test_a_python_without_ca_certificates_is_told_how_to_get_them(hetzner, monke
     monkeypatch.setattr("urllib.request.urlopen", distrust)
     with pytest.raises(OSError, match=r"local issuer certificate.*Install Certificates\.command"):
         HetznerApi(hetzner.token, hetzner.endpoint).all("servers")
+
+
+def test_one_try_is_one_request(hetzner):
+    hetzner.project.set_conditions(requests_left=0, requests_per_hour=1)
+    with pytest.raises(OSError, match="rate_limit_exceeded"):
+        HetznerApi(hetzner.token, hetzner.endpoint, tries=1).all("servers")
+    assert hetzner.cloud.requests.total() == 1
+
+
+def test_a_token_that_cannot_be_sent_is_not_shown(hetzner):
+    with pytest.raises(OSError, match="Check the token") as failure:
+        HetznerApi(f"{hetzner.token}\n", hetzner.endpoint).all("servers")
+    assert hetzner.token not in str(failure.value)
+
+
+def test_a_python_without_ca_certificates_trusts_those_of_certifi(monkeypatch):
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+    assert tls_context.__wrapped__().get_ca_certs() == ssl.create_default_context(cafile=certifi.where()).get_ca_certs()

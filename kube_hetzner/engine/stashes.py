@@ -7,10 +7,9 @@ from typing import Any, Unpack
 import pulumi
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from .hooks import Hook, bind
 from .scope import Options, Scope
-from .sdk import has_engine, value_of
-
-IN_PREVIEW_TOO = pulumi.ResourceHookOptions(on_dry_run=True)
+from .sdk import value_of
 
 
 def keep(scope: Scope, child: str, value: Input[Any], **options: Unpack[Options]) -> pulumi.Stash:
@@ -55,9 +54,5 @@ def on_change(
         if all(isinstance(text, str) for text in texts):
             react(*(json.loads(str(text)) for text in texts))
 
-    hooks = None
-    if has_engine():
-        before_update = pulumi.ResourceHook(scope.name(child), hook, IN_PREVIEW_TOO)
-        hooks = pulumi.ResourceHookBinding(before_update=[before_update])
-    options = scope.options(hooks=hooks)
+    options = scope.options(hooks=bind(Hook(scope.name(child), hook, ["before_update"], in_preview=True)))
     return pulumi.Stash(scope.name(child), input=Output.json_dumps(value, sort_keys=True), opts=options)

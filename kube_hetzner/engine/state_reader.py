@@ -6,12 +6,12 @@ Pulumi shows a program its state only in a state migration. Ours looks, and chan
 import itertools
 
 import pulumi
-from pulumi import ResourceHook, ResourceHookBinding, ResourceOptions
+from pulumi import ResourceOptions
 
 from ..state.stored import StoredState
+from .hooks import Hook, bind
 from .outputs import wait_for
 from .sdk import has_engine
-from .stashes import IN_PREVIEW_TOO
 
 _HOOKS = itertools.count()
 
@@ -24,12 +24,12 @@ class StateReader:
 
     def options(self, opts: ResourceOptions | None) -> ResourceOptions | None:
         """The options to register the component with."""
-        if not has_engine():
-            return opts
         # The names of hooks must differ, and two components may have one name under different parents.
-        is_new = ResourceHook(f"{self._name}-is-new-{next(_HOOKS)}", self._note_creation, IN_PREVIEW_TOO)
-        ours = ResourceOptions(state_migrations=[self._look], hooks=ResourceHookBinding(before_create=[is_new]))
-        return ResourceOptions.merge(opts, ours)
+        name = f"{self._name}-is-new-{next(_HOOKS)}"
+        hooks = bind(Hook(name, self._note_creation, ["before_create"], in_preview=True))
+        return (
+            ResourceOptions.merge(opts, ResourceOptions(state_migrations=[self._look], hooks=hooks)) if hooks else opts
+        )
 
     def read(self, component: pulumi.Resource) -> StoredState:
         """Waits until the component is registered."""

@@ -2,10 +2,11 @@
 
 import re
 
-from pulumi import ErrorHook, ErrorHookArgs, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
+from pulumi import ErrorHookArgs, Output, ResourceHookArgs, ResourceHookBinding, log
 
+from ..engine.hooks import Hook, bind
 from ..engine.scope import Scope
-from ..engine.sdk import has_engine, value_of
+from ..engine.sdk import value_of
 from ..errors import KubeHetznerError
 from .step_failures import explain_failure
 from .steps import Target
@@ -40,11 +41,10 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
 class SshRetries:
     def __init__(self, scope: Scope) -> None:
         self._logins: dict[str, Target] = {}
-        self._hooks: ResourceHookBinding | None = None
-        if has_engine():
-            check = ResourceHook(scope.name("is-up"), self._check)
-            redial = ErrorHook(scope.name("redial"), after_a_failure)
-            self._hooks = ResourceHookBinding(before_create=[check], before_update=[check], on_error=[redial])
+        self._hooks = bind(
+            Hook(scope.name("is-up"), self._check, ["before_create", "before_update"]),
+            Hook(scope.name("redial"), after_a_failure, ["on_error"]),
+        )
 
     def hooks(self, step: str, login: Target) -> ResourceHookBinding | None:
         self._logins[step] = login

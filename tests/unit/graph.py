@@ -191,7 +191,10 @@ def _answering_the_gate(graph):
         yield
 
 
-def run(program, *, config=None, secret_keys=(), project="kube-hetzner", before_registering=None, **options):
+def run(
+    program, *, config=None, secret_keys=(), project="kube-hetzner", before_registering=None, afterwards=None, **options
+):
+    """`afterwards` is awaited with the graph once the program has ended, while its outputs can still be used."""
     graph = Graph(**options)
 
     class Monitor(mocks.MockMonitor):
@@ -210,6 +213,8 @@ def run(program, *, config=None, secret_keys=(), project="kube-hetzner", before_
         pulumi.runtime.set_mocks(graph, project=project, stack="test", monitor=Monitor(graph))
         pulumi.runtime.set_all_config(config or {}, list(secret_keys))
         await pulumi.runtime.stack.run_pulumi_func(lambda: setattr(graph, "result", program()))
+        if afterwards:
+            await afterwards(graph)
 
     with _answering_the_gate(graph):
         contextvars.Context().run(asyncio.run, main())

@@ -6,11 +6,12 @@ Its volumes are not touched, and keep the reclaim policy that they were made wit
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Input, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, ResourceHookArgs, ResourceHookBinding
 
 from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...k3s.installation import StartedCluster
 from .csi import CSI
 
@@ -26,10 +27,8 @@ def remake_changed_classes(
         wanted = (await value_of(Output.from_input(values)) or {}).get("storageClasses") or []
         await with_cluster_api(k3s, lambda api: _delete_changed(api, wanted))
 
-    if not has_engine():
-        return None
-    hook = ResourceHook(scope.name("storage-classes"), clear)
-    return ResourceHookBinding(before_create=[hook], before_update=[hook])  # A restored cluster has them already.
+    # A restored cluster has the classes before the release is created.
+    return bind(Hook(scope.name("storage-classes"), clear, ["before_create", "before_update"]))
 
 
 def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> None:

@@ -1,13 +1,12 @@
 """What Helm needs before it installs or upgrades a release, so that it neither stops at its records nor loses data."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable
 
-from pulumi import ErrorHook, ErrorHookArgs, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import ErrorHookArgs, ResourceHookArgs, ResourceHookBinding
 
 from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine
 from ...k3s.installation import StartedCluster
 from .pod_security import admit_pods
 from .records import KEEP, HelmRecord, ReleaseName, read_records, set_status
@@ -32,12 +31,10 @@ def addon_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None
     async def admit(args: ResourceHookArgs) -> None:
         await with_cluster_api(k3s, lambda api: admit_pods(api, (args.new_inputs or {})["namespace"]))
 
-    if not has_engine():
-        return None
-    pod_security = ResourceHook(scope.name("pod-security"), admit)
-    return ResourceHookBinding(
-        before_create=[pod_security, _hook(scope, k3s, "helm-install", clear)],
-        before_update=[pod_security, _hook(scope, k3s, "helm-upgrade", _prepare_an_upgrade)],
+    return bind(
+        Hook(scope.name("pod-security"), admit, ["before_create", "before_update"]),
+        Hook(scope.name("helm-install"), _on_records(k3s, clear), ["before_create"]),
+        Hook(scope.name("helm-upgrade"), _on_records(k3s, _prepare_an_upgrade), ["before_update"]),
     )
 
 
@@ -60,15 +57,13 @@ def chart_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None
 
     async def after_a_failure(args: ErrorHookArgs) -> bool:
         if args.failed_operation == "create":
-            await _with_records(k3s, args.new_inputs, take_back)
+            await _on_records(k3s, take_back)(args)
         return False
 
-    if not has_engine():
-        return None
-    return ResourceHookBinding(
-        before_create=[_hook(scope, k3s, "charts-install", mark)],
-        before_update=[_hook(scope, k3s, "charts-upgrade", _prepare_an_upgrade)],
-        on_error=[ErrorHook(scope.name("charts-failure"), after_a_failure)],
+    return bind(
+        Hook(scope.name("charts-install"), _on_records(k3s, mark), ["before_create"]),
+        Hook(scope.name("charts-upgrade"), _on_records(k3s, _prepare_an_upgrade), ["before_update"]),
+        Hook(scope.name("charts-failure"), after_a_failure, ["on_error"]),
     )
 
 
@@ -80,14 +75,12 @@ def _prepare_an_upgrade(api: ClusterApi, records: list[HelmRecord]) -> None:
         api.delete(record.path)
 
 
-def _hook(scope: Scope, k3s: StartedCluster, name: str, work: Work) -> ResourceHook:
-    async def run(args: ResourceHookArgs) -> None:
-        await _with_records(k3s, args.new_inputs, work)
+def _on_records(k3s: StartedCluster, work: Work) -> Callable[[ResourceHookArgs | ErrorHookArgs], Awaitable[None]]:
+    """Returns a hook's function, which calls `work` with Helm's records of the hooked release."""
 
-    return ResourceHook(scope.name(name), run)
+    async def run(args: ResourceHookArgs | ErrorHookArgs) -> None:
+        assert args.new_inputs
+        release = ReleaseName(args.new_inputs["namespace"], args.new_inputs["name"])
+        await with_cluster_api(k3s, lambda api: work(api, read_records(api, release)))
 
-
-async def _with_records(k3s: StartedCluster, inputs: Mapping[str, Any] | None, work: Work) -> None:
-    assert inputs
-    release = ReleaseName(inputs["namespace"], inputs["name"])
-    await with_cluster_api(k3s, lambda api: work(api, read_records(api, release)))
+    return run

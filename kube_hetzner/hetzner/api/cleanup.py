@@ -9,13 +9,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-import pulumi
 from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
 from pulumi_command import local
 
+from ...engine.hooks import Hook, bind
 from ...engine.outputs import fingerprint
 from ...engine.scope import Options, Scope
-from ...engine.sdk import has_engine
 from .client import HetznerClient
 from .rest import HetznerApi
 
@@ -102,9 +101,7 @@ class Cleanup:
         async def hook(args: ResourceHookArgs) -> None:
             await self._client.request(lambda api: clear(api, dict(args.new_inputs or {})))
 
-        if not has_engine():
-            return None
-        return ResourceHookBinding(before_create=[pulumi.ResourceHook(self._scope.name(name), hook)])
+        return bind(Hook(self._scope.name(name), hook, ["before_create"]))
 
 
 def sweep_program() -> str:

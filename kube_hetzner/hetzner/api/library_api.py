@@ -5,7 +5,7 @@ from typing import Any
 import hcloud
 import requests
 
-from .rest import TIMEOUT_SECONDS, TRIES, ApiError, HetznerApi, NoAnswer
+from .rest import TIMEOUT_SECONDS, TRIES, ApiError, ConnectionFailure, HetznerApi
 
 
 class HcloudApi(HetznerApi):
@@ -28,4 +28,4 @@ class HcloudApi(HetznerApi):
         except requests.Timeout as error:
             raise OSError(f"{self._endpoint} did not answer {method} {path}: {error}") from None
         except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError) as error:
-            raise NoAnswer(f"{self._endpoint} did not answer {method} {path}: {error}") from None
+            raise ConnectionFailure(f"{self._endpoint} did not answer {method} {path}: {error}") from None

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Awaitable, Callable
 
-from pulumi import ErrorHook, ErrorHookArgs, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
+from pulumi import ErrorHookArgs, ResourceHookArgs, log
 
-from ...engine.sdk import has_engine, value_of
-from ...engine.stashes import IN_PREVIEW_TOO
+from ...engine.hooks import Hook, bind
+from ...engine.sdk import value_of
 from ...errors import KubeHetznerError
 from ...settings.model import CONTROL_PLANE
 from ..api.catalogue import Catalogue
@@ -28,15 +28,14 @@ class ServerHooks:
     def __init__(self, project: Project, review_order: ReviewOrder) -> None:
         self._project, self._told = project, set[str]()
         self.ordered: set[str] = set()  # The servers of this `up`, by their logical names.
-        self.binding: ResourceHookBinding | None = None
-        if has_engine():
-            review = ResourceHook(project.scope.name("review"), lambda args: review_order(args.name), IN_PREVIEW_TOO)
-            self.binding = ResourceHookBinding(
-                before_create=[review, ResourceHook(project.scope.name("placement"), self._make_room)],
-                before_update=[ResourceHook(project.scope.name("shutdown"), self._shut_down_for_a_resize)],
-                after_update=[ResourceHook(project.scope.name("target-labels"), self._restore_target_labels)],
-                on_error=[ErrorHook(project.scope.name(ERROR_HOOK), self._after_a_failure)],
-            )
+        name = project.scope.name
+        self.binding = bind(
+            Hook(name("review"), lambda args: review_order(args.name), ["before_create"], in_preview=True),
+            Hook(name("placement"), self._make_room, ["before_create"]),
+            Hook(name("shutdown"), self._shut_down_for_a_resize, ["before_update"]),
+            Hook(name("target-labels"), self._restore_target_labels, ["after_update"]),
+            Hook(name(ERROR_HOOK), self._after_a_failure, ["on_error"]),
+        )
 
     async def _make_room(self, args: ResourceHookArgs) -> None:
         """Takes superseded servers out of their placement group.

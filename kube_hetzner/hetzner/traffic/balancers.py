@@ -8,8 +8,9 @@ import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from ...engine.hooks import Hook, bind
 from ...engine.outputs import in_background
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...settings.model import Ingress, Settings
 from ...settings.values.kubernetes import API_HEALTH_PORT
 from ..api.labels import POOL_LABEL, generation_of
@@ -103,10 +104,7 @@ class LoadBalancer:
     def add_addresses(self, addresses: Mapping[str, Input[str]], after: Sequence[Resource]) -> Output[None]:
         """Makes targets of dedicated servers, which no label selects. Resolves once the load balancer uses them."""
         scope, made, are_new = self._project.scope, list[Resource](), list[str]()
-        hooks = None
-        if has_engine():
-            note = pulumi.ResourceHook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name))
-            hooks = pulumi.ResourceHookBinding(after_create=[note])
+        hooks = bind(Hook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name), ["after_create"]))
         for host, address in addresses.items():
             options = scope.options(depends_on=[*self.parts, *after, *made], hooks=hooks)
             name, number = scope.name(f"{self._name}-host-{host}"), numeric_id(self._balancer)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pulumi_hcloud as hcloud
-from pulumi import Input, Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
 
+from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...settings.dns import relative_name
 from ...settings.model import Settings
 from ..api.cleanup import Cleanup
@@ -71,9 +72,7 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
         owner = str(await value_of(project.selector()))
         await client.request(lambda api: sweep_record(api, owner, path))
 
-    hooks = None
-    if has_engine():
-        hooks = ResourceHookBinding(before_create=[ResourceHook(project.scope.name("dns"), clear_leftover)])
+    hooks = bind(Hook(project.scope.name("dns"), clear_leftover, ["before_create"]))
     # There is a provider of its own even for the cluster's token, since a change of provider would replace the records.
     provider = hcloud.Provider(project.scope.name("dns"), **client.access, opts=project.scope.options())
     scope = Scope(project.scope.cluster, project.scope.parent, [provider])

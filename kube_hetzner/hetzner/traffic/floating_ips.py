@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pulumi_hcloud as hcloud
-from pulumi import Input, Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, Resource, ResourceHookArgs
 
+from ...engine.hooks import Hook, bind
 from ...engine.outputs import wait_for
-from ...engine.sdk import has_engine
 from ..api.rest import HetznerApi
 from ..project import Project, numeric_id
 
@@ -23,26 +23,21 @@ class FloatingIp:
     def assign(self, server: hcloud.Server, after: Sequence[Resource]) -> Resource:
         """A move is an update, so the address is never without a server."""
         scope = self.project.scope
+        hooks = bind(Hook(scope.name(self.name), self._make_way, ["before_create", "before_update"]))
         return hcloud.FloatingIpAssignment(
             scope.name(self.name),
             floating_ip_id=self.id,
             server_id=numeric_id(server),
             # The provider unassigns an address from whichever server has it by then, so a step of ours does that.
             opts=scope.options(
-                depends_on=[*after, *self._release(server)], retain_on_delete=self.is_users or None, hooks=self._hooks()
+                depends_on=[*after, *self._release(server)], retain_on_delete=self.is_users or None, hooks=hooks
             ),
         )
 
-    def _hooks(self) -> ResourceHookBinding | None:
-        async def make_way(args: ResourceHookArgs) -> None:
-            wanted = args.new_inputs or {}
-            address, server = int(wanted["floatingIpId"]), int(wanted["serverId"])
-            await self.project.client.request(lambda api: unassign_from(api, address, server))
-
-        if not has_engine():
-            return None
-        hook = ResourceHook(self.project.scope.name(self.name), make_way)
-        return ResourceHookBinding(before_create=[hook], before_update=[hook])
+    async def _make_way(self, args: ResourceHookArgs) -> None:
+        wanted = args.new_inputs or {}
+        address, server = int(wanted["floatingIpId"]), int(wanted["serverId"])
+        await self.project.client.request(lambda api: unassign_from(api, address, server))
 
     def _release(self, server: hcloud.Server) -> list[Resource]:
         """Returns the step that unassigns an address of the user's. There is none while a preview lacks the address."""

@@ -15,7 +15,7 @@ def hooks(request, servers=()):
     project = SimpleNamespace(
         client=SimpleNamespace(request=request),
         inventory=Inventory(servers=servers),
-        scope=SimpleNamespace(parent=None),
+        scope=SimpleNamespace(parent=None, name=str),
         selector=lambda: pulumi.Output.from_input("owner=us"),
     )
     return ServerHooks(project, review_order=None)

@@ -1,14 +1,11 @@
-"""How the state says what a kept value was made for, and what a step last ran for: by a digest of that.
-
-Releases up to 0.1.0 put the digest in the resource option `replacement_trigger`, and it stays there until the value or
-the step next changes.
-"""
+"""How the state says what a kept value was made for, and what a step last ran for: by a digest of that."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from .stored import StoredResource
+from .upgrades import digest_in_trigger
 
 DIGEST_VARIABLE = "KUBE_HETZNER_RUNS_FOR"  # A local step has its digest here, and a remote one as its last argument.
 
@@ -26,7 +23,7 @@ def last_digest(stored: StoredResource) -> str | None:
     if _is_wrapped(stored.inputs.get("input")):
         return str(stored.inputs["input"]["made_for"])
     in_the_environment = (stored.inputs.get("environment") or {}).get(DIGEST_VARIABLE)
-    return in_the_environment or digest_in(stored.inputs.get("create") or "") or stored.trigger
+    return in_the_environment or digest_in(stored.inputs.get("create") or "") or digest_in_trigger(stored)
 
 
 def digest_in(command: str) -> str:

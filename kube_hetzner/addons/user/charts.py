@@ -10,6 +10,7 @@ from ...engine.scope import Scope
 from ...engine.stashes import keep
 from ...k3s.installation import StartedCluster
 from ...settings.model import Chart, UserChart
+from ...state import upgrades
 from ..helm.chart import HelmChart
 from ..helm.hooks import chart_hooks
 from ..wanted import CHART_PREFIX
@@ -29,7 +30,6 @@ def install_user_charts(
         chart = charts[name]
         upstream = HelmChart(chart.chart, chart.version, chart.repository or "", chart.namespace or name, name)
         child = CHART_PREFIX + name
-        stored = scope.stored.get("Release", scope.name(child))
         # A Stash says so too, because a refresh with `--run-program` stores the options without seeing the state.
         is_taken_over = child in taken_over or scope.stored.get("Stash", scope.name(f"{child}-taken-over")) is not None
         if is_taken_over:
@@ -43,7 +43,7 @@ def install_user_charts(
             # After a move to another namespace has failed and been undone, a pending deletion would hit the release.
             delete_before_replace=True,
         )
-        reuses_its_name = stored is None or bool(stored.inputs.get("replace"))
+        reuses_its_name = upgrades.reuses_its_name(scope.stored.get("Release", scope.name(child)))
         releases[name] = upstream.install(
             scope, child, k3s, Chart(values=chart.values), {}, in_cluster.merge(own), reuses_its_name=reuses_its_name
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...errors import Caution, Problem
 from ...k3s.config.versions import check_step
+from ...state.upgrades import has_forgotten_its_version
 from ..k3s_facts import K3sFacts
 
 
@@ -17,7 +18,7 @@ def check_immutable(k3s: K3sFacts) -> Iterator[Problem]:
 
 def check_version(k3s: K3sFacts) -> Iterator[Problem]:
     old, new = k3s.running_version, k3s.version
-    if old and k3s.is_upgrade and not k3s.is_version_set:  # The first release did not keep a version that was set.
+    if old and has_forgotten_its_version(old, new, is_set=k3s.is_version_set):
         fix = f"Set it to {old} to keep that, or to a later version to upgrade."
         yield Problem("k3s_version", f"is not set, and the cluster runs {old}. {fix}")
     elif old and k3s.is_upgrade:

@@ -1,7 +1,6 @@
 """Refuses what `protect` forbids. Pulumi itself would refuse only when it comes to delete, which it does last."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import Problem
@@ -9,6 +8,7 @@ from ...hetzner.api.labels import POOL_LABEL
 from ...hetzner.planning.changes import stored_servers
 from ...settings.model import CONTROL_PLANE, Api, Ingress
 from ...state.stored import StoredResource
+from ...state.upgrades import pool_sizes_without_a_record
 from ..contents.edits import Edits
 from ..facts import Facts
 
@@ -73,12 +73,9 @@ def check_lost_keys(facts: Facts) -> Iterator[Problem]:
 
 
 def _recorded_pools(facts: Facts) -> dict[str, str]:
-    """Each pool with its count, or the kind of its nodes. The first release kept no record, so its servers count."""
+    """Returns each pool of the last complete `up` with its count, or with the kind of its nodes."""
     if not (record := facts.diff.old):
-        servers = Counter(filter(None, map(_pool_of, stored_servers(facts.scope))))
-        return {name: str(count) for name, count in servers.items()} | {
-            name: "autoscaled" for name, pool in facts.k3s.running_pools.items() if pool["autoscaled"]
-        }
+        return pool_sizes_without_a_record(map(_pool_of, stored_servers(facts.scope)), facts.k3s.running_pools)
 
     def had(path: str) -> str:
         if f"{path}.autoscale" in record:

@@ -13,6 +13,7 @@ from ...engine.outputs import in_background
 from ...engine.sdk import value_of
 from ...settings.model import Ingress, Settings
 from ...settings.values.kubernetes import API_HEALTH_PORT
+from ...state.upgrades import may_api_targets_overlap
 from ..api.labels import POOL_LABEL, generation_of
 from ..network.private_network import PrivateNetwork
 from ..project import Project, numeric_id
@@ -127,9 +128,7 @@ def api_load_balancer(
 ) -> LoadBalancer | None:
     if not settings.api.load_balancer:
         return None
-    # The first release selected the control planes by another label, so an upgrade from it replaces the target too.
-    pools = (server.labels.get(POOL_LABEL) for server in project.inventory.servers)
-    has_another_generation = any(generation_of(pool) != settings.generation for pool in pools if pool)
+    generations = [generation_of(pool) for each in project.inventory.servers if (pool := each.labels.get(POOL_LABEL))]
     return LoadBalancer(
         project,
         network,
@@ -138,7 +137,7 @@ def api_load_balancer(
         location=settings.location,
         targets={"api": targets.selector},
         is_public=not settings.api.private,
-        replaces_targets_without_a_gap=not has_another_generation,
+        replaces_targets_without_a_gap=may_api_targets_overlap(generations, settings.generation),
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from ...settings.model import Settings
 from ...settings.pools import Pool
+from ...state.upgrades import stays_on_control_plane
 from ..api.labels import INGRESS_LABEL
 from ..planning.inventory import Inventory
 from ..planning.plan import servers_of
@@ -36,16 +37,14 @@ class EntryNodes(NamedTuple):
 
 
 def keep_ingress_address(inventory: Inventory, settings: Settings, pools: Sequence[Pool]) -> list[Pool]:
-    """Keeps the ingress address on the control plane if only pools with a harmless taint could take it.
-
-    The first release sent no ingress to a pool with any taint, so such a cluster's DNS records name its control plane.
-    """
+    """Returns the pools, with ingress turned on for a control plane that must keep the ingress address."""
     control_plane, *workers = pools
     is_chosen_by_taints = settings.ingress.pools is None and settings.control_plane.schedulable is None
-    has_a_node_address = not settings.ingress.load_balancer
-    only_tainted = all(worker.taints for worker in workers if worker.static_nodes)
-    if is_chosen_by_taints and has_a_node_address and only_tainted and not control_plane.ingress:
-        servers = servers_of(control_plane, inventory.servers, settings.generation)
-        if any(INGRESS_LABEL in server.labels for server in servers):
-            control_plane = dataclasses.replace(control_plane, ingress=True)
+    servers = servers_of(control_plane, inventory.servers, settings.generation)
+    stays = stays_on_control_plane(
+        control_plane_has_ingress=any(INGRESS_LABEL in server.labels for server in servers),
+        taints_of_workers=[worker.taints for worker in workers if worker.static_nodes],
+    )
+    if stays and is_chosen_by_taints and not settings.ingress.load_balancer:
+        control_plane = dataclasses.replace(control_plane, ingress=True)
     return [control_plane, *workers]

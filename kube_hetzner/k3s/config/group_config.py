@@ -17,6 +17,7 @@ from ...remote import archives
 from ...settings.checks.setup import check_size
 from ...settings.k3s_options import AGENT_OPTIONS, is_server_only
 from ...settings.values.kubernetes import API_HEALTH_PORT
+from ...state.upgrades import SCRIPTS_REVISION, choice_that_drops
 from .. import steps
 from ..blueprint import Blueprint, HostGroup
 from ..snapshots.backups import backup_options, snapshot_prefix, with_bucket_region
@@ -61,7 +62,7 @@ class GroupConfig:
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
             **({"local_storage": True} if has_local_storage else {}),
             **({"extras": extras} if extras else {}),
-            **({"without_unknown_options": True} if not self.is_server and _has_unknown_agent_option(options) else {}),
+            **({} if self.is_server else choice_that_drops(_unknown_options(options))),
         )
 
         def render(chosen: Mapping[str, Any]) -> dict[str, str]:
@@ -124,7 +125,7 @@ class GroupConfig:
 
         files = resolved(self.files)
         packed = resolved({**self.context, **self.files}).apply(pack)
-        made_for = Output.all(files, steps.SCRIPTS_REVISION, salt)
+        made_for = Output.all(files, SCRIPTS_REVISION, salt)
         self._packed, _ = keep_until(scope, f"{group.name}-scripts", packed, made_for, secret=True)
         self.revision: Output[str] = self._packed["edition"]  # It changes whenever one of the files does.
 
@@ -173,9 +174,8 @@ def _dedicated_files(blueprint: Blueprint, authorized_keys: Output[str], salt: O
     }
 
 
-def _has_unknown_agent_option(layers: Sequence[Mapping[str, Any]]) -> bool:
-    """The first release wrote such options to an agent's config.yaml, which must therefore be rendered again."""
-    return any(option not in AGENT_OPTIONS and not is_server_only(option) for layer in layers for option in layer)
+def _unknown_options(layers: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [each for layer in layers for each in layer if each not in AGENT_OPTIONS and not is_server_only(each)]
 
 
 def _is_text(step_file: str) -> bool:

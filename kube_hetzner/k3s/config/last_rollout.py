@@ -9,6 +9,7 @@ from ...engine.outputs import known_or_unknown, resolved
 from ...engine.scope import Scope
 from ...engine.stashes import keep, record
 from ...settings.model import CONTROL_PLANE, INITIAL_DEFAULTS, K3sSettings
+from ...state.upgrades import has_digest_changed
 from ..blueprint import Blueprint
 from .group_config import GroupConfig
 
@@ -61,7 +62,7 @@ def _pools(groups: Sequence[GroupConfig]) -> dict[str, Any]:
 
 def restart_risks(old: Mapping[str, Any], new: Mapping[str, Any], control_planes: int) -> Iterator[str]:
     def changed(what: str) -> list[str]:
-        return [pool for pool in old if pool in new and old[pool].get(what, new[pool][what]) != new[pool][what]]
+        return [pool for pool in old if pool in new and has_digest_changed(old[pool], new[pool], what)]
 
     if pools := sorted({*changed("restart"), *changed("files")}):
         outage = " With one control plane, the API is down meanwhile." * (

@@ -41,108 +41,132 @@ class GroupConfig:
         peer_key: Output[str],
         salt: Output[str],
     ) -> None:
-        settings = blueprint.settings
+        self._scope, self._blueprint, self._group, self._salt = scope, blueprint, group, salt
         self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
         self.is_server = group is blueprint.control_plane
         self.is_reached_by_coordinator = blueprint.node_key is not None
-        has_local_storage = self.is_server and blueprint.local_storage.enabled
-        options = [
-            *filter(None, [_implied_options(blueprint, salt) if self.is_server else {}]),
-            settings.k3s_config,
-            group.k3s_config,
-        ]
-        setup, registries = setup_data([settings.node_setup, group.node_setup]), registries_data(settings.registries)
-        updates = {} if blueprint.os_updates is None else {"os-updates": str(int(blueprint.os_updates))}
-        # A setting at its default is not among the choices, so a release that adds one changes no node.
-        extras = {**setup, **registries, **({} if blueprint.os_updates else updates)}
-        choices = Output.all(
-            version=version,
-            options=options,
-            api_names=blueprint.api_names if self.is_server else [],
-            authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
-            **({"local_storage": True} if has_local_storage else {}),
-            **({"extras": extras} if extras else {}),
-            **({} if self.is_server else choice_that_drops(_unknown_options(options))),
-        )
+        self._has_local_storage = self.is_server and blueprint.local_storage.enabled
+        self._setup = setup_data([blueprint.settings.node_setup, group.node_setup])
+        self._users_files = blueprint.settings.node_setup.files | group.node_setup.files
+        self._registries = registries_data(blueprint.settings.registries)
 
-        def render(chosen: Mapping[str, Any]) -> dict[str, str]:
-            # The settings' checks have seen all but what comes from outputs.
-            size = sum(len(text.encode()) for name, text in chosen.get("extras", {}).items() if _is_text(name))
-            refuse(check_size("node_setup", size * max(len(group.hosts), 1)))
-            external, users = blueprint.external_cloud_provider and not group.is_dedicated, chosen["options"]
-            if self.is_server:
-                names, users = chosen["api_names"], with_bucket_region(settings.backups, users)
-                config = server_config(
-                    settings.network, api_names=names, external=external, users=users, local_storage=has_local_storage
-                )
-            else:
-                config = agent_config(external=external, users=users)
-            return {
-                "role": "server" if self.is_server else "agent",
-                "config.yaml": to_yaml(config),
-                "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
-            }
-
-        kept, _ = keep_until(
-            scope, f"{group.name}-config", choices.apply(render), Output.all(choices, salt), secret=True
-        )
-        own_files = {path: file.content for path, file in (settings.node_setup.files | group.node_setup.files).items()}
-        configuration = Output.concat(kept["config.yaml"], *registries.values())
-        watched = resolved([own_files, configuration]).apply(lambda known: read_by_k3s(*known))
-        self.for_prepare: steps.Data = {
-            "version": version,
-            "download-url": settings.k3s_download_url,
-            **updates,
-            **({"mtu": str(blueprint.mtu)} if blueprint.mtu else {}),
-            **(_dedicated_files(blueprint, kept["authorized-keys"], salt) if group.is_dedicated else {}),
-        }
-        blocked = group.blocked_for_pods
-        self.files: steps.Data = {
-            **self.for_prepare,
-            **setup,
-            **registries,
-            **({"read-by-k3s": steps.lines(watched.apply(sorted))} if own_files else {}),
-            **({"quiet": _if_secret(setup)} if setup else {}),
-            **({"floating-ips": steps.lines(group.floating_ips)} if group.floating_ips else {}),
-            **({} if group.packet_filter is None else {"dedicated/accepted": group.packet_filter}),
-            **({} if blocked is None else {"blocked-for-pods": steps.lines(sorted(set(blocked)))}),
-            **(_server_files(blueprint, salt) if self.is_server else {}),
-            **{name: kept[name] for name in ("role", "config.yaml", "authorized-keys")},
-        }
-
-        # These travel with the files, and a change of them alone runs no `roll`.
+        kept = self._keep_rendered(self._choices(version, peer_key))
+        watched = self._watched_files(kept["config.yaml"])
+        self.for_prepare = self._files_for_prepare(version, kept["authorized-keys"])
+        self.files = self._files_for_roll(kept, watched)
+        # The context travels with the files, and a change of the context alone runs no `roll`.
         addresses = [ip for each in (blueprint.control_plane, *blueprint.workers) for ip in each.floating_ips]
         self.context: steps.Data = {"all-floating-ips": steps.lines(addresses)} if addresses else {}
-
-        def pack(files: Mapping[str, str]) -> dict[str, str]:
-            # The revision is random, so that undoing an edit is a change too. That reaches a node whose roll ended
-            # after Pulumi was killed.
-            revision = secrets.token_hex(8)
-            if self.is_reached_by_coordinator and not self.is_server:  # `rollout` carries the files itself.
-                return {"edition": revision}
-            archive = archives.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
-            return {"edition": revision, "archive": archive}
-
-        files = resolved(self.files)
-        packed = resolved({**self.context, **self.files}).apply(pack)
-        made_for = Output.all(files, SCRIPTS_REVISION, salt)
-        self._packed, _ = keep_until(scope, f"{group.name}-scripts", packed, made_for, secret=True)
+        self._packed = self._keep_packed()
         self.revision: Output[str] = self._packed["edition"]  # It changes whenever one of the files does.
-
-        def digest(value: Any) -> Output[str]:
-            return Output.unsecret(Output.all(value, salt).apply(fingerprint))
-
-        restart = digest([version, kept["config.yaml"], registries])
-        self.digests = {"restart": restart, "files": digest(watched), "setup": digest(setup)}
+        self.digests = {
+            "restart": self._digest([version, kept["config.yaml"], self._registries]),
+            "files": self._digest(watched),
+            "setup": self._digest(self._setup),
+        }
 
     @property
     def roll_archive(self) -> Output[str]:
         """Only for nodes that have a `roll` of their own."""
         return self._packed["archive"]
 
+    def _choices(self, version: Input[str], peer_key: Output[str]) -> Output[dict[str, Any]]:
+        """Returns what the user has chosen. Its keys are hashed too, so renaming a key can restart k3s."""
+        blueprint, settings = self._blueprint, self._blueprint.settings
+        implied = _implied_options(blueprint, self._salt) if self.is_server else {}
+        options = [*filter(None, [implied]), settings.k3s_config, self._group.k3s_config]
+        # A setting at its default is not among the choices, so a release that adds a setting changes no node.
+        extras = {**self._setup, **self._registries, **({} if blueprint.os_updates else _os_updates(blueprint))}
+        return Output.all(
+            version=version,
+            options=options,
+            api_names=blueprint.api_names if self.is_server else [],
+            authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
+            **({"local_storage": True} if self._has_local_storage else {}),
+            **({"extras": extras} if extras else {}),
+            **({} if self.is_server else choice_that_drops(_unknown_options(options))),
+        )
+
+    def _keep_rendered(self, choices: Output[dict[str, Any]]) -> Output[Any]:
+        """Returns the files as they were rendered when the choices last changed."""
+        rendered, made_for = choices.apply(self._render), Output.all(choices, self._salt)
+        return keep_until(self._scope, f"{self.name}-config", rendered, made_for, secret=True)[0]
+
+    def _render(self, chosen: Mapping[str, Any]) -> dict[str, str]:
+        settings, group = self._blueprint.settings, self._group
+        # The settings' checks have seen all but what comes from outputs.
+        size = sum(len(text.encode()) for name, text in chosen.get("extras", {}).items() if _is_text(name))
+        refuse(check_size("node_setup", size * max(len(group.hosts), 1)))
+        external, users = self._blueprint.external_cloud_provider and not group.is_dedicated, chosen["options"]
+        if self.is_server:
+            names, users = chosen["api_names"], with_bucket_region(settings.backups, users)
+            config = server_config(
+                settings.network, api_names=names, external=external, users=users, local_storage=self._has_local_storage
+            )
+        else:
+            config = agent_config(external=external, users=users)
+        return {
+            "role": "server" if self.is_server else "agent",
+            "config.yaml": to_yaml(config),
+            "authorized-keys": "".join(f"{key}\n" for key in chosen["authorized_keys"]),
+        }
+
+    def _watched_files(self, config: Output[str]) -> Output[dict[str, str]]:
+        """Returns the user's files that k3s reads at its start, and whose change therefore restarts it."""
+        contents = {path: file.content for path, file in self._users_files.items()}
+        configuration = Output.concat(config, *self._registries.values())
+        return resolved([contents, configuration]).apply(lambda known: read_by_k3s(*known))
+
+    def _files_for_prepare(self, version: Input[str], authorized_keys: Output[str]) -> steps.Data:
+        blueprint = self._blueprint
+        return {
+            "version": version,
+            "download-url": blueprint.settings.k3s_download_url,
+            **_os_updates(blueprint),
+            **({"mtu": str(blueprint.mtu)} if blueprint.mtu else {}),
+            **(_dedicated_files(blueprint, authorized_keys, self._salt) if self._group.is_dedicated else {}),
+        }
+
+    def _files_for_roll(self, kept: Output[Any], watched: Output[dict[str, str]]) -> steps.Data:
+        group, blocked = self._group, self._group.blocked_for_pods
+        return {
+            **self.for_prepare,
+            **self._setup,
+            **self._registries,
+            **({"read-by-k3s": steps.lines(watched.apply(sorted))} if self._users_files else {}),
+            **({"quiet": _if_secret(self._setup)} if self._setup else {}),
+            **({"floating-ips": steps.lines(group.floating_ips)} if group.floating_ips else {}),
+            **({} if group.packet_filter is None else {"dedicated/accepted": group.packet_filter}),
+            **({} if blocked is None else {"blocked-for-pods": steps.lines(sorted(set(blocked)))}),
+            **(_server_files(self._blueprint, self._salt) if self.is_server else {}),
+            **{name: kept[name] for name in ("role", "config.yaml", "authorized-keys")},
+        }
+
+    def _keep_packed(self) -> Output[Any]:
+        """Returns the revision and the archive from the run in which a file or `SCRIPTS_REVISION` last changed."""
+        packed = resolved({**self.context, **self.files}).apply(self._pack)
+        made_for = Output.all(resolved(self.files), SCRIPTS_REVISION, self._salt)
+        return keep_until(self._scope, f"{self.name}-scripts", packed, made_for, secret=True)[0]
+
+    def _pack(self, files: Mapping[str, str]) -> dict[str, str]:
+        # The revision is random, so that undoing an edit is a change too. The undoing then reaches a node whose roll
+        # ended after Pulumi was killed.
+        revision = secrets.token_hex(8)
+        if self.is_reached_by_coordinator and not self.is_server:  # `rollout` carries the files itself.
+            return {"edition": revision}
+        archive = archives.archive("roll", {**files, "edition": revision}, with_controller=self.is_server)
+        return {"edition": revision, "archive": archive}
+
+    def _digest(self, value: Any) -> Output[str]:
+        return Output.unsecret(Output.all(value, self._salt).apply(fingerprint))
+
 
 def sorted_keys(keys: list[str | Output[str]]) -> Output[list[str]]:
     return Output.from_input(keys).apply(lambda known: sorted(set(map(str, known))))
+
+
+def _os_updates(blueprint: Blueprint) -> dict[str, str]:
+    return {} if blueprint.os_updates is None else {"os-updates": str(int(blueprint.os_updates))}
 
 
 def _implied_options(blueprint: Blueprint, salt: Output[str]) -> dict[str, Any]:

@@ -20,7 +20,16 @@ from ..hetzner.planning.plan import Plan, index_in
 from ..hetzner.servers.autoscaling import template_hash
 from ..settings.values.kubernetes import CONTROL_PLANE_TAINT
 from .cost import Item, billed, describe_cost
-from .risks import Existing, Wanted, abandoned, address_risks, gateway_risks, renaming_risks, server_risks, volume_risks
+from .risks import (
+    ExistingServer,
+    WantedServer,
+    abandoned,
+    address_risks,
+    gateway_risks,
+    renaming_risks,
+    server_risks,
+    volume_risks,
+)
 from .setting_changes import Outlook
 
 BILL = "bill"
@@ -78,7 +87,7 @@ def _warn(scope: Scope, risks: Iterable[str]) -> None:
         pulumi.log.warn(risk, scope.parent)
 
 
-def _existing(plan: Plan, servers: ServerChanges) -> Iterator[Existing]:
+def _existing(plan: Plan, servers: ServerChanges) -> Iterator[ExistingServer]:
     """The nodes' servers. One that stays is known by its id, and any other by its name, which may have been changed."""
     staying = {server.id: key for key, server in servers.kept.items()}
     for server in plan.existing:
@@ -87,21 +96,23 @@ def _existing(plan: Plan, servers: ServerChanges) -> Iterator[Existing]:
             index = index_in(pool, server.name)
             key = staying.get(str(server.id), server.name if index is None else f"{pool}-{index}")
             is_current = label == with_generation(pool, plan.settings.generation)
-            yield Existing(key if is_current else None, pool, server.server_type, server.location)
+            yield ExistingServer(key if is_current else None, pool, server.server_type, server.location)
 
 
-def _server_risks(plan: Plan, servers: ServerChanges, existing: Sequence[Existing]) -> Iterator[str]:
+def _server_risks(plan: Plan, servers: ServerChanges, existing: Sequence[ExistingServer]) -> Iterator[str]:
     nodes = {server.id: server.outputs.get("name") for server in servers.kept.values()}
     for server in (server for server in plan.existing if POOL_LABEL in server.labels):
         yield from renaming_risks(nodes.get(str(server.id)), server.name)
     keys = {pool.key(index): pool for pool in plan.pools for index in range(pool.count)}
-    yield from server_risks(existing, {key: Wanted(keys[key].server_type, key not in servers.kept) for key in keys})
+    yield from server_risks(
+        existing, {key: WantedServer(keys[key].server_type, key not in servers.kept) for key in keys}
+    )
     if (gateway := plan.gateway) and not plan.orders_a_gateway:
         yield from gateway_risks(gateway.server_type, plan.settings.network.gateway_server_type)
 
 
 async def _volume_risks(
-    client: HetznerClient, owner: str, plan: Plan, existing: Sequence[Existing], changed: Sequence[str]
+    client: HetznerClient, owner: str, plan: Plan, existing: Sequence[ExistingServer], changed: Sequence[str]
 ) -> Iterable[str]:
     left = abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
     left -= {order.location for order in plan.orders}  # A renamed pool's new nodes take over there.

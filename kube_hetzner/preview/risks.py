@@ -7,19 +7,19 @@ from ..engine.outputs import UNKNOWN
 from .setting_changes import listed
 
 
-class Existing(NamedTuple):
+class ExistingServer(NamedTuple):
     key: str | None  # None for a server of another generation.
     pool: str
     server_type: str
     location: str
 
 
-class Wanted(NamedTuple):
+class WantedServer(NamedTuple):
     server_type: str | None  # None keeps the one that it has.
     is_new: bool
 
 
-def server_risks(existing: Sequence[Existing], wanted: Mapping[str, Wanted]) -> Iterator[str]:
+def server_risks(existing: Sequence[ExistingServer], wanted: Mapping[str, WantedServer]) -> Iterator[str]:
     if any(server.key is None for server in existing):
         yield (
             "This rebuilds the cluster from nothing: its servers are deleted, with all that is in "
@@ -53,7 +53,7 @@ def renaming_risks(node: str | None, server: str) -> Iterator[str]:
         )
 
 
-def abandoned(existing: Sequence[Existing], locations: Mapping[str, Sequence[str]]) -> set[str]:
+def abandoned(existing: Sequence[ExistingServer], locations: Mapping[str, Sequence[str]]) -> set[str]:
     """The locations that some pool leaves. `locations` are those that each pool will have a node in."""
     return {server.location for server in existing if server.location not in locations.get(server.pool, [])}
 

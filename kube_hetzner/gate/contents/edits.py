@@ -1,6 +1,6 @@
 """How the releases and objects that the settings ask for differ from those in the state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from ...addons.user.manifests import stored_objects
 from ...addons.user.origins import Origin, noted_origins
 from ...addons.wanted import ADDON_CHARTS, CHART_PREFIX, Wanted
 from ...engine.scope import Scope
+from ...preview.setting_changes import listed
 from ...settings.values.manifests import Identity, identity_of
 from ...state.stored import StoredResource
 
@@ -75,6 +76,10 @@ class Edits:
     @property
     def uninstalled(self) -> dict[str, ReleaseName]:
         return {child: release_name(each) for child, each in self.leaving_releases.items() if not each.is_retained}
+
+
+def name_objects(identities: Iterable[Identity]) -> str:
+    return listed([f"the {identity}" for identity in identities])
 
 
 def release_name(stored: StoredResource) -> ReleaseName:

@@ -1,13 +1,12 @@
 """Decides what becomes of an object that a manifest names and that exists already, which Pulumi cannot create."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...addons.user.origins import Origin
 from ...errors import Caution, Problem
-from ...preview.setting_changes import listed
 from ...settings.values.manifests import Identity
-from .edits import Edits
+from .edits import Edits, name_objects
 from .survey import HAND_OVER, IN_EVERY_NAMESPACE, Contents
 
 # Kubernetes and k3s make these, so they exist by the time that a new cluster gets its manifests.
@@ -42,16 +41,14 @@ def check_takeovers(edits: Edits, contents: Contents) -> Iterator[Problem]:
             f"the manifest. If no program has that resource any more, first run: {command}",
         )
     if taken := [each for each in contents.existing if origins.get(each) is Origin.TAKEN_OVER]:
-        yield Caution("manifests", f"this takes over {_names(taken)}. What is taken over is never deleted.")
+        yield Caution("manifests", f"this takes over {name_objects(taken)}. What is taken over is never deleted.")
     if edits.retained_objects:
-        message = (
-            f"this leaves {_names(edits.retained_objects)} in the cluster, as what was taken over is never deleted."
-        )
+        message = f"this leaves {name_objects(edits.retained_objects)} in the cluster, as what was taken over is never deleted."
         yield Caution("manifests", message)
     # A refresh with `--run-program` stores the resources' options without seeing the state.
     forgotten = [each for each, stored in edits.leaving_objects.items() if not stored.is_retained]
     if at_risk := [each for each in forgotten if edits.origins.get(each) is Origin.TAKEN_OVER]:
-        message = f"this would delete {_names(at_risk)}, as a refresh has made Pulumi forget the takeover."
+        message = f"this would delete {name_objects(at_risk)}, as a refresh has made Pulumi forget the takeover."
         yield Problem("manifests", f"{message} Undo the edit and run `up`, and then make it again.")
 
 
@@ -68,7 +65,3 @@ def _origin_of_new(identity: Identity, edits: Edits, contents: Contents) -> Orig
     # Helm creates a release's namespace, and the charts come first.
     namespaces = {Identity("", "Namespace", "", each.namespace) for each in edits.wanted.releases.values()}
     return Origin.ADOPTED if identity in namespaces else Origin.CREATED
-
-
-def _names(identities: Sequence[Identity]) -> str:
-    return listed([f"the {identity}" for identity in identities])

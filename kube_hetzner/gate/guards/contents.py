@@ -1,14 +1,14 @@
 """Refuses an edit of the manifests, charts or add-ons that would take data, or what is not its own, with it."""
 
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...addons.wanted import CHART_PREFIX
 from ...errors import Caution, Problem
 from ...preview.setting_changes import listed
 from ...settings.values.manifests import Identity
-from ..contents.edits import Edits, release_name
+from ..contents.edits import Edits, name_objects, release_name
 from ..contents.survey import CLAIM, Contents, LiveObject
 
 IN_TWO_STEPS = "Take it out of the one place and run `up`, and then add it in the other."
@@ -88,7 +88,7 @@ def _check_deletion(deletion: Deletion, deleted: set[Identity], edits: Edits, co
     namespaces = {identity.name for identity in objects if identity.kind == "Namespace"}
     wanted = {contents.kinds.exact(identity): each.setting for identity, each in edits.wanted.objects.items()}
     if moved := [identity for identity in objects if identity in wanted]:
-        message = f"{act} would delete {_names(moved)}, which {wanted[moved[0]]} has now."
+        message = f"{act} would delete {_name_losses(moved)}, which {wanted[moved[0]]} has now."
         yield Problem(setting, f"{message} {IN_TWO_STEPS}")
         return
     residents = {path for identity, path in wanted.items() if identity.namespace in namespaces}
@@ -107,12 +107,12 @@ def _check_deletion(deletion: Deletion, deleted: set[Identity], edits: Edits, co
         if volume.identity in objects or any((volume.identity.namespace, *owner) in owners for owner in volume.owners)
     ]
     if volumes:
-        message = f"{act} would delete {_names(volumes)}, with the data."
+        message = f"{act} would delete {_name_losses(volumes)}, with the data."
         yield Problem(setting, f"{message} Put it back. If you do mean that, first run: {_delete(volumes)}")
     for holder in objects:
         inhabitants = contents.inhabitants.get(holder, [])
         if others := [each.identity for each in inhabitants if not _goes_anyway(each, holder, deleted, edits)]:
-            message = f"{act} would delete {_names(others)}, which the {holder.kind} {holder.name} holds."
+            message = f"{act} would delete {_name_losses(others)}, which the {holder.kind} {holder.name} holds."
             yield Problem(setting, f"{message} Put it back. If you do mean that, first run: {_delete([holder])}")
 
 
@@ -145,12 +145,10 @@ def _agrees(wanted: Any, live: Any) -> bool:
     return bool(wanted == live)
 
 
-def _names(identities: Iterable[Identity]) -> str:
+def _name_losses(identities: Collection[Identity]) -> str:
     """Names every claim, and some of the other objects."""
-    claims, others = list[str](), list[str]()
-    for identity in sorted(identities):
-        (claims if identity.kind == CLAIM else others).append(f"the {identity}")
-    return ", ".join(filter(None, [*claims, listed(others)]))
+    claims = [f"the {each}" for each in sorted(identities) if each.kind == CLAIM]
+    return ", ".join(filter(None, [*claims, name_objects(each for each in sorted(identities) if each.kind != CLAIM)]))
 
 
 def _delete(identities: Sequence[Identity]) -> str:

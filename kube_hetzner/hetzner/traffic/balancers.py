@@ -22,7 +22,7 @@ from .targets import SECONDS_TO_PASS_THE_CHECKS, Targets
 HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
 
 
-class Service(NamedTuple):
+class BalancerService(NamedTuple):
     port: int
     target_port: int
     check: HealthCheck
@@ -79,7 +79,7 @@ class LoadBalancer:
             )
         self.parts: Sequence[Resource] = tuple(parts)
 
-    def serve(self, services: Mapping[str, Service], after: Input[Sequence[Resource]]) -> Sequence[Resource]:
+    def serve(self, services: Mapping[str, BalancerService], after: Input[Sequence[Resource]]) -> Sequence[Resource]:
         """Adds all the load balancer's services, so it is called once."""
         made: list[Resource] = []
         for name, service in services.items():
@@ -151,7 +151,7 @@ def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Res
         retries=3,
         http=hcloud.LoadBalancerServiceHealthCheckHttpArgs(path="/readyz", tls=False, status_codes=["200"]),
     )
-    return balancer.serve({"https": Service(6443, 6443, check)}, after)
+    return balancer.serve({"https": BalancerService(6443, 6443, check)}, after)
 
 
 def ingress_load_balancer(
@@ -175,10 +175,10 @@ def serve_ingress(
 ) -> Sequence[Resource]:
     """Without a `health_port`, each service checks its own port."""
 
-    def service(port: int, target_port: int, proxy_protocol: bool) -> Service:
+    def service(port: int, target_port: int, proxy_protocol: bool) -> BalancerService:
         checked = health_port.apply(lambda known: known or target_port)
         check = HealthCheck(protocol="tcp", port=checked, interval=3, timeout=2, retries=2)
-        return Service(port, target_port, check, proxy_protocol)
+        return BalancerService(port, target_port, check, proxy_protocol)
 
     services = {
         "http": service(80, ingress.target_ports.http, ingress.proxy_protocol),

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 
 from ..common.names import REPLACING_VARIABLE
@@ -48,26 +48,35 @@ class Facts:
 
 
 async def gather(
-    scope: Scope, client: HetznerClient, owner: str, plan: Plan, edits: Edits, contents: Contents
+    scope: Scope,
+    client: HetznerClient,
+    owner: str,
+    settings: Settings,
+    edits: Edits,
+    *,
+    planning: asyncio.Future[Plan],
+    surveying: Awaitable[Contents],
 ) -> Facts:
-    settings = plan.settings
-    servers = ServerChanges.of(scope, plan, servers_to_replace())
-    frozen = [
-        *frozen_network(settings.network, NETWORK_ZONES[settings.location]),
-        *frozen_in_a_cluster(settings),
-        *frozen_hosts(settings, plan.pools),
-    ]
+    """Asks all other questions while the inventory is taken and the cluster is surveyed."""
+
+    async def servers_and_k3s() -> tuple[ServerChanges, K3sFacts]:
+        plan = await planning
+        servers = ServerChanges.of(scope, plan, servers_to_replace())
+        network = frozen_network(settings.network, NETWORK_ZONES[settings.location])
+        frozen = [*network, *frozen_in_a_cluster(settings), *frozen_hosts(settings, plan.pools)]
+        return servers, await gather_k3s(scope, settings, frozen, adds_nodes=bool(servers.ordered))
+
     is_founded = scope.stored.get("Command", scope.name("found")) is not None
-    lookups, k3s, diff, bad_user_data, bad_values, bad_file = await asyncio.gather(
-        look_up(scope, client, owner, plan),
-        gather_k3s(scope, settings, frozen, adds_nodes=bool(servers.ordered)),
+    plan, contents, (servers, k3s), lookups, diff, bad_file = await asyncio.gather(
+        planning,
+        surveying,
+        servers_and_k3s(),
+        look_up(scope, client, owner, settings, planning),
         compare_settings(scope.of_generation(0), settings),
-        check_user_data(settings, plan.pools),
-        check_chart_values(settings, plan.pools),
         check_file(None if is_founded else settings.restore),
     )
     protected = settings.protect or is_protected(scope.parent)
-    bad_inputs = [*bad_user_data, *bad_values, *bad_file]
+    bad_inputs = await check_user_data(settings, plan.pools) + await check_chart_values(settings, plan.pools) + bad_file
     return Facts(scope, owner, plan, servers, edits, lookups, contents, k3s, diff, protected, bad_inputs)
 
 

@@ -10,6 +10,7 @@ from pulumi import Output
 
 from ..engine.scope import Scope
 from ..engine.sdk import value_of
+from ..engine.threads import ask_at_once
 from ..hetzner.api.client import HetznerClient
 from ..hetzner.api.labels import ENCRYPTED_LABEL, OWNER_LABEL
 from ..hetzner.api.rest import HetznerApi
@@ -46,20 +47,31 @@ class Lookups:
     passphrase: Passphrase = field(default_factory=Passphrase)
 
 
-async def look_up(scope: Scope, client: HetznerClient, owner: str, plan: Plan) -> Lookups:
-    settings, servers = plan.settings, {server.id for server in plan.existing}
+async def look_up(
+    scope: Scope, client: HetznerClient, owner: str, settings: Settings, planning: asyncio.Future[Plan]
+) -> Lookups:
+    """Asks all questions at once. Only a question that depends on the servers waits for the plan."""
 
-    def is_ours(volume: Record) -> bool:
-        """The volumes of a restored cluster have the label of the cluster that made them."""
-        return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in servers
+    async def images() -> Sequence[Record] | None:
+        plan = await planning
+        return await client.request(lambda api: read_images(api, plan))
+
+    async def passphrase() -> Passphrase:
+        servers = {server.id for server in (await planning).existing}
+
+        def is_ours(volume: Record) -> bool:
+            """Goes by the server too, as a restored cluster's volumes have the label of the cluster that made them."""
+            return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in servers
+
+        return await look_up_passphrase(scope, client, settings.addons.csi, is_ours)
 
     answers = await asyncio.gather(
-        _is_another_project(scope, client, owner, plan),
-        client.request(lambda api: read_images(api, plan)),
+        _is_another_project(scope, client, owner, planning),
+        images(),
         _read_zone(client, settings),
         _users_floating_ips(settings),
         _running_copies(client, settings, owner),
-        look_up_passphrase(scope, client, settings.addons.csi, is_ours),
+        passphrase(),
     )
     return Lookups(*answers)
 
@@ -78,9 +90,9 @@ async def look_up_passphrase(
     return Passphrase(True, is_dropped, is_changed, [volume["name"] for volume in found or [] if is_ours(volume)])
 
 
-async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, plan: Plan) -> bool:
+async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, planning: asyncio.Future[Plan]) -> bool:
     """Every cluster has a firewall, which is not lost when its servers are."""
-    if plan.existing or not scope.stored.of_kind("Firewall"):
+    if (await planning).existing or not scope.stored.of_kind("Firewall"):
         return False
     return await client.request(lambda api: api.all("firewalls", f"{OWNER_LABEL}={owner}")) == []
 
@@ -89,15 +101,14 @@ async def _read_zone(client: HetznerClient, settings: Settings) -> Zone | None:
     if not (dns := settings.dns):
         return None
 
+    def records(api: HetznerApi, name: str) -> Any:
+        query = urllib.parse.urlencode({"name": relative_name(name, dns.zone), "per_page": 50})
+        return api.call("GET", f"zones/{dns.zone}/rrsets?{query}")["rrsets"]
+
     def read(api: HetznerApi) -> Zone:
         mode = (api.call("GET", f"zones/{dns.zone}") or {}).get("zone", {}).get("mode")
         names = [*dns.names, *filter(None, [api_record_name(settings)])] if mode == "primary" else []
-        queries = {
-            name: urllib.parse.urlencode({"name": relative_name(name, dns.zone), "per_page": 50}) for name in names
-        }
-        return Zone(
-            mode, {name: api.call("GET", f"zones/{dns.zone}/rrsets?{each}")["rrsets"] for name, each in queries.items()}
-        )
+        return Zone(mode, ask_at_once(lambda name: records(api, name), names))
 
     return await zone_client(client, settings).request(read)
 

@@ -87,11 +87,14 @@ def pass_cluster(
     if scope.stored.is_hidden:
         return Clearance(make_plan(scope, settings, pools, Inventory()))
 
+    async def plan_servers() -> Plan:
+        inventory = await take_inventory(client, owner, settings)
+        return make_plan(scope, settings, keep_ingress_address(inventory, settings, pools), inventory)
+
     async def run() -> Clearance:
-        edits = Edits.of(scope, Wanted.of_cluster(settings))
-        inventory, contents = await asyncio.gather(take_inventory(client, owner, settings), survey(scope, edits))
-        plan = make_plan(scope, settings, keep_ingress_address(inventory, settings, pools), inventory)
-        facts = await gather(scope, client, owner, plan, edits, contents)
+        edits, planning = Edits.of(scope, Wanted.of_cluster(settings)), asyncio.ensure_future(plan_servers())
+        facts = await gather(scope, client, owner, settings, edits, planning=planning, surveying=survey(scope, edits))
+        plan = facts.plan
         pronounce(scope, judge(facts))
         nodes = {pool.path: pool.node_names for pool in plan.pools}
         outlook = outlook_of(plan, facts.servers, facts.k3s.running_pools, is_upgrade=facts.k3s.is_upgrade)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from ...access.cluster_api import ClusterApi
+from ...engine.threads import ask_at_once
 from ...settings.values.manifests import Identity
 
 _DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
@@ -34,8 +35,8 @@ class Kinds:
     def of(cls, api: ClusterApi) -> Self:
         kinds = [
             Kind(name, each["responseKind"]["kind"], version["version"], each["resource"], each["scope"] != "Cluster")
-            for root in ("/api", "/apis")
-            for group in api.get(root, accept=_DISCOVERY)["items"]
+            for reply in ask_at_once(lambda root: api.get(root, accept=_DISCOVERY), ["/api", "/apis"]).values()
+            for group in reply["items"]
             for name in [group["metadata"].get("name", "")]
             for version in reversed(group["versions"])  # The preferred one is listed first, and must win.
             for each in version.get("resources", [])

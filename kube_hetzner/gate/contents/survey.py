@@ -1,6 +1,7 @@
 """Asks the cluster about its nodes and local volumes, and about all that this run would delete or take over."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +11,7 @@ from ...addons.helm.records import HelmRecord, read_records
 from ...common.names import OUR_PREFIX
 from ...engine.scope import Scope
 from ...engine.sdk import has_engine
-from ...engine.threads import in_thread
+from ...engine.threads import ask_at_once, in_thread
 from ...settings.values.manifests import Identity
 from .edits import Edits
 from .kinds import Kind, Kinds
@@ -90,28 +91,35 @@ async def survey(scope: Scope, edits: Edits) -> Contents:
 
 
 def _ask(api: ClusterApi, edits: Edits) -> Contents:
-    api.get("/api", seconds=FIRST_ANSWER_SECONDS)
-    nodes = [node["metadata"] for node in api.items("/api/v1/nodes", only_metadata=True)]
-    histories = {child: read_records(api, name) for child, name in edits.new_releases.items()}
+    api.get("/api", seconds=FIRST_ANSWER_SECONDS)  # A silent API must not cost the other requests' longer time limit.
     deletes = edits.uninstalled or edits.leaving_objects or edits.fixed_fields
+    with ThreadPoolExecutor() as threads:
+        nodes = threads.submit(api.items, "/api/v1/nodes", only_metadata=True)
+        local_volumes = threads.submit(list[LocalVolume], _local_volumes(api))
+        histories = {child: threads.submit(read_records, api, name) for child, name in edits.new_releases.items()}
+        kinds = Kinds.of(api) if deletes or edits.new_objects else Kinds({})
+        existing = threads.submit(_existing, api, kinds, edits.new_objects)
+        deletions = _ask_about_deletions(api, kinds, edits) if deletes else {}
+    last_records = {child: record for child, history in histories.items() for record in history.result()[-1:]}
     return Contents(
         is_known=True,
-        nodes={node["name"]: node.get("labels") or {} for node in nodes},
-        local_volumes=[*_local_volumes(api)],
-        records={child: each[-1] for child, each in histories.items() if each and each[-1].status != "uninstalled"},
-        existing=_existing(api, edits.new_objects) if edits.new_objects else {},
-        **(_ask_about_deletions(api, edits) if deletes else {}),
+        nodes={node["metadata"]["name"]: node["metadata"].get("labels") or {} for node in nodes.result()},
+        local_volumes=local_volumes.result(),
+        records={child: record for child, record in last_records.items() if record.status != "uninstalled"},
+        existing=existing.result(),
+        **deletions,
     )
 
 
-def _existing(api: ClusterApi, identities: Sequence[Identity]) -> dict[Identity, Existing]:
+def _existing(api: ClusterApi, kinds: Kinds, identities: Sequence[Identity]) -> dict[Identity, Existing]:
     """Asks once for each kind in each namespace, as a manifest may have hundreds of objects."""
-    kinds = Kinds.of(api)
     exact = {each: kinds.exact(each) for each in identities if (each.group, each.kind) in kinds.by_name}
+    paths = {each[:3]: kinds.by_name[each.group, each.kind].path(each.namespace) for each in exact.values()}
+    lists = ask_at_once(lambda place: api.items(paths[place], only_metadata=True), paths)
     found = {
-        Identity(group, kind, namespace, item["metadata"]["name"]): Existing.of(item["metadata"])
-        for group, kind, namespace in {each[:3] for each in exact.values()}
-        for item in _living(api.items(kinds.by_name[group, kind].path(namespace), only_metadata=True))
+        Identity(*place, item["metadata"]["name"]): Existing.of(item["metadata"])
+        for place, items in lists.items()
+        for item in _living(items)
     }
     return {identity: found[each] for identity, each in exact.items() if each in found}
 
@@ -127,22 +135,29 @@ def _local_volumes(api: ClusterApi) -> Iterator[LocalVolume]:
             yield LocalVolume(f"{claim['namespace']}/{claim['name']}", nodes)
 
 
-def _ask_about_deletions(api: ClusterApi, edits: Edits) -> dict[str, Any]:
-    kinds = Kinds.of(api)
-    uninstalled = {
-        child: [kinds.exact(thing) for record in read_records(api, name)[-1:] for thing in record.objects]
-        for child, name in edits.uninstalled.items()
-    }
-    deleted = {*map(kinds.exact, edits.leaving_objects), *(thing for each in uninstalled.values() for thing in each)}
-    claims, volumes = kinds.by_name["", CLAIM], kinds.by_name["", "PersistentVolume"]
-    bound = [item for item in _living(api.items(claims.path())) if item["spec"].get("volumeName")]
-    found = {identity: api.get(kinds.path(identity)) for identity in edits.fixed_fields}
+def _ask_about_deletions(api: ClusterApi, kinds: Kinds, edits: Edits) -> dict[str, Any]:
+    claims = kinds.by_name["", CLAIM]
+    with ThreadPoolExecutor() as threads:
+        all_claims = threads.submit(api.items, claims.path())
+        volumes = threads.submit(_list, api, kinds.by_name["", "PersistentVolume"])
+        found = {identity: threads.submit(api.get, kinds.path(identity)) for identity in edits.fixed_fields}
+        histories = ask_at_once(lambda name: read_records(api, name), edits.uninstalled.values())
+        uninstalled = {
+            child: [kinds.exact(thing) for record in histories[name][-1:] for thing in record.objects]
+            for child, name in edits.uninstalled.items()
+        }
+        deleted = [
+            *map(kinds.exact, edits.leaving_objects),
+            *(thing for each in uninstalled.values() for thing in each),
+        ]
+        inhabitants = ask_at_once(lambda holder: _inhabitants(api, kinds, holder), deleted)
+    bound = [item for item in _living(all_claims.result()) if item["spec"].get("volumeName")]
     return {
         "kinds": kinds,
         "uninstalled": uninstalled,
-        "volumes": [*(LiveObject.of(claims, item) for item in bound), *_list(api, volumes)],
-        "inhabitants": {identity: _inhabitants(api, kinds, identity) for identity in deleted},
-        "specs": {identity: item["spec"] for identity, item in found.items() if item and _living([item])},
+        "volumes": [*(LiveObject.of(claims, item) for item in bound), *volumes.result()],
+        "inhabitants": inhabitants,
+        "specs": {identity: item["spec"] for identity, reply in found.items() for item in _living([reply.result()])},
     }
 
 
@@ -153,7 +168,9 @@ def _inhabitants(api: ClusterApi, kinds: Kinds, holder: Identity) -> list[LiveOb
     if (holder.group, holder.kind) != ("", "Namespace") or not _living([api.get(kinds.path(holder))]):
         return []
     lasting = [kind for kind in kinds.by_name.values() if kind.is_namespaced and kind.name not in _TRANSIENT_KINDS]
-    things = [thing for kind in lasting for thing in _list(api, kind, holder.name)]
+    things = [
+        thing for each in ask_at_once(lambda kind: _list(api, kind, holder.name), lasting).values() for thing in each
+    ]
     return [thing for thing in things if (thing.identity.kind, thing.identity.name) not in IN_EVERY_NAMESPACE]
 
 

@@ -1,5 +1,6 @@
 """Our own requests to Hetzner: the gate's, and those that the provider has no function for."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
@@ -20,6 +21,7 @@ class HetznerClient:
         """`setting` is where the token comes from, for messages."""
         self._setting = setting
         self.access: dict[str, Any] = {"token": token, "endpoint": endpoint}
+        self._first_request: asyncio.Future[Any] | None = None
 
     @classmethod
     def like(cls, provider: ProviderResource | None, token: Output[str]) -> Self:
@@ -27,10 +29,17 @@ class HetznerClient:
         return cls(token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None)
 
     async def request(self, work: Callable[[HetznerApi], T]) -> T | None:
-        """Runs `work` with the API.
+        """Returns what `work` returns, or None under Pulumi's mocks and in a preview in which the token is unknown.
 
-        It returns None under Pulumi's mocks, and in a preview in which the token is unknown.
+        Requests wait for the client's first and share its failure, so that a wrong token is tried only once.
         """
+        if self._first_request and not self._first_request.done():
+            await self._first_request
+        request = asyncio.ensure_future(self._run(work))
+        self._first_request = self._first_request or request
+        return await request
+
+    async def _run(self, work: Callable[[HetznerApi], T]) -> T | None:
         access = await value_of(Output.from_input(self.access))
         if not (access and has_engine()):
             return None

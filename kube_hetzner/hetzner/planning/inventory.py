@@ -57,7 +57,7 @@ class Inventory:
 
 
 async def take_inventory(client: HetznerClient, owner: str, settings: Settings) -> Inventory:
-    # This request comes first, so that a wrong token is tried only once.
+    # This request comes first, and shows whether Hetzner can be asked at all.
     servers = await client.request(lambda api: api.all("servers", f"{OWNER_LABEL}={owner}"))
     if servers is None:
         return Inventory()

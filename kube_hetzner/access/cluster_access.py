@@ -13,7 +13,6 @@ from ..engine.sdk import block_on
 from ..engine.state_reader import StateReader
 from ..errors import Problem, SettingsError
 from .base import Access
-from .credentials import Credentials, authority_id
 from .kubeconfig import Kubeconfig
 from .provider import kubernetes_provider
 from .reachability import once_it_answers
@@ -86,6 +85,7 @@ class ClusterAccess(Access):
         opts: ResourceOptions | None = None,
     ) -> Self:
         """From a host and CA, and one of: a client certificate with its key, a token, or an `exec` plugin."""
+        from .credentials import Credentials, authority_id  # Its models are slow to build, and rarely needed.
 
         def render(parts: Mapping[str, Any]) -> str:
             # GKE exports empty text for what a cluster does not have.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pulumi_kubernetes as k8s
-from pulumi import Output, ResourceOptions
+from pulumi import Output, Resource, ResourceOptions
 
 from ...settings.model import CertManager
 from ...settings.values.kubernetes import Taint
@@ -24,7 +24,7 @@ def cert_manager_values(settings: CertManager, *, taints: Sequence[Taint]) -> di
 
 def acme_issuer(
     name: str, settings: CertManager, opts: ResourceOptions, *, traefik: bool, solvers: Sequence[Mapping[str, Any]] = ()
-) -> k8s.apiextensions.CustomResource:
+) -> Resource:
     """`solvers` are for the names that they select. All others are proved by HTTP-01."""
     server = "acme-staging-v02" if settings.acme_staging else "acme-v02"
     acme = {

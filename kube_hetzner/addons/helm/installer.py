@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import pulumi_kubernetes as k8s
-from pulumi import Input, Resource, ResourceHookBinding, ResourceOptions
+from pulumi import CustomResource, Input, Output, Resource, ResourceHookBinding, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
 from ...access.connection import early_provider, in_cluster
@@ -46,9 +45,11 @@ class Installer:
     ) -> Resource:
         # In a restored cluster, the Secret's fields belong to the stack that made the snapshot, and must be taken over.
         force = {"pulumi.com/patchForce": "true"}
-        metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace=namespace, annotations=force)
-        options = self.options.merge(ResourceOptions(depends_on=list(after)))
-        return k8s.core.v1.Secret(self.scope.name(name), metadata=metadata, string_data=data, opts=options)
+        metadata = {"name": name, "namespace": namespace, "annotations": force}
+        # The class `Secret` would load all of Kubernetes' core types, which takes a quarter of the program's time.
+        fields = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": Output.secret(data)}
+        own = ResourceOptions(depends_on=list(after), additional_secret_outputs=["data", "stringData"])
+        return CustomResource("kubernetes:core/v1:Secret", self.scope.name(name), fields, self.options.merge(own))
 
     def release(
         self,

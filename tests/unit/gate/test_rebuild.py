@@ -2,7 +2,7 @@ import pytest
 
 from kube_hetzner import SettingsError
 from tests.unit.graph import build
-from tests.unit.hetzner.test_planner import running
+from tests.unit.hetzner.planning.test_planner import running
 
 SECOND = running("control-plane.g2")
 

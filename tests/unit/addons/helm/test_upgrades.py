@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.addons.test_chart import EVERYTHING_ON
+from tests.unit.addons.charts.test_chart import EVERYTHING_ON
 from tests.unit.graph import build, name_in
 
 

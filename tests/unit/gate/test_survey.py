@@ -40,7 +40,7 @@ def test_the_kinds_are_asked_for_once_in_a_run_that_adds_and_deletes():
     found = survey._ask(api, Edits(Wanted({}, {}), {}, {}, {SHOP: None}, {ORDERS: {}}, new_objects=[BLOG]))
     assert [each.args[0] for each in api.get.mock_calls].count("/apis") == 1
     assert (list(found.existing), found.specs) == ([BLOG], {ORDERS: claim["spec"]})
-    assert found.volumes == found.inhabitants[SHOP] == [survey.LiveObject(ORDERS)]
+    assert found.volumes == found.inhabitants[SHOP] == [survey.LiveObject(ORDERS, [])]
 
 
 def test_the_cluster_is_asked_for_nodes_volumes_and_releases_at_once():

@@ -14,7 +14,7 @@ def main() -> K3sCluster:
 
 
 def _keep_name(name: str) -> None:
-    """Every resource is named after the cluster, so `pulumi stack rename` would otherwise replace them all."""
+    """Refuses another name. Every resource is named after it, so `pulumi stack rename` would replace them all."""
 
     def compare(first: str) -> None:
         if first != name:

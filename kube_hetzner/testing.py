@@ -12,7 +12,7 @@ _PRINTED = {"prepare": "ssh-ed25519 HOSTKEY", "found": "c0ffee", "kubeconfig": "
 
 
 class ClusterMocks(pulumi.runtime.Mocks):
-    """Gives a cluster's resources made-up outputs. Derive from it for those of your own resources.
+    """Gives a cluster's resources made-up outputs. Derive from it to give outputs to your own resources.
 
     Settings are checked as in a preview, but not against Hetzner's catalogue, nor against an earlier `up`.
     """
@@ -28,12 +28,12 @@ class ClusterMocks(pulumi.runtime.Mocks):
         return str(number), {**args.inputs, **_made_up(args, number % 250 + 2)}
 
     def call(self, args: pulumi.runtime.MockCallArgs) -> tuple[dict[str, Any], list[tuple[str, str]] | None]:
-        """A cluster calls no provider's function."""
+        """Answers nothing, as a cluster calls no provider's function."""
         return {}, []
 
 
 def set_mocks(mocks: ClusterMocks | None = None, *, project: str = "project", stack: str = "test") -> ClusterMocks:
-    """Call this before the program makes any resource. It also sets a made-up token, so none of yours is read."""
+    """Sets the mocks, and a made-up token so that yours is not read. Call it before the program makes a resource."""
     mocks = mocks or ClusterMocks()
     pulumi.runtime.set_mocks(mocks, project=project, stack=stack, preview=False)
     pulumi.runtime.set_config("hcloud:token", "0" * 64)

@@ -27,7 +27,7 @@ _LOCKED = (
 
 
 class ClusterAccess(Access):
-    """Make one with `from_stack`, `from_kubeconfig` or `from_credentials`. New credentials replace no resource."""
+    """Made by `from_stack`, `from_kubeconfig` or `from_credentials`. New credentials replace no resource."""
 
     def __init__(self, name: str, opts: ResourceOptions | None = None) -> None:
         check_pulumi()
@@ -39,7 +39,7 @@ class ClusterAccess(Access):
     def from_stack(
         cls, stack: str, *, output: str = "kubeconfig", name: str | None = None, opts: ResourceOptions | None = None
     ) -> Self:
-        """The cluster of the stack `org/project/stack`. After a rebuild, the next `up` creates your resources again."""
+        """Opens the cluster of the stack `org/project/stack`. After a rebuild, `up` creates your resources again."""
         access = cls(name or "-".join([*stack.split("/")[-2:], output]), opts)
         scope = access._scope
         reference = pulumi.StackReference(scope.name("stack"), stack_name=stack, opts=scope.options())
@@ -66,7 +66,7 @@ class ClusterAccess(Access):
         cluster_id: Input[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> Self:
-        """From a kubeconfig's content. The cluster is identified by its CA, unless you give a `cluster_id`."""
+        """Opens a cluster from a kubeconfig's content. Its CA identifies it, unless you give a `cluster_id`."""
         read = Output.all(kubeconfig).apply(lambda given: Kubeconfig.read(given[0], context=context))
         return cls(name, opts)._open(read.apply(str), cluster_id or read.apply(lambda known: known.cluster_id))
 
@@ -84,7 +84,7 @@ class ClusterAccess(Access):
         cluster_id: Input[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> Self:
-        """From a host and CA, and one of: a client certificate with its key, a token, or an `exec` plugin."""
+        """Opens a cluster from its host and CA, with a client certificate and key, a token, or an `exec` plugin."""
         from .credentials import Credentials, authority_id  # Its models are slow to build, and rarely needed.
 
         def render(parts: Mapping[str, Any]) -> str:

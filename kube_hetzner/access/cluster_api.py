@@ -29,7 +29,7 @@ class ClusterApi:
 
     @classmethod
     def from_kubeconfig(cls, text: str) -> Self:
-        """For a kubeconfig that we have written."""
+        """Returns a client for a kubeconfig that we have written."""
         read = Kubeconfig.read(text)
         encoded = {
             "ca.crt": read.cluster["certificate-authority-data"],
@@ -39,7 +39,7 @@ class ClusterApi:
         return cls(read.cluster["server"], {name: base64.b64decode(data).decode() for name, data in encoded.items()})
 
     def get(self, path: str, *, accept: str = JSON, seconds: int = TIMEOUT_SECONDS) -> Any:
-        """None if there is no such thing."""
+        """Returns the object at the path, or None if there is no such object."""
         return self._send("GET", path, {"Accept": accept}, seconds=seconds)
 
     def items(self, path: str, *, only_metadata: bool = False) -> list[dict[str, Any]]:
@@ -71,7 +71,7 @@ class ClusterApi:
 
 
 async def with_cluster_api(k3s: StartedCluster, work: Callable[[ClusterApi], None]) -> None:
-    """Ignores an API that does not answer, as the provider comes next and reports that better."""
+    """Runs `work` with the API. It ignores a failure, as the provider comes next and reports it better."""
     access = await value_of(Output.all(k3s.endpoint, k3s.admin.files))
     assert access
     try:

@@ -27,17 +27,17 @@ def admin_kubeconfig(k3s: StartedCluster) -> Output[str]:
 
 
 def stored_kubeconfigs(scope: Scope) -> list[str]:
-    """Those that this generation's providers had in the last run. A new cluster has none."""
+    """Returns the kubeconfigs that this generation's providers had in the last run. A new cluster has none."""
     return list(dict.fromkeys(filter(None, (_stored_kubeconfig(scope, child) for child in (EARLY, WORKLOADS)))))
 
 
 def early_provider(scope: Scope, k3s: StartedCluster) -> k8s.Provider:
-    """The provider for the add-ons. It waits only for the API, because nodes stay tainted until the CCM runs."""
+    """Makes the add-ons' provider. It waits only for the API, because nodes stay tainted until the CCM runs."""
     return _provider(scope, EARLY, k3s, [k3s.api_reachable], adopt=True)
 
 
 def workload_provider(scope: Scope, k3s: StartedCluster, after: Sequence[Resource]) -> k8s.Provider:
-    """The provider for the user's resources. It waits for `after`, which is all that a cluster needs to run them."""
+    """Makes the provider for the user's resources. It waits for `after`: all that a cluster needs to run them."""
     if scope.generation:
         forget_on_rebuild(rf"{scope.cluster}(-g\d+)?-{WORKLOADS}", current=scope.name(WORKLOADS))
     return _provider(scope, WORKLOADS, k3s, [k3s.api_reachable, *after], adopt=k3s.blueprint.restore is not None)
@@ -69,7 +69,7 @@ def _stored_kubeconfig(scope: Scope, child: str) -> str | None:
 
 
 def in_cluster(provider: k8s.Provider, k3s: StartedCluster) -> ResourceOptions:
-    """Options for a resource in the cluster.
+    """Returns the options for a resource in the cluster.
 
     Pulumi does not call the API to delete it when the cluster is deleted too, so a dead cluster blocks no destroy.
     """

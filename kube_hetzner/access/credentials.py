@@ -97,6 +97,6 @@ class Credentials(Authority):
 
 
 def authority_id(certificate: object) -> str:
-    """The cluster's id, as its kubeconfig would give it."""
+    """Returns the cluster's id, as its kubeconfig would give it."""
     authority = Authority.parse({"cluster_ca_certificate": certificate or None}).cluster_ca_certificate
     return Kubeconfig.of("", server="", ca_certificate=authority, user={}).cluster_id

@@ -28,7 +28,7 @@ class Kubeconfig:
 
     @classmethod
     def read(cls, given: object, *, context: str | None = None, path: str = "kubeconfig") -> "Kubeconfig":
-        """From YAML or JSON text, base64 of that, or a mapping."""
+        """Reads a kubeconfig from YAML or JSON text, from base64 of such text, or from a mapping."""
 
         def refuse(message: str) -> NoReturn:
             raise SettingsError([Problem(path, message)]) from None
@@ -69,7 +69,7 @@ class Kubeconfig:
 
     @property
     def cluster_id(self) -> str:
-        """The hash of the CA, whatever its line ends. Without a CA, it is the hash of the API's address."""
+        """Returns the hash of the CA, whatever its line ends, or without a CA the hash of the API's address."""
         try:
             authority = base64.b64decode(self.cluster.get("certificate-authority-data") or "")
         except (ValueError, TypeError):
@@ -78,7 +78,7 @@ class Kubeconfig:
         return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
 
     def __str__(self) -> str:
-        """Cluster, user and context all take the name, so that several of these can be merged."""
+        """Returns YAML in which cluster, user and context share the name, so that kubeconfigs can be merged."""
         context = {"cluster": self.name, "user": self.name} | ({"namespace": self.namespace} if self.namespace else {})
         return to_yaml(
             {

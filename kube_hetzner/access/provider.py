@@ -21,7 +21,7 @@ def kubernetes_provider(
     reads_helm_repositories: bool = True,
     **options: Unpack[Options],
 ) -> k8s.Provider:
-    """With `adopt`, the provider takes over existing objects, such as those of a killed `up` or a snapshot.
+    """Makes a provider. With `adopt`, it takes over existing objects, as a killed `up` or a snapshot leaves them.
 
     A provider that reads the user's list of Helm repositories fails on every chart if one of them has no cached index.
     """

@@ -29,7 +29,7 @@ IN_A_ROW = 3  # The provider tries only once, and a load balancer may still coun
 
 
 def once_it_answers(scope: Scope, kubeconfig: Output[str], prerequisites: Sequence[Resource] = ()) -> Output[str]:
-    """The same kubeconfig, held back until the API has answered it. The prerequisites may be what repairs the API."""
+    """Returns the kubeconfig once the API has answered. It waits for the prerequisites, which may repair the API."""
     # Without a state this is a refresh or a destroy, or a first `up`, in which the provider fails by itself.
     if pulumi.runtime.is_dry_run() or not (scope.stored and has_engine()):
         return kubeconfig
@@ -55,7 +55,7 @@ def wait_for_the_api(kubeconfig: Kubeconfig, limit: float = LIMIT_SECONDS) -> No
 
 
 def _obstacle(kubeconfig: Kubeconfig) -> str | None:
-    """Only what would stop the provider too. What we cannot judge, such as the login of an `exec` plugin, passes."""
+    """Returns what would stop the provider, or None. What we cannot judge, such as an `exec` login, passes."""
     cluster, user = kubeconfig.cluster, kubeconfig.user
     proxies = dict.fromkeys(("http", "https"), cluster["proxy-url"]) if cluster.get("proxy-url") else None
     if not all(proxy.startswith("http") for proxy in (proxies or {}).values()):

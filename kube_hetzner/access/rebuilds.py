@@ -1,8 +1,8 @@
 """Lets a stack's resources move on to a cluster that has been rebuilt.
 
-Pulumi replaces them, since their provider is a new one, and would then fail to delete the old ones from a cluster
+Pulumi replaces them, since their provider is new, and would then fail to delete the old copies from a cluster
 that is gone. A standing `deleted_with` would also skip them when this stack alone is destroyed, so a state migration
-sets it only on those that belong to a former cluster.
+sets it only on the resources that belong to a former cluster.
 """
 
 import re

@@ -18,8 +18,8 @@ class ServiceAccount(pulumi.ComponentResource):
     """The account, its role binding and its token. Deleting it revokes the token.
 
     :param role: `cluster-admin`, or the name of any role.
-    :param namespace: Where the account lives and the role holds. Without one, the role holds cluster-wide.
-    :param role_kind: `Role` for one that is defined in that namespace.
+    :param namespace: Where the account lives and the role holds. Without a namespace, the role holds cluster-wide.
+    :param role_kind: `Role` for a role that is defined in that namespace.
     """
 
     token: Output[str]

@@ -50,8 +50,7 @@ class ToolRun(pulumi.ComponentResource):
         scope = Scope(name, self).with_commands()
         shared: dict[str, Any] = {
             "interpreter": ["python3", "-I", "-c", Path(__file__).with_name("run_with.py").read_text("utf-8")],
-            # The path stays relative, because an absolute one would differ on a colleague's machine and run the tool
-            # again.
+            # An absolute path would differ on a colleague's machine, and run the tool again.
             "dir": os.path.relpath(dir),
             "add_previous_output_in_env": False,
         }
@@ -66,7 +65,7 @@ class ToolRun(pulumi.ComponentResource):
         # A cluster of this stack that is dead must not block its own destroy.
         server = cluster.kubeconfig.apply(lambda text: Kubeconfig.read(text).cluster["server"])
         mortal = cluster.resource_options.deleted_with is not None
-        # A step of its own, because replacing one that has both commands would run `destroy` after the new `command`.
+        # The undoing is apart, as replacing a step with both commands would run `destroy` after the new `command`.
         undo = local.Command(
             scope.name("destroy"),
             delete=None if destroy is None else f"destroy {name}",

@@ -90,7 +90,7 @@ class NodeAddons:
 
 
 def install_ccm_and_traefik(installer: Installer, settings: Addons, context: AddonContext) -> NodeAddons:
-    """The CCM comes with the Secret that it shares with the CSI driver."""
+    """Installs Traefik, the CCM, and the Secret that the CCM shares with the CSI driver."""
     blueprint, secret, ccm = installer.k3s.blueprint, [], []
     if settings.ccm.enabled or settings.csi.enabled:
         secret = [installer.secret("hcloud", {"token": context.token, "network": context.network_id})]
@@ -145,7 +145,7 @@ def install_addons(
 ) -> list[Resource]:
     """Installs the rest. Returns what must be done before the cluster can run workloads."""
     scope, k3s = installer.scope, installer.k3s
-    # Ordinary pods wait for a cloud controller, and one that the user brings can only come after all this.
+    # Ordinary pods wait for a cloud controller, and the user's own controller can only come after all this.
     pods_can_run = settings.ccm.enabled or not _expects_cloud_controller(k3s.blueprint)
     releases, issuers = [*node_addons.ccm, *node_addons.needed_by_nodes, *node_addons.kured], []
     secrets = [*node_addons.token_secret]
@@ -208,7 +208,7 @@ def _control_plane_taints(blueprint: Blueprint) -> list[Taint]:
 
 
 def _read_at_start(blueprint: Blueprint, context: AddonContext) -> Output[str]:
-    """The values whose change must restart a pod.
+    """Returns the values whose change must restart a pod.
 
     A pod that was restored from a snapshot has read the old network's id.
     """

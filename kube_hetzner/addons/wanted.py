@@ -42,7 +42,7 @@ class Wanted:
 
     @classmethod
     def of_addons(cls, addons: Addons, path: str = "", **others: bool) -> Self:
-        """`others` say whether each of the add-ons that only a `K3sCluster` has is on."""
+        """Returns what the add-ons ask for. `others` turn on the add-ons that only a `K3sCluster` has."""
         certificates = addons.cert_manager
         is_on = {
             "ccm": addons.ccm.enabled,
@@ -88,7 +88,7 @@ class Wanted:
         return cls({**addons.releases, **charts}, {**addons.objects, **manifests}, addons.addons_path)
 
     def setting_of(self, child: str) -> str:
-        """The path of the setting for a release, from the end of its logical name."""
+        """Returns the path of the setting for a release, from the end of its logical name."""
         if child.startswith(CHART_PREFIX):
             return f"charts.{child.removeprefix(CHART_PREFIX)}"
         return self.addons_path + child.replace("-", "_")

@@ -35,7 +35,7 @@ def settings_from_config(
 
 
 def note_stack_file(name: str, *, is_empty: bool) -> pulumi.Resource:
-    """Stores whether the stack file has settings, and refuses one that has lost them all."""
+    """Stores whether the stack file has settings, and refuses a file that has lost them all."""
     return on_change(Scope.of_stack(name), "has-no-settings", is_empty, _refuse_an_emptied_file)
 
 

@@ -23,7 +23,7 @@ from ..settings.pools import Pool, plan_pools
 def preflight(
     name: str, args: Mapping[str, Any], provider: pulumi.ProviderResource | None
 ) -> tuple[Settings, list[Pool], Output[str]]:
-    """The settings, their pools and the Hetzner token."""
+    """Returns the settings, their pools and the Hetzner token."""
     reading = Settings.read(args, read_file, project=read_project_file)
     settings, pools = reading.settings, plan_pools(reading.settings)
     problems = [*check_cluster(name, reading, pools), *check_ssh_agent(), *check_autonaming()]

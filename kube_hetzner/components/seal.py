@@ -22,7 +22,7 @@ _REFUSAL = (
 
 
 def seal(scope: Scope, links: int) -> None:
-    """Call it once all other resources are registered."""
+    """Makes the seal. Call it once all other resources are registered."""
     _make_chain(scope, links, delete="protected")
 
 
@@ -33,7 +33,7 @@ def lift_seal(scope: Scope, links: int) -> None:
 
 
 def _make_chain(scope: Scope, links: int, *, delete: str | None) -> None:
-    """Only its first resource is the component's child. What depends on a plugin's component comes after all those."""
+    """Makes the chain. Only its start is the component's child, as a plugin's dependents wait for every child."""
     last = whole_stack()
     for number in range(links):
         last = pulumi.Stash(

@@ -53,7 +53,7 @@ class StackClusters:
 
     @contextlib.contextmanager
     def checking(self) -> Iterator[None]:
-        """Notes a refusal. The refused cluster is then not mistaken for a removed one, and the others wait too."""
+        """Notes a refusal, so that the refused cluster does not count as removed, and the other clusters wait too."""
         try:
             yield
         except Exception as refusal:

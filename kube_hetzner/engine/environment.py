@@ -23,7 +23,7 @@ def has_ssh_agent() -> bool:
 
 
 def check_ssh_agent() -> Iterator[Problem]:
-    """The command provider dials the agent even when it has a key, and gives up if that fails."""
+    """Refuses a dead SSH agent: the command provider dials it even when it has a key, and then gives up."""
     if path := os.environ.get("SSH_AUTH_SOCK"):
         with socket.socket(socket.AF_UNIX) as agent:
             try:
@@ -33,7 +33,7 @@ def check_ssh_agent() -> Iterator[Problem]:
 
 
 def check_autonaming() -> Iterator[Problem]:
-    """Without a random part in its name, Pulumi deletes a server, undrained, before it orders the next."""
+    """Refuses server names with no random part, as Pulumi would delete a server, undrained, before its successor."""
     everything = pulumi.Config("pulumi").get_object("autonaming") or {}
     provider = (everything.get("providers") or {}).get("hcloud") or {}
     servers = (provider.get("resources") or {}).get("hcloud:index/server:Server") or {}

@@ -18,7 +18,7 @@ REBUILD = "raise generation as well, which rebuilds the cluster from nothing"
 
 @dataclass(frozen=True)
 class Frozen:
-    """Settings that one Stash keeps by their paths, for the gate to compare with those of every later run.
+    """Settings that one Stash keeps by their paths, for the gate to compare with the settings of every later run.
 
     Renaming a path turns its check off. A Stash never gains a path either, so a new setting needs a new Stash.
     """
@@ -32,9 +32,9 @@ class Frozen:
         return keep(self._home(scope), self.stash, after(text, once) if once else text)
 
     def first_values(self, scope: Scope) -> Mapping[str, Any]:
-        """It is empty until the settings have been stored."""
+        """Returns the settings as they were first stored, or an empty mapping before then."""
         return dict(json.loads(scope.stored.first_value(self._home(scope).name(self.stash)) or "{}"))
 
     def _home(self, scope: Scope) -> Scope:
-        """Settings that a rebuild can change are kept for each generation, and all others once."""
+        """Returns the Stash's scope: the generation's if a rebuild can change the settings, and else the cluster's."""
         return scope if self.remedy == REBUILD else replace(scope, generation=0)

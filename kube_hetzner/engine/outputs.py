@@ -16,7 +16,7 @@ UNKNOWN = "?"
 
 
 def after(value: Input[T], *others: Resource | Output[Any]) -> Output[T]:
-    """The value, held back until the others are done. A resource's URN is known in every preview, unlike its id."""
+    """Returns the value once the others are done. It waits for URNs, which every preview knows, unlike ids."""
     waits = [other if isinstance(other, Output) else other.urn for other in others]
     done = Output.unsecret(Output.all(*waits))
     return done.apply(lambda _: value)
@@ -50,7 +50,7 @@ def start_registrations() -> None:
 
 
 def in_background(work: Awaitable[T]) -> Output[T]:
-    """The program does not end before this work has, and fails if it does."""
+    """Starts the work. The program does not end before the work has, and fails if the work does."""
     return Output.from_input(cast(Any, work))
 
 
@@ -63,7 +63,7 @@ def wait_for(output: Output[T]) -> T | None:
 
 
 def known_or_unknown(value: Input[Any]) -> Output[Any]:
-    """The value, or `UNKNOWN` in a preview that does not know it. It must be no secret."""
+    """Returns the value, or `UNKNOWN` in a preview that does not know it. It must be no secret."""
 
     async def peek() -> Any:
         output = Output.from_input(value)

@@ -10,7 +10,7 @@ from ..common.yaml_text import MAX_BYTES
 
 def read_project_file(path: str) -> bytes:
     """Reads a file whose path is relative to the folder with Pulumi.yaml. Raises a ValueError that names the fix."""
-    file = _project_folder() / expanduser(path)  # noqa: PTH111 - That of Path raises for a name such as ~old.
+    file = _project_folder() / expanduser(path)  # noqa: PTH111 - `Path.expanduser` raises for a name such as ~old.
     try:
         if not file.exists():
             fix = "Download it into the project." if "://" in path else "Correct the path."
@@ -27,7 +27,7 @@ def read_project_file(path: str) -> bytes:
 
 
 def _project_folder() -> Path:
-    """Pulumi does not tell a plugin the folder, but runs it in the program's, which is that one or lies below it."""
+    """Finds the project's folder. Pulumi does not tell it to a plugin, but runs the plugin in it or below it."""
     here = Path.cwd()
     above = (folder for folder in (here, *here.parents) if (folder / "Pulumi.yaml").exists())
     return Path(pulumi.get_root_directory() or next(above, here)).absolute()

@@ -17,13 +17,13 @@ from .scope import Options, Scope
 
 class Rerun:
     def __init__(self, scope: Scope, kind: str, name: str, desired: Output[Any]) -> None:
-        """Where `desired` may hold a short secret, the caller adds a salt, as its digest is stored in plain text."""
+        """Takes the digest of `desired`, which is stored in plain text, so the caller salts any short secret."""
         self._scope, self._desired, self._stored = scope, desired, scope.stored.get(kind, name)
         self.digest: Output[str] = Output.unsecret(desired.apply(fingerprint))
         self._sources: list[Output[Any]] = []
 
     def input(self, field: str, fresh: Input[Any]) -> Output[Any]:
-        """The fresh value of an input if the step must run, and else the stored one, which is not marked as secret."""
+        """Returns the fresh input if the step must run, and else the stored input, which is not marked as secret."""
         stored = self._stored
         last = last_digest(stored) if stored and not stored.is_tainted else None
         if isinstance(fresh, Output):  # The resource depends on what the fresh value does, whichever it is given.

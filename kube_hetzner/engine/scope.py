@@ -13,7 +13,7 @@ from .outputs import fingerprint
 
 
 class Options(TypedDict, total=False):
-    """Those of Pulumi's resource options that our resources set."""
+    """The resource options that our resources set."""
 
     additional_secret_outputs: list[str]
     delete_before_replace: bool
@@ -44,7 +44,7 @@ class Scope:
 
     @classmethod
     def of_stack(cls, prefix: str) -> "Scope":
-        """For resources that must stay the same whatever name or parent a component is given."""
+        """Returns a scope for resources that must stay the same whatever name or parent a component is given."""
         root = pulumi.runtime.get_root_resource()
         assert root
         return cls(prefix, root)
@@ -67,7 +67,7 @@ class Scope:
         return own if self.stack_verdict is None else own.merge(ResourceOptions(depends_on=[self.stack_verdict]))
 
     def before_the_verdict(self) -> "Scope":
-        """For the one Stash by which the checks of the whole stack tell a cluster from the others."""
+        """Returns the scope for the Stash by which the checks of the whole stack tell this cluster from others."""
         return replace(self, stack_verdict=None)
 
     def using(self, provider: pulumi.ProviderResource) -> "Scope":

@@ -39,18 +39,18 @@ def _private(path: str) -> Any:
 
 
 async def value_of(output: Output[T]) -> T | None:
-    """The value, or None if a preview does not know it. Unlike `apply`, this can be awaited in a hook."""
+    """Returns the value, or None if a preview does not know it. Unlike `apply`, this can be awaited in a hook."""
     value: T | None = await _private("pulumi:Output.future")(output)
     return value
 
 
 async def is_known(output: Output[Any]) -> bool:
-    """False in a preview, for a value that exists only once some resource has been created."""
+    """Returns False in a preview, for a value that exists only once some resource has been created."""
     return bool(await _private("pulumi:Output.is_known")(output))
 
 
 async def sources_of(output: Output[Any]) -> set[pulumi.Resource]:
-    """The resources that an output depends on."""
+    """Returns the resources that an output depends on."""
     return set(await _private("pulumi:Output.resources")(output))
 
 
@@ -63,14 +63,14 @@ def block_on(work: Awaitable[T]) -> T:
 async def end_of_program(program: asyncio.Task[Any] | None) -> None:
     """Waits until the user's program has returned.
 
-    The SDK has no event for that. It runs the program in one asyncio task, and other tasks whenever that one blocks.
+    The SDK has no event for the end. It runs the program in one asyncio task, and other tasks while the program blocks.
     """
     while program and getattr(program.get_coro(), "cr_running", False):
         await asyncio.sleep(0.05)
 
 
 def has_crashed(program: asyncio.Task[Any] | None) -> bool:
-    """Whether the user's program has ended with an exception, which the SDK holds until all its resources are done."""
+    """Returns whether the user's program has raised an exception, which the SDK holds until its resources are done."""
     waiting: Any = program and program.get_coro()
     while frame := getattr(waiting, "cr_frame", None):
         if frame.f_code is _private("pulumi.runtime.stack:run_pulumi_func").__code__:
@@ -80,23 +80,23 @@ def has_crashed(program: asyncio.Task[Any] | None) -> bool:
 
 
 def has_engine() -> bool:
-    """False under Pulumi's mocks, which have no version and no hooks."""
+    """Returns False under Pulumi's mocks, which have no version and call no hooks."""
     return hasattr(_private("pulumi.runtime.settings:get_engine")(), "RequirePulumiVersion")
 
 
 def parallelism() -> int | None:
-    """How many operations the engine runs at once, as `--parallel` sets it."""
+    """Returns how many operations the engine runs at once, as `--parallel` sets it."""
     limit: int | None = _private("pulumi.runtime.settings:SETTINGS.parallel")
     return limit
 
 
 def is_protected(resource: pulumi.Resource) -> bool:
-    """Whether the resource has the option `protect`, itself or from a parent."""
+    """Returns whether the resource has the option `protect`, itself or from a parent."""
     return bool(resource._protect)
 
 
 async def everything_is_registered() -> None:
-    """Waits until the engine is done with every resource of the program, also those that are made meanwhile.
+    """Waits until the engine is done with every resource of the program, including resources made meanwhile.
 
     The SDK keeps no list of them. It registers or reads each in an asyncio task, which runs a function of these two.
     """
@@ -111,9 +111,9 @@ async def everything_is_registered() -> None:
 
 
 def whole_stack() -> pulumi.Resource:
-    """For `depends_on`. The engine takes it for every resource that was registered before.
+    """Returns a resource for `depends_on`, which the engine takes for every resource that was registered before.
 
-    The SDK would replace the real root resource by a list of its children, which lacks those of other languages.
+    The SDK would replace the real root resource by a list of its children, which lacks the resources of other languages.
     """
     stack, project = pulumi.get_stack(), pulumi.get_project()
     urn = f"urn:pulumi:{stack}::{project}::pulumi:pulumi:Stack::{project}-{stack}"
@@ -155,7 +155,7 @@ def serve_components(provider: "Provider") -> None:
 
 
 def stack_configuration() -> dict[str, str]:
-    """Every key with its value. `pulumi.Config` reads only keys whose names are known, so it cannot find a typo."""
+    """Returns every key with its value. `pulumi.Config` reads only known keys, so it cannot find a typo."""
     return {**pulumi.runtime.get_config_env(), **_private("pulumi.runtime.config:CONFIG").get()}
 
 

@@ -30,7 +30,7 @@ _ONCE_FREE = "manifests"
 
 
 def read_stack_settings(own_keys: Collection[str] = ()) -> dict[str, Any]:
-    """Every key of our namespace, and those of the project's that name a setting and are not among `own_keys`."""
+    """Returns every key of our namespace, and the project's keys that name a setting and are not `own_keys`."""
     file, own = read_stack_file(), set(map(normalized, own_keys))
     problems = [*_misplaced(file)]
     ours: dict[str, Any] = {}
@@ -83,7 +83,7 @@ def _spelling_in(settings: Mapping[str, Any], key: str) -> str:
 
 
 def _given_twice(configuration: Mapping[str, Any]) -> Iterator[Problem]:
-    """`pulumi config set` writes under the project's name, so that value is taken to be the newer one."""
+    """Yields each setting with two values. The project's key counts as newer, as `pulumi config set` writes it."""
     keys = sorted(configuration, key=lambda key: not key.startswith(f"{NAMESPACE}:"))
     for pair in itertools.combinations(keys, 2):
         for paths in _conflicts(*({key.partition(":")[2]: configuration[key]} for key in pair)):
@@ -111,7 +111,7 @@ def _of_another_project(ours: Collection[str], file: Mapping[str, Any]) -> Itera
 
 
 def unread_keys(clusters: Sequence[Section]) -> Iterator[Problem]:
-    """The keys of the stack's configuration that are meant for a cluster, but that the program passed to none."""
+    """Yields the keys of the stack's configuration that are meant for a cluster, and that no cluster was given."""
     fix = (
         "Make the cluster with K3sCluster.from_config(), which reads it, or give it as an argument and remove the key."
     )
@@ -131,7 +131,7 @@ def unread_keys(clusters: Sequence[Section]) -> Iterator[Problem]:
 
 
 def _is_a_setting(name: str, value: Any) -> bool:
-    """An incomplete setting counts too, as when only the first of several `pulumi config set` commands has been run."""
+    """Returns whether the value fits the setting, even in part, as after the first of several `config set`s."""
     with contextlib.suppress(SettingsError):
         return all(problem.message == "is required." for problem in model.Settings.read({name: value}).problems)
     return False
@@ -143,7 +143,7 @@ def _value(key: str, file: Mapping[str, Any]) -> Any:
     typed = part(written, key) or (part(written, name) if namespace == pulumi.get_project() else None)
     try:
         value = as_typed(name, _decode(stack_configuration()[key]), typed)
-        # The token is kept secret in any case, and a plain one lets the first round of checks ask Hetzner.
+        # The token is kept secret in any case, and a plain token lets the first round of checks ask Hetzner.
         is_secret = pulumi.runtime.is_config_secret(key) and normalized(name) != "hcloudtoken"
         return with_secrets_marked(value, typed) if is_secret else value
     except RecursionError:
@@ -151,7 +151,7 @@ def _value(key: str, file: Mapping[str, Any]) -> Any:
 
 
 def _decode(text: str) -> Any:
-    """Pulumi hands over mappings and lists as JSON, and everything else as text."""
+    """Decodes a value. Pulumi hands over mappings and lists as JSON, and everything else as text."""
     try:
         return json.loads(text) if text.lstrip().startswith(("{", "[")) else text or None
     except json.JSONDecodeError:

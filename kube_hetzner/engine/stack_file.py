@@ -26,7 +26,7 @@ _TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), 
 
 
 def read_stack_file() -> dict[str, Any]:
-    """The file's configuration, with every value as text and secrets still encrypted.
+    """Returns the file's configuration, with every value as text and secrets still encrypted.
 
     It is empty if there is no file.
     """
@@ -61,7 +61,7 @@ def with_secrets_marked(value: Any, typed: Any) -> Any:
 
 
 def as_typed(name: str, value: Any, typed: Any) -> Any:
-    """Pulumi reads an unquoted 010 as 8, 2.0 as 2, and a date as a time stamp, where the user may have meant text."""
+    """Restores the user's spelling, as Pulumi reads an unquoted 010 as 8, 2.0 as 2, and a date as a time stamp."""
     if isinstance(value, dict) and normalized(name) not in _TYPED_AS_YAML:
         return {key: as_typed(key, item, part(typed, key)) for key, item in value.items()}
     if isinstance(value, list):
@@ -74,7 +74,7 @@ def as_typed(name: str, value: Any, typed: Any) -> Any:
 
 
 def _is_read_as(typed: str, value: object) -> bool:
-    """False where the value comes from somewhere else, such as another file that `--config-file` names."""
+    """Returns whether Pulumi reads the text as this value, which may instead come from a `--config-file`."""
     if isinstance(value, bool):
         return typed.lower() in _BOOLEANS[value]
     if isinstance(value, str):

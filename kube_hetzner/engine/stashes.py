@@ -1,4 +1,4 @@
-"""Values that are kept in the stack's state, in `pulumi.Stash` resources, and compared with those of a later run."""
+"""Values that are kept in the stack's state, in `pulumi.Stash` resources, for a later run to compare."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from .sdk import value_of
 
 
 def keep(scope: Scope, child: str, value: Input[Any], **options: Unpack[Options]) -> pulumi.Stash:
-    """A Stash whose output stays its first value."""
+    """Makes a Stash whose output stays its first value."""
     options["ignore_changes"] = ["input"]
     return pulumi.Stash(scope.name(child), input=value, opts=scope.options(**options))
 
@@ -24,7 +24,7 @@ def remember(scope: Scope, child: str, value: Input[str], *, secret: bool = Fals
 
 
 def remember_once_final(scope: Scope, child: str, value: str, *, may_change: bool) -> None:
-    """Like `remember`, but a new value replaces the old one for as long as `may_change` has always been true."""
+    """Stores the first value. A new value replaces it for as long as `may_change` has always been true."""
     # Pulumi replaces nothing while the old or the new trigger is None.
     options = scope.options(ignore_changes=["input"], protect=False)
     options = options.merge(ResourceOptions(replacement_trigger=value if may_change else None))
@@ -43,9 +43,9 @@ def on_change(
     value: Input[Any],
     react: Callable[[Any, Any], None],
 ) -> pulumi.Stash:
-    """Like `record`. If the value has changed, it first calls `react` with the old and the new one.
+    """Stores the value as `record` does. If it has changed, `react` is first called with the old and the new value.
 
-    It is for what the gate cannot know: a value from outside the component, or one that its resources decide.
+    It is for what the gate cannot know: a value from outside the component, or a value that its resources decide.
     """
 
     async def hook(args: pulumi.ResourceHookArgs) -> None:

@@ -23,7 +23,7 @@ class StateReader:
         self._stored = StoredState(is_hidden=has_engine())
 
     def options(self, opts: ResourceOptions | None) -> ResourceOptions | None:
-        """The options to register the component with."""
+        """Returns the options to register the component with."""
         # The names of hooks must differ, and two components may have one name under different parents.
         name = f"{self._name}-is-new-{next(_HOOKS)}"
         hooks = bind(Hook(name, self._note_creation, ["before_create"], in_preview=True))

@@ -8,7 +8,7 @@ from typing import TypeVar
 Q = TypeVar("Q")
 T = TypeVar("T")
 
-# We do not use the event loop's threads. Registrations that wait for the engine can occupy all of those, while the
+# We do not use the event loop's threads. Registrations that wait for the engine can occupy them all, while the
 # engine waits for one of our hooks.
 _THREADS = ThreadPoolExecutor(32, thread_name_prefix="kube-hetzner")
 

@@ -29,7 +29,7 @@ from .user_data import check_user_data
 
 @dataclass(frozen=True)
 class Facts:
-    scope: Scope  # It is that of the cluster's generation, and has the state.
+    scope: Scope  # The scope of the cluster's generation. It has the state.
     owner: str
     plan: Plan  # It has the settings and the inventory.
     servers: ServerChanges
@@ -81,5 +81,5 @@ async def gather(
 
 
 def servers_to_replace() -> list[str]:
-    """The logical names of the servers that `kube-hetzner replace` was asked for."""
+    """Returns the logical names of the servers that `kube-hetzner replace` was asked for."""
     return os.environ.get(REPLACING_VARIABLE, "").split(",")

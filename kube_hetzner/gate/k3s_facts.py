@@ -57,14 +57,14 @@ async def gather_k3s(scope: Scope, settings: K3sSettings, frozen: Sequence[Froze
 
 
 async def _compare(scope: Scope, frozen: Frozen) -> list[Immutable]:
-    """A preview that does not know one of the settings compares none."""
+    """Pairs each setting with its first value. A preview that does not know every setting compares none."""
     first = frozen.first_values(scope)
     now = (await value_of(resolved(frozen.settings)) if first else None) or {}
     return [Immutable(path, first[path], now[path], frozen.remedy) for path in first if path in now]
 
 
 async def _is_missing(settings: K3sSettings, version: str) -> bool:
-    """Only a clear "not found" counts, as the nodes may reach a mirror that this machine cannot."""
+    """Returns True only for a clear "not found", as the nodes may reach a mirror that this machine cannot."""
     if not (has_engine() and (url := await value_of(Output.from_input(settings.k3s_download_url)))):
         return False
     checksums = [f"{url}/{version.replace('+', '%2B')}/sha256sum-{each}.txt" for each in ("amd64", "arm64")]

@@ -34,7 +34,7 @@ class Passphrase(NamedTuple):
     is_stored: bool = False
     is_dropped: bool = False
     is_changed: bool = False
-    volumes: Sequence[str] = ()  # The names of those that need the stored one.
+    volumes: Sequence[str] = ()  # The names of the volumes that need the stored passphrase.
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ async def look_up(
 async def look_up_passphrase(
     scope: Scope, client: HetznerClient | None, settings: Volumes, is_ours: Callable[[Record], bool]
 ) -> Passphrase:
-    """Hetzner is asked for the volumes, and not Kubernetes, since a volume outlives a rebuild and its cluster's API."""
+    """Finds the volumes that need the stored passphrase, at Hetzner, since a volume outlives its cluster's API."""
     if (stored := stored_passphrase(scope)) is None:
         return Passphrase()
     is_dropped = not settings.has_passphrase
@@ -91,7 +91,7 @@ async def look_up_passphrase(
 
 
 async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, planning: asyncio.Future[Plan]) -> bool:
-    """Every cluster has a firewall, which is not lost when its servers are."""
+    """Returns whether the token sees no firewall of ours. Every cluster has a firewall, which outlasts its servers."""
     if (await planning).existing or not scope.stored.of_kind("Firewall"):
         return False
     return await client.request(lambda api: api.all("firewalls", f"{OWNER_LABEL}={owner}")) == []

@@ -72,7 +72,7 @@ class Clearance:
         self._unforeseen.append(server)
         running = {str(each.id) for each in self.plan.existing if each.status != "off"}
         if any(each.id not in running for each in facts.servers.kept.values() if each.name != server):
-            await asyncio.sleep(SECONDS_BETWEEN_ORDERS)  # The dead one may be replaced too.
+            await asyncio.sleep(SECONDS_BETWEEN_ORDERS)  # The dead server may be replaced too.
         servers = ServerChanges.of(facts.scope, self.plan, [*servers_to_replace(), *self._unforeseen])
         refuse(each for each in judge_servers(replace(facts, servers=servers)) if not isinstance(each, Caution))
         log.warn(
@@ -83,7 +83,7 @@ class Clearance:
 def pass_cluster(
     scope: Scope, client: HetznerClient, owner: str, settings: Settings, pools: Sequence[Pool]
 ) -> Clearance:
-    """`scope` is that of the cluster's generation."""
+    """Takes a `K3sCluster` through the gate. `scope` is the scope of the cluster's generation."""
     if scope.stored.is_hidden:
         return Clearance(make_plan(scope, settings, pools, Inventory()))
 
@@ -134,7 +134,7 @@ def pass_addons(
     ingress_nodes: int,
     is_restored: bool,
 ) -> None:
-    """`is_ours` says whether a volume is one of this cluster's."""
+    """Takes `HetznerAddons` through the gate. `is_ours` says whether a volume belongs to this cluster."""
 
     async def run() -> None:
         edits = Edits.of(scope, Wanted.of_addons(settings))

@@ -14,7 +14,7 @@ from .guards import addresses, contents, k3s, outages, project, protection, rebu
 
 
 def judge(facts: Facts) -> Iterator[Problem]:
-    """A token that does not see the cluster makes every other answer of Hetzner's wrong, so it is named alone."""
+    """Runs every guard. A token that does not see the cluster makes all other answers wrong, so it is named alone."""
     if wrong_token := [*project.check_token(facts)]:
         yield from wrong_token
         return
@@ -45,14 +45,14 @@ def judge(facts: Facts) -> Iterator[Problem]:
 
 
 def judge_servers(facts: Facts) -> Iterator[Problem]:
-    """The guards that must look again if Pulumi replaces a server that the gate did not expect it to."""
+    """Runs the guards that must look again if Pulumi replaces a server that the gate did not expect it to."""
     yield from protection.check_protected_resources(facts)
     yield from outages.check_outages(facts)
     yield from volumes.check_local_volumes(facts)
 
 
 def note_silence(known: Contents) -> Iterator[Problem]:
-    """It stops nothing, as this run may be the repair."""
+    """Warns of an API that does not answer. It stops nothing, as this run may be the repair."""
     if known.silence:
         yield Caution("the cluster", f"{known.silence}. An `up` that does not repair that will fail.")
 

@@ -12,7 +12,7 @@ GENERATION = "generation"
 
 
 def commit_generation(project: Project, after: Sequence[Resource]) -> Resource:
-    """The user's resources wait for this Stash, and then move to the rebuilt cluster.
+    """Makes the Stash that the user's resources wait for, before they move to the rebuilt cluster.
 
     Their old copies await deletion, which Pulumi skips only if the old cluster goes too. So an undo from there on would
     delete them in the cluster that stays.

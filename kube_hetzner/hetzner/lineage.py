@@ -1,6 +1,6 @@
 """Finds the cluster that a snapshot comes from.
 
-The clusters of a project that come from the same snapshots are those with the same k3s token.
+Clusters that come from the same snapshots have the same k3s token.
 """
 
 import pulumi_hcloud as hcloud
@@ -25,7 +25,7 @@ def mark_snapshot_source(project: Project, token: Output[str]) -> None:
 
 
 def running_copies(api: HetznerApi, k3s_token: str, owner: str) -> list[str]:
-    """The names of the servers of other clusters that have this k3s token, and so come from the same snapshots."""
+    """Returns the servers of other clusters that have this k3s token, and so come from the same snapshots."""
     markers = api.all("placement_groups", f"{LINEAGE_LABEL}={_lineage(k3s_token)}")
     others = sorted({marker["labels"][OWNER_LABEL] for marker in markers} - {owner})
     return [server["name"] for other in others for server in api.all("servers", f"{OWNER_LABEL}={other}")]

@@ -26,7 +26,7 @@ class Project:
     """What every Hetzner resource of a cluster is made with."""
 
     scope: Scope  # For resources that outlast a rebuild.
-    generation_scope: Scope  # For those that a rebuild makes again.
+    generation_scope: Scope  # For resources that a rebuild makes again.
     zone: str
     protection: bool | None  # Pulumi's, as a resource option.
     hetzner_protection: bool | None  # Hetzner's, as an input that an unprotected resource does not have.
@@ -38,11 +38,11 @@ class Project:
     prerequisites: tuple[Output[Any] | pulumi.Resource, ...] = ()
 
     def after(self, *prerequisites: Output[Any] | pulumi.Resource) -> "Project":
-        """What is made with the returned project is created after these resources, and deleted before."""
+        """Returns a project whose resources are created after these prerequisites, and deleted before them."""
         return replace(self, prerequisites=(*self.prerequisites, *prerequisites))
 
     def when_ready(self, value: Input[T]) -> Output[T]:
-        """The value, once the prerequisites are done."""
+        """Returns the value, once the prerequisites are done."""
         return after(resolved(value), *self.prerequisites)
 
     def with_generation(self, value: str) -> str:
@@ -53,11 +53,11 @@ class Project:
         return {**self.users_labels, OWNER_LABEL: self.owner, CLUSTER_LABEL: self.scope.cluster}
 
     def labels(self, extra: dict[str, str] | None = None) -> Output[dict[str, Input[str]]]:
-        """Every resource takes its labels from here, which is how it comes to wait for the prerequisites."""
+        """Returns a resource's labels. Every resource takes them from here, and so waits for the prerequisites."""
         return self.when_ready({**self.common_labels, **(extra or {})})
 
     def selector(self, *terms: str) -> Output[str]:
-        """A label selector for resources of this cluster."""
+        """Returns a label selector for resources of this cluster."""
         return _selector(self.owner, *terms)
 
 
@@ -84,7 +84,7 @@ def open_project(
 
 
 def owner_id(scope: Scope) -> str:
-    """A random id for the cluster's labels. Its name would not do, as two stacks may use the same one."""
+    """Returns a random id for the cluster's labels. Its name would not do, as two stacks may share a name."""
     return str(scope.stored.first_value(scope.name("owner")) or secrets.token_hex(8))
 
 

@@ -13,7 +13,7 @@ STASH = "volume-passphrase"
 
 
 def volume_passphrase(scope: Scope, settings: Volumes) -> Output[str | None]:
-    """It is None where nothing is encrypted."""
+    """Returns the passphrase and keeps it in the state. It is None where nothing is encrypted."""
     if not settings.has_passphrase:
         return Output.from_input(None)
     if settings.encryption_passphrase is None:

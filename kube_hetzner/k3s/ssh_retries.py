@@ -19,7 +19,7 @@ _NO_ANSWER = r"(?i)refused|timed? ?out|no route to host|unreachable|connect fail
 
 
 def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
-    """Whether to dial again after so many rounds, and what to tell the user. None if the step did connect."""
+    """Returns whether to dial again after so many rounds and what to tell the user, or None if the step connected."""
     if not (failure := re.match(r"[^\n]*?(proxy: )?after \d+ failed attempts: ([^\n]*)", error)):
         return None
     through_bastion, cause = failure.groups()
@@ -59,7 +59,7 @@ class SshRetries:
 
 
 def after_a_failure(args: ErrorHookArgs) -> bool:
-    """Whether to try the step again. Only a step that could not connect may be, as it has done nothing."""
+    """Returns whether to try the step again. Only a step that could not connect may be, as it has done nothing."""
     latest = args.errors[0]
     if found := advice(args.name, latest, len(args.errors)):
         again, explanation = found

@@ -15,7 +15,7 @@ _PROGRESS = re.compile(r"(?!\w+thing )[a-z]+ing( |$)")
 
 
 def explain_failure(step: str, error: str) -> str | None:
-    """The message for a step that ran and failed. None if the provider's error is of another kind."""
+    """Returns the message for a step that ran and failed, or None if the provider's error is of another kind."""
     if not (failure := _PROVIDERS_ERROR.match(error)):
         return None
     printed = failure["output"].strip("\n").splitlines()
@@ -42,7 +42,7 @@ def is_progress(sentence: str) -> bool:
 
 
 def _trouble_in(line: str) -> str | None:
-    """The node and the sentence, if a script has said this line as `NODE: SCRIPT: SENTENCE` and it is no progress."""
+    """Returns the node and the sentence of a script's line `NODE: SCRIPT: SENTENCE`, unless it tells of progress."""
     said = re.fullmatch(r"(\S+): (\S+): (.+)", line)
     if not said or f"{said[2]}.sh" not in SOURCES or is_progress(said[3]):
         return None

@@ -40,7 +40,7 @@ def billed(settings: Settings, pools: Sequence[Pool], type_of: Callable[[Pool], 
 
 
 def describe_cost(items: Sequence[Item], today: Sequence[Item], pricing: Mapping[str, Any]) -> str:
-    """One line. `today` is what the cluster has before this `up`."""
+    """Returns the cost in one line. `today` is what the cluster has before this `up`."""
     prices = monthly_prices(pricing, {item.kind for item in (*items, *today)})
 
     def cost(some: Sequence[Item]) -> list[Decimal]:

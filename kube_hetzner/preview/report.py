@@ -40,7 +40,7 @@ _PLACES_NODES = r"location|(control_plane|node_pools\.[^.]+)(\.(count|locations?
 async def announce(
     scope: Scope, client: HetznerClient, owner: str, plan: Plan, servers: ServerChanges, changed: Sequence[str]
 ) -> None:
-    """`changed` are the paths of the settings that change."""
+    """Logs the risks and the cost. `changed` are the paths of the settings that change."""
     if not plan.inventory.is_known:
         return
     existing = [server for server in _existing(plan, servers) if server.key or not plan.is_undo]
@@ -56,7 +56,7 @@ async def announce(
 
 
 def outlook_of(plan: Plan, servers: ServerChanges, running_pools: Mapping[str, Any], *, is_upgrade: bool) -> Outlook:
-    """`running_pools` are those of the last rollout."""
+    """Returns what the run does to the nodes. `running_pools` are the pools of the last rollout."""
     generation, replaced = plan.settings.generation, [*servers.replaced]
     for pool in plan.pools:
         template = running_pools.get(pool.name, {}).get("autoscaled")
@@ -69,7 +69,7 @@ def outlook_of(plan: Plan, servers: ServerChanges, running_pools: Mapping[str, A
 
 
 def record_bill_and_addresses(cloud: Infrastructure, api_ip: Input[str]) -> None:
-    """An `up` learns a new address only once it has it, so that is the one risk that it tells of later."""
+    """Stores the bill and the addresses. An `up` learns a new address only once it has it, and warns of it then."""
     scope = cloud.project.scope
     balancers = [each.attachment for each in (cloud.api.balancer, cloud.ingress.balancer) if each]
     record(scope, BILL, _bill(cloud.plan), after=[*cloud.servers.values(), *balancers])
@@ -88,7 +88,7 @@ def _warn(scope: Scope, risks: Iterable[str]) -> None:
 
 
 def _existing(plan: Plan, servers: ServerChanges) -> Iterator[ExistingServer]:
-    """The nodes' servers. One that stays is known by its id, and any other by its name, which may have been changed."""
+    """Yields the nodes' servers. A server that stays is known by its id, and any other by its changeable name."""
     staying = {server.id: key for key, server in servers.kept.items()}
     for server in plan.existing:
         if server.private_ips and (label := server.labels.get(POOL_LABEL)):
@@ -117,7 +117,7 @@ async def _volume_risks(
     left = abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
     left -= {order.location for order in plan.orders}  # A renamed pool's new nodes take over there.
     has_driver = plan.settings.addons.csi.enabled
-    # An autoscaled pool's servers are not among those that exist, and it may have none.
+    # An autoscaled pool's servers are not in the inventory, and it may have none.
     moves = bool(left) or any(re.fullmatch(_PLACES_NODES, path) for path in changed)
     if not (moves or (existing and not has_driver)):
         return []

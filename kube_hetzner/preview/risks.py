@@ -15,7 +15,7 @@ class ExistingServer(NamedTuple):
 
 
 class WantedServer(NamedTuple):
-    server_type: str | None  # None keeps the one that it has.
+    server_type: str | None  # None keeps the server's type.
     is_new: bool
 
 
@@ -54,14 +54,14 @@ def renaming_risks(node: str | None, server: str) -> Iterator[str]:
 
 
 def abandoned(existing: Sequence[ExistingServer], locations: Mapping[str, Sequence[str]]) -> set[str]:
-    """The locations that some pool leaves. `locations` are those that each pool will have a node in."""
+    """Returns the locations that some pool leaves. `locations` says where each pool will have a node."""
     return {server.location for server in existing if server.location not in locations.get(server.pool, [])}
 
 
 def volume_risks(
     volumes: Sequence[Mapping[str, Any]], left: set[str], *, has_driver: bool, served: Collection[str] | None = None
 ) -> Iterator[str]:
-    """`served` are the locations that will have a node for workloads. It is None if this run changes no pool."""
+    """Warns of stranded volumes. `served` has the locations with a node for workloads, or None if no pool changes."""
     if volumes and not has_driver:
         yield (
             f"addons.csi is off, and the cluster has these volumes: {listed([volume['name'] for volume in volumes])}. "

@@ -1,4 +1,4 @@
-"""How the state says what a kept value was made for, and what a step last ran for: by a digest of that."""
+"""How the state says what a kept value was made for, and what a step last ran for: by a digest."""
 
 import re
 from collections.abc import Mapping
@@ -7,11 +7,11 @@ from typing import Any
 from .stored import StoredResource
 from .upgrades import digest_in_trigger
 
-DIGEST_VARIABLE = "KUBE_HETZNER_RUNS_FOR"  # A local step has its digest here, and a remote one as its last argument.
+DIGEST_VARIABLE = "KUBE_HETZNER_RUNS_FOR"  # A local step has its digest here. A remote step's is its last argument.
 
 
 def wrap(value: Any, digest: str) -> dict[str, Any]:
-    """The input of a Stash that keeps a value."""
+    """Returns the input of a Stash that keeps a value."""
     return {"made_for": digest, "value": value}
 
 
@@ -27,7 +27,7 @@ def last_digest(stored: StoredResource) -> str | None:
 
 
 def digest_in(command: str) -> str:
-    """The digest at the end of a remote step's command line. It is empty if there is none."""
+    """Returns the digest at the end of a remote step's command line. It is empty if there is none."""
     return found[1] if (found := re.search(r" ([0-9a-f]{64})$", command)) else ""
 
 

@@ -25,7 +25,7 @@ class StoredResource:
 
     @property
     def kind(self) -> str:
-        """The last part of its type, such as `Server`."""
+        """Returns the last part of its type, such as `Server`."""
         return self.type.rpartition(":")[2]
 
 
@@ -38,7 +38,7 @@ class StoredState:
 
     @classmethod
     def from_checkpoint(cls, entries: Sequence[Mapping[str, Any]], component: str) -> Self:
-        """Reads a component's entry, which comes first, and those of its children.
+        """Reads a component's entry, which comes first, and its children's entries.
 
         If an alias renames the component, its children get the names that they are about to have.
         """
@@ -72,15 +72,15 @@ class StoredState:
         return self._index.get((kind, name))
 
     def first_value(self, stash: str) -> Any:
-        """The value that a Stash was created with, or None if there is no such Stash."""
+        """Returns the value that a Stash was created with, or None if there is no such Stash."""
         return found.outputs.get("output") if (found := self.get("Stash", stash)) else None
 
     def last_value(self, stash: str) -> Any:
-        """The value that a Stash was last given, or None if there is no such Stash."""
+        """Returns the value that a Stash was last given, or None if there is no such Stash."""
         return found.inputs.get("input") if (found := self.get("Stash", stash)) else None
 
     def last_record(self, stash: str) -> Any:
-        """Like `last_value`, for a Stash that holds JSON text."""
+        """Returns the decoded last value of a Stash that holds JSON text, or None if there is no such Stash."""
         return json.loads(self.last_value(stash) or "null")
 
     @cached_property
@@ -89,7 +89,7 @@ class StoredState:
 
 
 def reveal(value: dict[str, Any]) -> Any:
-    """An `object_hook` for `json.loads`, which puts each secret's value in the place of its wrapper."""
+    """Puts a secret's value in the place of its wrapper, as an `object_hook` for `json.loads`."""
     is_secret = _SIGNATURE in value and "plaintext" in value
     return json.loads(value["plaintext"], object_hook=reveal) if is_secret else value
 

@@ -30,7 +30,7 @@ def choice_that_drops(unknown_options: Iterable[str]) -> dict[str, bool]:
 
 
 def has_digest_changed(old: Mapping[str, str], new: Mapping[str, str], name: str) -> bool:
-    """Compares a digest of a pool in two rollouts. The first release recorded fewer, and a missing one is no change."""
+    """Compares a pool's digest in two rollouts. The first release had no digest `files`, which is then no change."""
     return old.get(name, new[name]) != new[name]
 
 
@@ -63,5 +63,5 @@ def stays_on_control_plane(*, control_plane_has_ingress: bool, taints_of_workers
 
 
 def reuses_its_name(release: StoredResource | None) -> bool:
-    """Returns the input `replace` of a user's chart. Both releases left it out, and adding it would upgrade the chart."""
+    """Returns a user's chart's input `replace`. Both releases left it out, and adding it would upgrade the chart."""
     return release is None or bool(release.inputs.get("replace"))

@@ -29,14 +29,14 @@ GRACEFUL_REMOVAL = {"daemonset-eviction-for-empty-nodes": True, "node-deletion-d
 
 
 def image_tag(k3s_version: str) -> str:
-    """The release for that version of Kubernetes, or else the nearest one."""
+    """Returns the autoscaler's release for the version of Kubernetes that k3s has, or else the nearest release."""
     return IMAGE_TAGS[min(IMAGE_TAGS, key=lambda known: abs(known - minor(k3s_version)))]
 
 
 def cluster_config(
     autoscaling: Autoscaling, pools: Mapping[str, AutoscaledPool], subnet: Input[str] | None
 ) -> Output[str]:
-    """How to make each group's servers, as JSON. It holds the agents' token."""
+    """Returns the JSON that tells the autoscaler how to make each group's servers. It holds the agents' token."""
     configs = [
         {
             "cloudInit": autoscaling.access.user_data_that_runs(pools[group.pool.name].boot_script),
@@ -78,7 +78,7 @@ def autoscaler_values(
     taints: Sequence[Taint],
     delays_deletion: bool,
 ) -> dict[str, Any]:
-    """`secrets` is the content of both Secrets, which it reads only when it starts."""
+    """Returns the chart's values. `secrets` is the content of both Secrets, which a pod reads only at its start."""
     is_public = autoscaling.firewall is not None
     return {
         "cloudProvider": "hetzner",

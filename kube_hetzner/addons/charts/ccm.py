@@ -25,7 +25,7 @@ def ccm_values(
     taints: Sequence[Taint],
     has_vswitch: bool,
 ) -> dict[str, Any]:
-    """The chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
+    """Returns the chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
     # We name no type of load balancer, as the CCM would then undo a resize of any whose Service names none.
     env: dict[str, Input[str]] = {
         "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
@@ -47,7 +47,7 @@ def ccm_values(
 
 
 def _strategy(users_values: Mapping[str, Any]) -> dict[str, Any]:
-    """The old pod must stop first, as it holds a host port. `Recreate` would wait for ever for one on a dead node."""
+    """Stops the old pod first, as it holds a host port. `Recreate` would wait for ever for a pod on a dead node."""
     if (users_values.get("strategy") or {}).get("type") == "Recreate":
         return {}  # Kubernetes refuses the type Recreate together with our settings for a rolling update.
     return {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}

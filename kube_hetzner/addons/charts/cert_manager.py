@@ -16,7 +16,7 @@ ISSUER = "letsencrypt"
 
 def cert_manager_values(settings: CertManager, *, taints: Sequence[Taint]) -> dict[str, Any]:
     placed = {"tolerations": [taint.toleration for taint in taints]}
-    # The chart refuses its older switch for the CRDs beside the newer one.
+    # The chart refuses its older switch for the CRDs beside the newer switch.
     crds = Output.unsecret(Output.from_input(settings.values).apply(lambda values: not values.get("installCRDs")))
     parts = dict.fromkeys(["webhook", "cainjector", "startupapicheck"], placed)
     return {"crds": {"enabled": crds}, "podAnnotations": MARK, **placed, **parts}
@@ -25,7 +25,7 @@ def cert_manager_values(settings: CertManager, *, taints: Sequence[Taint]) -> di
 def acme_issuer(
     name: str, settings: CertManager, opts: ResourceOptions, *, traefik: bool, solvers: Sequence[Mapping[str, Any]] = ()
 ) -> Resource:
-    """`solvers` are for the names that they select. All others are proved by HTTP-01."""
+    """Makes the issuer. `solvers` prove the names that they select, and HTTP-01 proves all other names."""
     server = "acme-staging-v02" if settings.acme_staging else "acme-v02"
     acme = {
         "email": settings.acme_email,

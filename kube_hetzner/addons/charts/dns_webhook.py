@@ -25,13 +25,13 @@ class DnsChallenge:
 
     @property
     def solver(self) -> dict[str, Any]:
-        """For an ACME issuer."""
+        """Returns the entry for an ACME issuer's list of solvers."""
         config = {"tokenSecretKeyRef": {"name": SECRET, "key": "token"}}
         webhook = {"groupName": "acme.hetzner.com", "solverName": "hetzner", "config": config}
         return {"selector": {"dnsZones": [self.zone]}, "dns01": {"webhook": webhook}}
 
     def install(self, installer: Installer, taints: Sequence[Taint], *, cert_manager: Resource) -> Release:
-        """The chart has certificates of its own, so cert-manager must answer first."""
+        """Installs the webhook after cert-manager, which must issue the chart's own certificates."""
         secret = installer.secret(SECRET, {"token": self.token}, namespace=DNS_WEBHOOK.namespace, after=[cert_manager])
         values = {"podAnnotations": MARK, "tolerations": [taint.toleration for taint in taints]}
         return installer.release("dns-webhook", DNS_WEBHOOK, self.chart, values, after=[cert_manager, secret])

@@ -1,4 +1,4 @@
-"""Kubernetes refuses to change a StorageClass, so one that must change is deleted for Helm to make again.
+"""Kubernetes refuses to change a StorageClass, so a class that must change is deleted for Helm to make again.
 
 Its volumes are not touched, and keep the reclaim policy that they were made with.
 """
@@ -21,7 +21,7 @@ CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 def remake_changed_classes(
     scope: Scope, k3s: StartedCluster, values: Input[Mapping[str, Any]]
 ) -> ResourceHookBinding | None:
-    """`values` are those of the CSI driver's chart."""
+    """Returns the hook that deletes the changed classes. `values` are the values of the CSI driver's chart."""
 
     async def clear(_: ResourceHookArgs) -> None:
         wanted = (await value_of(Output.from_input(values)) or {}).get("storageClasses") or []

@@ -14,9 +14,9 @@ TRAEFIK = HelmChart("traefik", "41.3.0", "https://traefik.github.io/charts", "tr
 IMAGE_TAG = "v3.7.23"
 FIRST_SPARE_PORT = 20000
 # A Traefik that stops goes on accepting requests until the load balancer has noticed, which takes it up to 9 s. It then
-# gives those that are open its default of 10 s.
+# gives open requests its default of 10 s.
 ACCEPT_WHILE_STOPPING = {"transport": {"lifeCycle": {"requestAcceptGraceTimeout": "15s"}}}
-# In an update, the load balancer must have noticed one new pod before the next old one stops.
+# In an update, the load balancer must have noticed a new pod before the next old pod stops.
 MIN_READY_SECONDS = 10
 
 
@@ -68,10 +68,10 @@ def traefik_values(
         "tolerations": [taint.toleration for taint in taints],
         "priorityClassName": "system-cluster-critical",
         "ports": ports,
-        # The old pod must give up its host ports before the new one can start.
+        # The old pod must give up its host ports before the new pod can start.
         "updateStrategy": {"rollingUpdate": {"maxUnavailable": 1, "maxSurge": 0}},
         "service": {"spec": {"type": "ClusterIP"}},
-        # Traefik's Service has no public address for Ingresses to copy, and Pulumi waits until an Ingress has one.
+        # Traefik's Service has no public address for Ingresses to copy, and Pulumi waits until an Ingress has its own.
         "providers": {
             "kubernetesIngress": {"publishedService": {"enabled": False}, "ingressEndpoint": {"ip": address}}
         },

@@ -30,7 +30,7 @@ MARK = {f"{OUR_PREFIX}addon": "true"}
 
 @dataclass(frozen=True)
 class HelmChart:
-    """A chart with its version and repository: one of our add-ons, or one from the user's setting `charts`."""
+    """A chart with its version and repository, for an add-on or from the user's setting `charts`."""
 
     chart: str | Output[str]
     version: str
@@ -74,7 +74,7 @@ class HelmChart:
 
 
 def _describe_edit(scope: Scope, child: str, k3s: StartedCluster, wanted: Any, after: Resource) -> Output[str | None]:
-    """A description for a release that is new with every change of `wanted`, even a change back.
+    """Returns a release's description, which is new with every change of `wanted`, even a change back.
 
     Pulumi does not record an upgrade in which it is killed. If the edit is then undone, this is the only difference
     that it sees, and for which it upgrades the release again. A release that was never edited has no description.
@@ -95,7 +95,7 @@ def _repository(chart: str, repository: str) -> Any:
 
 
 def merge(ours: Any, theirs: Any) -> Any:
-    """As Helm merges: mappings key by key, and anything else whole. Outputs may stand at any depth."""
+    """Merges as Helm does: mappings key by key, and anything else whole. Outputs may stand at any depth."""
     if not isinstance(ours, Mapping):
         return theirs
     if isinstance(theirs, Output):
@@ -106,7 +106,7 @@ def merge(ours: Any, theirs: Any) -> Any:
 
 
 def restart_with(token: Output[str]) -> dict[str, Output[str]]:
-    """Annotations that restart a pod when a value changes that it reads only at its start, such as the token."""
+    """Returns annotations that restart a pod for a new value that it reads only at its start, such as the token."""
     # A hash of 64 random characters gives nothing away, and a secret would hide the rest of a chart's diff.
     return {
         f"{OUR_PREFIX}token-checksum": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))

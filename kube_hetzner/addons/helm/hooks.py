@@ -22,7 +22,7 @@ Work = Callable[[ClusterApi, list[HelmRecord]], None]
 
 
 def addon_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None:
-    """Records that a killed `up` or a snapshot has left are deleted, and Helm then adopts the add-on's objects."""
+    """Returns hooks that delete the records of a killed `up` or a snapshot, so that Helm adopts the objects."""
 
     def clear(api: ClusterApi, records: list[HelmRecord]) -> None:
         for record in (record for record in records if record.is_of_an_addon):
@@ -39,9 +39,9 @@ def addon_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None
 
 
 def chart_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None:
-    """A release that exists is taken over with its history.
+    """Returns the hooks that take over an existing release with its history.
 
-    Helm installs a further revision, with `replace`, only over one that is marked as uninstalled or failed. If it does
+    Helm installs a further revision, with `replace`, only over a revision marked as uninstalled or failed. If it does
     not get as far as to record that revision, the mark is taken back.
     """
     statuses: dict[str, str] = {}  # What each record that we have marked said before.

@@ -24,7 +24,7 @@ class Installer:
 
     @cached_property
     def options(self) -> ResourceOptions:
-        """The options of an add-on's resources.
+        """Returns the options of an add-on's resources.
 
         They are made on first use, so a cluster with no add-ons has no early provider.
         """
@@ -62,7 +62,7 @@ class Installer:
         wait: bool = False,
         hooks: ResourceHookBinding | None = None,
     ) -> Release:
-        """Without `wait`, the pods start as soon as their nodes do, and `wait_for_addons` waits for them."""
+        """Installs a chart. Without `wait`, its pods start when their nodes do, and `wait_for_addons` awaits them."""
         options = self.options.merge(ResourceOptions(depends_on=list(after), hooks=self._hooks))
         options = options.merge(ResourceOptions(hooks=hooks))
         announce_upgrade(self.scope, child, chart, settings, values)

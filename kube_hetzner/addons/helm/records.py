@@ -37,12 +37,12 @@ class HelmRecord:
 
     @property
     def is_of_an_addon(self) -> bool:
-        """The values of each add-on have a key that only we set. It tells our release from a user's of that name."""
+        """Tells our release from a user's of the same name, by a key that only we set in an add-on's values."""
         return OUR_PREFIX in json.dumps(self.release.get("config"))
 
     @property
     def objects(self) -> list[Identity]:
-        """What an uninstall deletes. Each has the release's namespace unless it names one, whatever its kind."""
+        """Returns what an uninstall deletes. An object of any kind that names no namespace has the release's."""
         # The base loader keeps every value as text, and so takes whatever Helm has taken.
         documents = [each for each in yaml.load_all(self.release.get("manifest") or "", yaml.BaseLoader) if each]
         things = [thing for each in documents for thing in each.get("items") or [each] if thing.get("metadata")]
@@ -54,7 +54,7 @@ class HelmRecord:
 
 
 def read_records(api: ClusterApi, release: ReleaseName) -> list[HelmRecord]:
-    """The oldest comes first."""
+    """Returns the release's records, the oldest first."""
     secrets = f"/api/v1/namespaces/{release.namespace}/secrets"
     records = [
         HelmRecord(f"{secrets}/{secret['metadata']['name']}", _decode(secret["data"]["release"]))

@@ -12,7 +12,7 @@ from .chart import HelmChart
 
 
 def announce_upgrade(scope: Scope, child: str, chart: HelmChart, settings: Chart, ours: Mapping[str, Any]) -> None:
-    """Logs which of our values, and whether our version, differ from those that the release was last given."""
+    """Logs which of our values, and whether our version, differ from what the release was last given."""
     if not (stored := scope.stored.get("Release", scope.name(child))):
         return
 

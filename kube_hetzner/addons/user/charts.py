@@ -23,7 +23,7 @@ def install_user_charts(
     in_cluster: ResourceOptions,
     taken_over: Collection[str],
 ) -> list[Release]:
-    """`taken_over` are the releases that this run finds installed, by the ends of their logical names."""
+    """Installs the charts. `taken_over` has the end of the logical name of each release that is there already."""
     hooks = chart_hooks(scope, k3s)  # Also with no chart, as Pulumi looks for them if it fails to uninstall the last.
     releases: dict[str, Release] = {}
     for name in graphlib.TopologicalSorter({name: chart.depends_on for name, chart in charts.items()}).static_order():

@@ -33,7 +33,7 @@ def apply_manifests(
     origins: Mapping[Identity, Origin],
     after: Sequence[Resource],
 ) -> list[Resource]:
-    """An object is known by what it is, so it may move from one manifest to another.
+    """Applies the objects. An object is known by what it is, so it may move from one manifest to another.
 
     `held_fields` are the fields of `spec` that keep their stored values, as Pulumi would replace their object for them.
     """
@@ -82,7 +82,7 @@ def _as_secret(thing: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _options_for_a_secret(scope: Scope, identity: Identity, stored: StoredResource | None) -> ResourceOptions:
-    """The state also holds the live object, to whose annotations any `kubectl apply` adds a copy of the secret."""
+    """Hides the live object's metadata in the state, as any `kubectl apply` adds a copy of the secret to it."""
     annotations = (stored.inputs.get("metadata", {}).get("annotations") or {}) if stored else {}
     if copies := [name for name in COPIES_OF_THE_OBJECT if name in annotations]:
         pulumi.log.warn(
@@ -96,7 +96,7 @@ def _options_for_a_secret(scope: Scope, identity: Identity, stored: StoredResour
 
 
 def stored_objects(scope: Scope) -> dict[Identity, StoredResource]:
-    """The objects that the manifests had in the last run."""
+    """Returns the objects that the manifests had in the last run."""
 
     def identity(stored: StoredResource) -> Identity:
         group = stored.type.split(":")[1].partition("/")[0]

@@ -1,4 +1,4 @@
-"""How the releases and objects that the settings ask for differ from those in the state."""
+"""How the releases and objects that the settings ask for differ from what the state holds."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,15 +27,15 @@ _ADDON_OBJECTS = ("hcloud", "hcloud-volume-passphrase", "hetzner-dns", "issuer")
 @dataclass(frozen=True)
 class Edits:
     wanted: Wanted
-    # Releases are listed by the end of their logical names. One that moves to another namespace is in both lists.
+    # Releases are listed by the end of their logical names. A release that changes its namespace is in both lists.
     new_releases: Mapping[str, ReleaseName]
     leaving_releases: Mapping[str, StoredResource]
     leaving_objects: Mapping[Identity, StoredResource]
     # For each object that would lose data or an address if it were made again: the stored values of the fixed fields
     # that the manifest now gives otherwise.
     fixed_fields: Mapping[Identity, Mapping[str, Any]]
-    new_objects: Sequence[Identity] = ()  # Those of the manifests that Pulumi will try to create.
-    retained_objects: Sequence[Identity] = ()  # Those that leave the manifests, and stay in the cluster.
+    new_objects: Sequence[Identity] = ()  # The manifests' objects that Pulumi will try to create.
+    retained_objects: Sequence[Identity] = ()  # Objects that leave the manifests, and stay in the cluster.
     origins: Mapping[Identity, Origin] = field(default_factory=dict)  # As the last run has noted them.
 
     @classmethod
@@ -60,7 +60,7 @@ class Edits:
             for identity, stored in in_manifests.items()
             if (content := contents.get(identity)) and (fields := _changed_fixed_fields(stored.inputs, content))
         }
-        # An `up` that is killed while it replaces an object leaves the old one in the state, and marks it.
+        # An `up` that is killed while it replaces an object leaves the old object in the state, and marks it.
         lasting = {identity for identity, each in in_manifests.items() if not each.is_tainted}
         return cls(
             wanted=wanted,

@@ -20,14 +20,14 @@ class Kind(NamedTuple):
     is_namespaced: bool
 
     def path(self, namespace: str = "") -> str:
-        """Of the list of its objects: those in a namespace, or else all."""
+        """Returns the path that lists the kind's objects: in one namespace, or else in all."""
         root = f"/apis/{self.group}/{self.version}" if self.group else f"/api/{self.version}"
         return f"{root}/namespaces/{namespace}/{self.plural}" if namespace else f"{root}/{self.plural}"
 
 
 @dataclass(frozen=True)
 class Kinds:
-    """Only those whose objects can be listed and deleted."""
+    """The kinds whose objects can be listed and deleted."""
 
     by_name: Mapping[tuple[str, str], Kind]  # By the group and the kind.
 
@@ -38,14 +38,14 @@ class Kinds:
             for reply in ask_at_once(lambda root: api.get(root, accept=_DISCOVERY), ["/api", "/apis"]).values()
             for group in reply["items"]
             for name in [group["metadata"].get("name", "")]
-            for version in reversed(group["versions"])  # The preferred one is listed first, and must win.
+            for version in reversed(group["versions"])  # The preferred version is listed first, and must win.
             for each in version.get("resources", [])
             if {"list", "delete"} <= set(each["verbs"]) and version.get("freshness") != "Stale"
         ]
         return cls({(kind.group, kind.name): kind for kind in kinds})
 
     def exact(self, identity: Identity) -> Identity:
-        """As the API knows the object: with a namespace if, and only if, its kind has one."""
+        """Returns the identity as the API knows it: with a namespace if, and only if, its kind is namespaced."""
         kind = self.by_name.get((identity.group, identity.kind))
         return identity._replace(namespace=(identity.namespace or "default") if kind and kind.is_namespaced else "")
 
@@ -54,5 +54,5 @@ class Kinds:
         return f"{kind.path(self.exact(identity).namespace)}/{urllib.parse.quote(identity.name)}"
 
     def defined_by(self, definition: str) -> list[Kind]:
-        """The kind of the CustomResourceDefinition with this name, if the cluster has it."""
+        """Returns the kind of the CustomResourceDefinition with this name, if the cluster has it."""
         return [kind for kind in self.by_name.values() if f"{kind.plural}.{kind.group}" == definition]

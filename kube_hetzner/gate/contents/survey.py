@@ -57,7 +57,7 @@ class Existing(NamedTuple):
 
 class LocalVolume(NamedTuple):
     claim: str  # As NAMESPACE/NAME.
-    nodes: frozenset[str]  # The only ones that have its data.
+    nodes: frozenset[str]  # The only nodes that have its data.
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,13 @@ class Contents:
     # The rest is asked for only if something is deleted or has a fixed field changed.
     kinds: Kinds = field(default_factory=lambda: Kinds({}))
     uninstalled: Mapping[str, Sequence[Identity]] = field(default_factory=dict)  # What goes with each release.
-    volumes: Sequence[LiveObject] = ()  # Every PersistentVolume, and every claim that has one.
+    volumes: Sequence[LiveObject] = ()  # Every PersistentVolume, and every bound claim.
     inhabitants: Mapping[Identity, Sequence[LiveObject]] = field(default_factory=dict)  # Of Namespaces and CRDs.
-    specs: Mapping[Identity, Mapping[str, Any]] = field(default_factory=dict)  # Of those with changed fixed fields.
+    specs: Mapping[Identity, Mapping[str, Any]] = field(default_factory=dict)  # Of objects in `fixed_fields`.
 
 
 async def survey(scope: Scope, edits: Edits) -> Contents:
-    """It uses the kubeconfigs in the state. After an `up` that failed between our two providers, they may differ."""
+    """Asks with each stored kubeconfig in turn. They may differ after an `up` that failed between our providers."""
     silence = None
     for kubeconfig in stored_kubeconfigs(scope) if has_engine() else []:
         api = ClusterApi.from_kubeconfig(kubeconfig)
@@ -162,7 +162,7 @@ def _ask_about_deletions(api: ClusterApi, kinds: Kinds, edits: Edits) -> dict[st
 
 
 def _inhabitants(api: ClusterApi, kinds: Kinds, holder: Identity) -> list[LiveObject]:
-    """What Kubernetes deletes with a Namespace or a CustomResourceDefinition."""
+    """Returns what Kubernetes deletes with a Namespace or a CustomResourceDefinition."""
     if holder.kind == "CustomResourceDefinition":
         return [thing for kind in kinds.defined_by(holder.name) for thing in _list(api, kind)]
     if (holder.group, holder.kind) != ("", "Namespace") or not _living([api.get(kinds.path(holder))]):

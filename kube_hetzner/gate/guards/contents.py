@@ -21,7 +21,7 @@ class Deletion(NamedTuple):
 
 
 def check_contents(edits: Edits, contents: Contents, changed: Collection[str]) -> Iterator[Problem]:
-    """`changed` are the paths of the settings that change."""
+    """Judges the edits of releases and objects. `changed` are the paths of the settings that change."""
     yield from _check_releases(edits, contents)
     if contents.silence:
         yield from _refuse_unseen_losses(edits, contents.silence, changed)
@@ -34,12 +34,12 @@ def check_contents(edits: Edits, contents: Contents, changed: Collection[str]) -
 
 
 def held_fields(edits: Edits, contents: Contents) -> dict[Identity, Mapping[str, Any]]:
-    """The stored values that Pulumi must be given, so that it does not replace an object for what it has already."""
+    """Returns the stored values to give Pulumi, so that it does not replace an object for what it has already."""
     return {each: fields for each, fields in edits.fixed_fields.items() if contents.silence or each in contents.specs}
 
 
 def taken_over(edits: Edits, contents: Contents) -> list[str]:
-    """The new releases that somebody else may have installed, and that we must therefore never uninstall."""
+    """Returns the new releases that somebody else may have installed, which we must therefore never uninstall."""
     installed = {child for child, record in contents.records.items() if record.status != "pending-install"}
     return [child for child in edits.new_releases if contents.silence or child in installed]
 
@@ -83,7 +83,7 @@ def _deletions(edits: Edits, contents: Contents) -> Iterator[Deletion]:
 
 
 def _check_deletion(deletion: Deletion, deleted: set[Identity], edits: Edits, contents: Contents) -> Iterator[Problem]:
-    """`deleted` is all that this run deletes on purpose."""
+    """Refuses a deletion that takes more with it than `deleted`, which is all that this run deletes on purpose."""
     setting, act, objects = deletion
     namespaces = {identity.name for identity in objects if identity.kind == "Namespace"}
     wanted = {contents.kinds.exact(identity): each.setting for identity, each in edits.wanted.objects.items()}
@@ -117,7 +117,7 @@ def _check_deletion(deletion: Deletion, deleted: set[Identity], edits: Edits, co
 
 
 def _goes_anyway(thing: LiveObject, holder: Identity, deleted: set[Identity], edits: Edits) -> bool:
-    """In a Namespace, an object with an owner is judged by that owner. A claim is always judged for itself."""
+    """Returns whether the object would go anyway. In a Namespace, all but a claim are judged by their owners."""
     follows_its_owner = holder.kind == "Namespace" and bool(thing.owners) and thing.identity.kind != CLAIM
     is_a_leaving_record = (thing.identity.namespace, thing.release) in edits.uninstalled.values()
     return thing.identity in deleted or follows_its_owner or is_a_leaving_record
@@ -137,7 +137,7 @@ def _check_fixed_fields(edits: Edits, contents: Contents) -> Iterator[Problem]:
 
 
 def _agrees(wanted: Any, live: Any) -> bool:
-    """Whether the manifest only spells out what the object has, but for the defaults that Kubernetes has added."""
+    """Returns whether the manifest only spells out what the object has, but for Kubernetes' own defaults."""
     if isinstance(wanted, Mapping) and isinstance(live, Mapping):
         return all(_agrees(value, live.get(key)) for key, value in wanted.items())
     if isinstance(wanted, list) and isinstance(live, list):
@@ -152,7 +152,7 @@ def _name_losses(identities: Collection[Identity]) -> str:
 
 
 def _delete(identities: Sequence[Identity]) -> str:
-    """The commands do not wait, since a claim goes only after the pods that use it."""
+    """Returns commands that delete the objects without waiting, as a claim goes only after the pods that use it."""
 
     def command(identity: Identity) -> str:
         place = ["--namespace", identity.namespace] if identity.namespace else []

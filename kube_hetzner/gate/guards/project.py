@@ -10,7 +10,7 @@ from .outages import START_ANEW
 
 
 def check_token(facts: Facts) -> Iterator[Problem]:
-    """With a stored token that sees no server, a refresh would drop every server from the state."""
+    """Refuses a token that sees no server. Once it was stored, a refresh would drop every server from the state."""
     if facts.lookups.is_another_project:
         yield Problem(
             "hcloud_token",
@@ -27,7 +27,7 @@ def check_token(facts: Facts) -> Iterator[Problem]:
 
 
 def check_state(facts: Facts) -> Iterator[Problem]:
-    """Pulumi would buy a server in the place of each that it does not know, and `membership` would drain that one."""
+    """Refuses a state that lacks a node's server. Pulumi would buy another, and `membership` would drain the node."""
 
     def is_a_node(server: Server) -> bool:
         if facts.contents.is_known:

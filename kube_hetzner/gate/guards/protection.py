@@ -16,7 +16,7 @@ LIFT_IT = "Undo the edit. If you do mean that, first take protect out and run `u
 
 
 def check_protected_resources(facts: Facts) -> Iterator[Problem]:
-    """It goes by the state, as Pulumi does. So taking `protect` out in the same edit permits no deletion."""
+    """Refuses to delete what the state protects, so taking `protect` out in the same edit permits no deletion."""
     scope, settings = facts.scope, facts.settings
     founding_steps = [each for each in scope.stored.of_kind("Command") if each.name.endswith("-found")]
     if any(each.is_protected and each.name != scope.name("found") for each in founding_steps):
@@ -43,7 +43,7 @@ def check_protected_resources(facts: Facts) -> Iterator[Problem]:
 
 
 def check_protected_contents(edits: Edits) -> Iterator[Problem]:
-    """Only Pulumi's resource option protects these."""
+    """Refuses to delete a release or an object that has Pulumi's resource option `protect`."""
     for child, release in edits.leaving_releases.items():
         yield from _refuse_if_protected(edits.wanted.setting_of(child), release)
     for thing in edits.leaving_objects.values():
@@ -51,7 +51,7 @@ def check_protected_contents(edits: Edits) -> Iterator[Problem]:
 
 
 def check_lost_keys(facts: Facts) -> Iterator[Problem]:
-    """A key that is lost in a merge must not shrink a protected cluster. Only a count that is written out does.
+    """Refuses to shrink a protected cluster for a key that was lost in a merge. A count must be written out.
 
     It goes by the settings of the last complete `up`, so that a pool whose first `up` failed can be taken out again.
     """
@@ -96,7 +96,7 @@ def _refuse_if_protected(path: str, resource: StoredResource | None) -> Iterator
 
 
 def _pool_of(server: StoredResource) -> str:
-    """It is empty for the gateway."""
+    """Returns the name of the server's pool, which is empty for the gateway."""
     return str(server.inputs["labels"].get(POOL_LABEL, "").partition(".")[0])
 
 

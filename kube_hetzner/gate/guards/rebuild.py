@@ -11,7 +11,7 @@ from ..facts import Facts
 
 
 def check_generation(facts: Facts) -> Iterator[Problem]:
-    """While the old control plane still exists, a lower number undoes a rebuild, unless that has gone too far."""
+    """Refuses a lower number, unless the old control plane exists and the rebuild can still be undone."""
     plan, reached = facts.plan, committed_generation(facts.scope)
     wanted, running = plan.settings.generation, plan.newest_generation
     if running > wanted and plan.is_rebuild:
@@ -37,7 +37,7 @@ def check_generation(facts: Facts) -> Iterator[Problem]:
 
 
 def check_mtu(facts: Facts) -> Iterator[Problem]:
-    """Every pod keeps the MTU that it started with, and flannel's own interface keeps it until a reboot."""
+    """Refuses another MTU. A pod keeps the MTU that it started with, and flannel's interface does until a reboot."""
     network, servers = facts.settings.network, facts.plan.servers_of(facts.plan.pools[0])
     running = int(servers[0].labels.get(MTU_LABEL, CLOUD_MTU)) if servers else network.effective_mtu
     if running == network.effective_mtu:
@@ -56,7 +56,7 @@ def check_rebuild_with_hosts(facts: Facts) -> Iterator[Problem]:
 
 
 def check_restore(facts: Facts) -> Iterator[Problem]:
-    """The CCM finds a load balancer by its Service's id, which a snapshot keeps, so a copy would take it over."""
+    """Refuses a copy beside its source. The CCM finds load balancers by Services' ids, which a snapshot keeps."""
     if names := facts.lookups.running_copies:
         yield Problem(
             "restore",

@@ -36,7 +36,7 @@ def check_passphrase(passphrase: Passphrase, settings: Volumes, path: str, *, is
 
 
 def check_local_volumes(facts: Facts) -> Iterator[Problem]:
-    """`membership` would stop at such a node too, but only after its successor has been bought."""
+    """Refuses to remove a node with a local volume. `membership` would too, but only after buying a successor."""
     local, contents = facts.settings.addons.local_storage, facts.contents
     if contents.silence and local.enabled:
         running = {str(server.id): server.name for server in facts.plan.existing if server.status != "off"}
@@ -56,7 +56,7 @@ def check_local_volumes(facts: Facts) -> Iterator[Problem]:
 
 
 def _leaving_nodes(facts: Facts) -> set[str]:
-    """Those of ours that the settings no longer ask for: static, dedicated or autoscaled."""
+    """Returns our nodes that the settings no longer ask for: static, dedicated or autoscaled."""
     pools, generation = facts.plan.pools, facts.settings.generation
     staying = {server.outputs["name"] for server in facts.servers.kept.values()}
     staying |= {host for pool in pools for host in pool.hosts}

@@ -52,7 +52,7 @@ class Catalogue:
         return name in self.offers and location in self.offers[name].in_stock
 
     def cheapest(self, locations: Collection[str], *, for_nodes: bool) -> str:
-        """The cheapest type in stock in all these locations, or else the cheapest that is sold there.
+        """Returns the cheapest type in stock in all these locations, or else the cheapest type that is sold there.
 
         It is never Arm, which not every container image runs on.
         """
@@ -67,7 +67,7 @@ class Catalogue:
         return next(in_stock, None) or next(sold, INITIAL_DEFAULTS["server_type"])
 
     def alternatives(self, name: str, location: str) -> str:
-        """A sentence that names the cheapest types in stock which are no smaller than this one."""
+        """Returns a sentence that names the cheapest types in stock which are no smaller than the type `name`."""
         others = [other for other in self._by_price([location]) if other != name and self.is_in_stock(other, location)]
         memory = self.offers[name].memory if name in self.offers else 0
         if not (others := [other for other in others if self.offers[other].memory >= memory] or others):

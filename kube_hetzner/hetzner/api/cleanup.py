@@ -1,6 +1,6 @@
 """Cleans up what is at Hetzner and not in the state.
 
-That is the CCM's load balancers, autoscaled servers, and what a killed `up` created. DNS records and the user's
+It finds the CCM's load balancers, autoscaled servers, and what a killed `up` created. DNS records and the user's
 Floating IPs are cleaned up here too, because the provider would not ask whose they have become.
 """
 
@@ -26,7 +26,7 @@ class Cleanup:
     def sweep_on_destroy(
         self, owner: Output[str], network_id: Output[str], subnet: Input[str] | None, *, before: Resource
     ) -> Resource:
-        """The step that cleans up on destroy. `subnet` is the cluster's range if the network is the user's."""
+        """Makes the step that cleans up on destroy. `subnet` is the cluster's range if the network is the user's."""
         job = {"owner": owner, "network": network_id} | ({} if subnet is None else {"subnet": subnet})
         return self._on_delete("sweep", "sweep", job, depends_on=[before])
 
@@ -37,13 +37,13 @@ class Cleanup:
         self._on_delete("claim", "claim", {"owner": owner, "network": network_id}, depends_on=list(before))
 
     def sweep_record(self, owner: Output[str], path: str, *, after: Sequence[Input[Resource]]) -> Resource:
-        """The step that deletes the DNS record at this path of Hetzner's API, if it still has the `owner` label."""
+        """Makes the step that deletes the DNS record at this path of Hetzner's API, if it has the `owner` label."""
         return self._on_delete(f"{path}-sweep", "sweep_record", {"owner": owner, "path": path}, depends_on=list(after))
 
     def release_floating_ip(
         self, owner: Output[str], address: str, floating_ip: Output[int], *, server: Resource
     ) -> Resource:
-        """The step that unassigns a Floating IP, if its server still has the `owner` label.
+        """Makes the step that unassigns a Floating IP, if its server still has the `owner` label.
 
         It is named after the address, so it does not run when the API and ingress swap their addresses. The name holds
         only a digest, as the address may be a secret.
@@ -52,7 +52,7 @@ class Cleanup:
         return self._on_delete(name, "release_floating_ip", job, depends_on=[server], protect=False)
 
     def _on_delete(self, name: str, task: str, job: Mapping[str, Any], **options: Unpack[Options]) -> Resource:
-        """A step that runs when it is deleted, after all that depends on it. Renaming the step would run it."""
+        """Makes a step that runs when it is deleted, after all that depends on it. Renaming the step would run it."""
         return local.Command(
             self._scope.name(name),
             interpreter=["python3", "-I", "-c", sweep_program()],
@@ -93,7 +93,7 @@ class Cleanup:
     def _before_create(
         self, name: str, clear: Callable[[HetznerApi, dict[str, Any]], None]
     ) -> ResourceHookBinding | None:
-        """A hook that deletes what a killed `up` left.
+        """Returns a hook that deletes what a killed `up` left.
 
         A subnet, route or service can exist only once, and blocks a retry.
         """
@@ -105,6 +105,6 @@ class Cleanup:
 
 
 def sweep_program() -> str:
-    """`sweep.py` and the client that it imports, as one text. A destroy may run where this library is not installed."""
+    """Returns `sweep.py` and its client as one text. A destroy may run where this library is not installed."""
     client, sweep = (Path(__file__).with_name(name).read_text("utf-8") for name in ("rest.py", "sweep.py"))
     return client + re.sub(r"^from (__future__|\.rest) import .*", "", sweep, flags=re.MULTILINE)

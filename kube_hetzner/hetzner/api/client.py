@@ -1,4 +1,4 @@
-"""Our own requests to Hetzner: the gate's, and those that the provider has no function for."""
+"""Our own requests to Hetzner: the gate's, and the requests that the provider has no function for."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,14 +18,14 @@ T = TypeVar("T")
 
 class HetznerClient:
     def __init__(self, token: Output[str], endpoint: Output[str | None] | None, setting: str = "hcloud_token") -> None:
-        """`setting` is where the token comes from, for messages."""
+        """Makes a client. `setting` is where the token comes from, for messages."""
         self._setting = setting
         self.access: dict[str, Any] = {"token": token, "endpoint": endpoint}
         self._first_request: asyncio.Future[Any] | None = None
 
     @classmethod
     def like(cls, provider: ProviderResource | None, token: Output[str]) -> Self:
-        """A client for the endpoint of the user's provider, if there is one."""
+        """Returns a client for the endpoint of the user's provider, or else for the default endpoint."""
         return cls(token, if_set(provider.endpoint) if isinstance(provider, hcloud.Provider) else None)
 
     async def request(self, work: Callable[[HetznerApi], T]) -> T | None:

@@ -11,7 +11,7 @@ API_LABEL = f"{OUR_PREFIX}api"
 LINEAGE_LABEL = f"{OUR_PREFIX}lineage"
 # These are set only where they differ from what a server without them has.
 MTU_LABEL = f"{OUR_PREFIX}mtu"
-PROTECTED_LABEL = f"{OUR_PREFIX}protected"  # Tells our protection from one that somebody has set by hand.
+PROTECTED_LABEL = f"{OUR_PREFIX}protected"  # Tells our protection from a protection that was set by hand.
 USERS_LABELS_LABEL = f"{OUR_PREFIX}labels"  # A hash of the setting `hcloud_labels`.
 # The CSI driver puts this on each volume of an encrypted class.
 ENCRYPTED_LABEL = f"{OUR_PREFIX}encrypted"
@@ -22,10 +22,10 @@ TARGET_LABELS = (API_LABEL, INGRESS_LABEL)
 
 
 def with_generation(value: str, generation: int) -> str:
-    """The value of a label that servers are selected by. During a rebuild, no selector may find both clusters."""
+    """Returns the value of a label that selects servers. During a rebuild, no selector may find both clusters."""
     return f"{value}.g{generation}" if generation else value
 
 
 def generation_of(value: str) -> int:
-    """The reverse of `with_generation`."""
+    """Returns the generation that `with_generation` has put in a label's value."""
     return int(value.partition(".g")[2] or 0)

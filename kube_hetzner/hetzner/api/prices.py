@@ -6,7 +6,7 @@ from typing import Any
 
 
 def monthly_prices(pricing: Mapping[str, Any], kinds: Iterable[str]) -> dict[tuple[str, str, str], Decimal]:
-    """The net monthly prices, keyed by the kind of resource, its type's name and its location."""
+    """Returns the net monthly prices, keyed by the kind of resource, its type's name and its location."""
     return {
         (kind, entry.get("name") or entry["type"], price["location"]): Decimal(price["price_monthly"]["net"])
         for kind in kinds

@@ -1,6 +1,6 @@
 """A client for the Hetzner Cloud API.
 
-The state holds this file's text with that of `sweep.py`, and destroy runs it with any `python3`: use the standard
+The state holds this file's text with `sweep.py`'s text, and destroy runs it with any `python3`: use the standard
 library only.
 """
 
@@ -48,7 +48,7 @@ class HetznerApi:
         self._endpoint = endpoint or os.environ.get("HCLOUD_ENDPOINT") or "https://api.hetzner.cloud/v1"
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        """None if there is no such thing. Every failure is an OSError."""
+        """Returns Hetzner's answer, or None if there is no such thing. Every failure is an OSError."""
         failures = 0
         while True:
             try:

@@ -17,21 +17,21 @@ def leave_placement_groups(api: HetznerApi, servers: Sequence[int]) -> None:
 
 
 def set_labels(api: HetznerApi, server: int | str, changes: Mapping[str, str | None]) -> None:
-    """None takes a label off. Hetzner replaces all of a server's labels at once, so the others are read first."""
+    """Sets labels, and removes a label for None. Hetzner replaces all labels at once, so the rest are read first."""
     if record := _read(api, server):
         labels = {key: value for key, value in {**record["labels"], **changes}.items() if value is not None}
         api.call("PUT", f"servers/{server}", {"labels": labels})
 
 
 def set_protection(api: HetznerApi, server: int, *, stays: bool) -> None:
-    """A server is protected if it stays, and has our label for that."""
+    """Protects a server that stays and has our label for protection, and lifts the protection of any other."""
     record = _read(api, server)
     if record and record["protection"]["delete"] != (wanted := stays and PROTECTED_LABEL in record["labels"]):
         api.act(f"servers/{server}/actions/change_protection", {"delete": wanted, "rebuild": wanted})
 
 
 def shut_down(api: HetznerApi, server: str) -> None:
-    """Asks the operating system to shut down, and waits a while for that. It is no error if the server stays on."""
+    """Asks the operating system to shut down, and waits a while. It is no error if the server stays on."""
     if _read(api, server).get("status") != "running":
         return
     api.act(f"servers/{server}/actions/shutdown", {})
@@ -41,12 +41,12 @@ def shut_down(api: HetznerApi, server: str) -> None:
 
 
 def power_on(api: HetznerApi, server: str) -> None:
-    """The provider leaves a server off if its resize fails."""
+    """Powers the server on if it is off, as the provider leaves it after a failed resize."""
     if _read(api, server).get("status") == "off":
         api.act(f"servers/{server}/actions/poweron", {})
 
 
 def _read(api: HetznerApi, server: int | str) -> dict[str, Any]:
-    """Hetzner's record of the server, which is empty if it has been deleted."""
+    """Returns Hetzner's record of the server, which is empty if it has been deleted."""
     record: dict[str, Any] = (api.call("GET", f"servers/{server}") or {}).get("server", {})
     return record

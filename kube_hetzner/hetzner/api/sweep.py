@@ -30,7 +30,7 @@ def sweep_groups(api: HetznerApi, selectors: list[str]) -> None:
 
 
 def claim(api: HetznerApi, owner: str, network: str) -> None:
-    """The CCM's balancers name no cluster. While our servers exist, its targets show that one is ours."""
+    """Labels the CCM's balancers as ours. They name no cluster, so only their targets show whose they are."""
     servers = {server["id"] for server in api.all("servers", owner)}
     label, _, value = owner.partition("=")
     for balancer in attached(api, "load_balancers", network):

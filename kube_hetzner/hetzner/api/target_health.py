@@ -8,7 +8,7 @@ from .rest import HetznerApi
 def unproven_targets(api: HetznerApi, balancers: str, selector: str, servers: Collection[int]) -> list[int]:
     """Returns the servers that fail a check, or await their first, at a load balancer that selects by `selector`.
 
-    `balancers` selects the load balancers. One with no service yet checks nothing, and so waits for no server.
+    `balancers` selects the load balancers. A load balancer with no service yet checks nothing, so no server waits.
     """
     selections = [
         target

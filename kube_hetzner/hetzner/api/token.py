@@ -18,7 +18,7 @@ HOW_TO_GET_A_TOKEN = (
 
 
 def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource | None = None) -> pulumi.Output[str]:
-    """The Hetzner token: the setting, else that of the user's provider, else `hcloud:token`, else the environment."""
+    """Returns the Hetzner token from the setting, else the user's provider, `hcloud:token` or the environment."""
     if given is not None:
         return pulumi.Output.secret(given)
     if isinstance(provider, hcloud.Provider):
@@ -27,7 +27,7 @@ def find_token(given: str | pulumi.Output[str] | None, provider: pulumi.Resource
 
 
 def if_set(setting: pulumi.Output[str | None]) -> pulumi.Output[str | None]:
-    """A provider's setting. One that is not set reads as unknown in every preview, and would show as a change."""
+    """Returns a provider's setting, or None. Unset, it reads as unknown in every preview, and shows as a change."""
     return pulumi.Output.from_input(value_of(setting))
 
 

@@ -1,1 +1,1 @@
-"""The private network, and the firewalls on the public one."""
+"""The private network, and the firewalls on the public network."""

@@ -17,7 +17,7 @@ from .open_ports import Opening, for_ingress, for_the_api, on_every_node
 
 class Firewalls:
     def __init__(self, project: Project, settings: Settings, autoscaled_ingress: Sequence[Output[str]]) -> None:
-        """`autoscaled_ingress` are the selectors of the autoscaler's servers that take ingress traffic."""
+        """Makes the firewalls. `autoscaled_ingress` selects the autoscaler's servers that take ingress traffic."""
         self._project, self._is_private = project, settings.network.private_nodes
         api, ingress = for_the_api(settings), for_ingress(settings)
         self.nodes = self._firewall("nodes", on_every_node(settings))
@@ -38,7 +38,7 @@ class Firewalls:
         return [self.nodes, *self._api]
 
     def _stays_open(self, pool: Pool, index: int) -> bool:
-        """Whether a server has had the ingress traffic of a Floating IP or a DNS name, and its pool has left ingress.
+        """Returns whether a server has had a Floating IP's or a DNS name's traffic, and its pool has left ingress.
 
         Pulumi updates a server long before that traffic moves. Closing it in the next `up` would make that a change.
         """

@@ -1,4 +1,4 @@
-"""What the internet may reach, on cloud servers and on dedicated ones alike."""
+"""What the internet may reach, on cloud servers and on dedicated servers alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

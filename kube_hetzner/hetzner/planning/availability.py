@@ -52,7 +52,7 @@ def check_gateway_type(plan: Plan, catalogue: Catalogue) -> Iterator[Problem]:
 
 
 def check_balancer_types(plan: Plan, in_use: Mapping[str, str]) -> Iterator[Problem]:
-    """`in_use` has the type of each load balancer that exists, under `api` or `ingress`."""
+    """Refuses a type that is not sold. `in_use` has each existing load balancer's type, under `api` or `ingress`."""
     sold = [kind["name"] for kind in plan.inventory.balancer_types if _lasts(kind)]
     fronts: dict[str, model.Api | model.Ingress] = {"api": plan.settings.api, "ingress": plan.settings.ingress}
     for name, front in fronts.items():
@@ -65,7 +65,7 @@ def check_balancer_types(plan: Plan, in_use: Mapping[str, str]) -> Iterator[Prob
 
 
 def read_images(api: HetznerApi, plan: Plan) -> list[dict[str, Any]]:
-    """Hetzner's own images, and those that the settings name by their ids. It asks only if a server may be ordered."""
+    """Returns Hetzner's images and the images that the settings name by id, if a server may be ordered."""
     wanted = {plan.image(pool) for pool in plan.ordering_pools}
     systems = api.all("images", type="system", include_deprecated="true") if wanted else []
     numbered = [api.call("GET", f"images/{image}") for image in sorted(wanted) if image.isdigit()]
@@ -96,7 +96,7 @@ def check_images(plan: Plan, catalogue: Catalogue, images: Sequence[Mapping[str,
 def check_without_state(
     api: HetznerApi, cluster: str, pools: Sequence[Pool], *, locations_are_valid: bool
 ) -> Iterator[Problem]:
-    """The part of `check_server_types` that needs no state. Without `locations_are_valid`, any location will do."""
+    """Checks the server types as far as it can with no state. Without `locations_are_valid`, any location will do."""
     catalogue = Catalogue.from_api(api.all("server_types"), None)
     running = {
         server["server_type"]["name"]
@@ -115,7 +115,7 @@ def check_without_state(
 
 
 def _check_order(catalogue: Catalogue, path: str, wanted: str, location: str) -> Iterator[Problem]:
-    """Hetzner's report of its stock is only a hint, so a sold-out type is a warning, and the user may still try."""
+    """Refuses a type that is not sold. A sold-out type is only a warning, as Hetzner's stock is only a hint."""
     if not catalogue.is_sold(wanted, location):
         yield Problem(path, _not_sold(catalogue, wanted, location))
     elif not catalogue.is_in_stock(wanted, location):

@@ -22,11 +22,11 @@ class ServerChanges:
     replaced: Mapping[str, StoredResource]
     added: Sequence[str]
     removed: Sequence[StoredResource]  # The settings no longer ask for them, or they are of another generation.
-    edited_away: Sequence[StoredResource]  # Those that are removed or replaced for a setting, and not as a repair.
+    edited_away: Sequence[StoredResource]  # Servers removed or replaced for a setting, and not as a repair.
 
     @classmethod
     def of(cls, scope: Scope, plan: Plan, asked_for: Collection[str] = ()) -> Self:
-        """`asked_for` are the logical names of the servers that are replaced whatever the settings say."""
+        """Sorts the servers by their fate. `asked_for` has the logical names of servers to replace in any case."""
         stored = {each.name: each for each in stored_servers(scope)}
         kept, replaced, added, differing = {}, {}, [], []
 
@@ -54,7 +54,7 @@ class ServerChanges:
 
 
 def stored_servers(scope: Scope) -> list[StoredResource]:
-    """The cluster's own, and none that the user has made a child of the component."""
+    """Returns the cluster's own servers, and none that the user has made a child of the component."""
     return [server for server in scope.stored.of_kind("Server") if OWNER_LABEL in server.inputs.get("labels", {})]
 
 

@@ -48,7 +48,7 @@ class Server:
 @dataclass(frozen=True)
 class Inventory:
     is_known: bool = False  # It is not under Pulumi's mocks, nor in a preview that does not know the token.
-    servers: Sequence[Server] = ()  # The cluster's, but for those of the autoscaler.
+    servers: Sequence[Server] = ()  # The cluster's servers, without the autoscaler's.
     catalogue: Catalogue = field(default_factory=lambda: Catalogue({}, None))
     balancer_types: Sequence[Mapping[str, Any]] = ()  # They are asked for only if the settings want a load balancer.
     # These two are asked for only if the settings name one of the user's. A network that does not exist has only an id.

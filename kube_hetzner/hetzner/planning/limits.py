@@ -1,4 +1,4 @@
-"""Hetzner's limits at the peak of an `up`, when new servers exist beside those that they replace."""
+"""Hetzner's limits at the peak of an `up`, when new servers exist beside the servers that they replace."""
 
 from collections.abc import Iterator
 from ipaddress import IPv4Address
@@ -41,7 +41,7 @@ def check_peak(plan: Plan) -> Iterator[Problem]:
 
 
 def check_reserved_address(plan: Plan) -> Iterator[Problem]:
-    """Refuses ranges that hold Hetzner's gateway, but only for a new cluster, as an existing one cannot change them."""
+    """Refuses ranges that hold Hetzner's gateway. An existing cluster cannot change them, so it gets a warning."""
     network = plan.settings.network
     for setting, cidr in {"pod_cidr": network.pod_cidr, "service_cidr": network.service_cidr}.items():
         if PUBLIC_GATEWAY in cidr and not network.private_nodes:
@@ -53,7 +53,7 @@ def check_reserved_address(plan: Plan) -> Iterator[Problem]:
 
 
 def quota_advice(plan: Plan) -> str | None:
-    """Advice for the `up` that first takes a cluster past what a new account may have."""
+    """Returns advice for the `up` that first takes a cluster past what a new account may have."""
     is_private = plan.settings.network.private_nodes
     had = len(plan.existing)
     servers = had + sum(order.servers for order in plan.orders) + (is_private and not plan.gateway)
@@ -61,7 +61,7 @@ def quota_advice(plan: Plan) -> str | None:
     balancers = plan.settings.api.load_balancer + plan.settings.ingress.load_balancer
 
     def addresses(count: int) -> int:
-        """IPv4 and IPv6 count as one each. A load balancer's are Primary IPs too, and may count."""
+        """Counts the Primary IPs. IPv4 and IPv6 count as one each, and a load balancer's addresses may count too."""
         return (1 if is_private else 2 * count) + (2 * balancers if count else 0)
 
     def fits(count: int) -> bool:

@@ -21,19 +21,19 @@ class Order(NamedTuple):
 
 
 def index_in(pool: str, server_name: str) -> int | None:
-    """The INDEX of POOL-INDEX in a server's name, or None if somebody has renamed the server."""
+    """Returns the INDEX of POOL-INDEX in a server's name, or None if somebody has renamed the server."""
     indexes = re.findall(rf"(?:^|-){re.escape(pool)}-(\d+)(?=-|$)", server_name)
     return int(indexes[-1]) if indexes else None
 
 
 def servers_of(pool: Pool, existing: Sequence[Server], generation: int) -> list[Server]:
-    """The pool's servers in this generation of the cluster, the oldest first."""
+    """Returns the pool's servers in this generation of the cluster, the oldest first."""
     label = with_generation(pool.name, generation)
     return sorted((server for server in existing if server.labels.get(POOL_LABEL) == label), key=lambda s: int(s.id))
 
 
 def stays(pool: Pool, server: Server, image: str | None) -> bool:
-    """Whether this server of the pool's is as its settings want it. With no `image`, any will do."""
+    """Returns whether a server is as its pool's settings want it. With no `image`, any image will do."""
     index = index_in(pool.name, server.name)
     return (
         server.labels.get(GENERATION_LABEL) == str(pool.generation)
@@ -44,7 +44,7 @@ def stays(pool: Pool, server: Server, image: str | None) -> bool:
 
 
 def status_of(server_id: str, pool: Pool, index: int, existing: Sequence[Server], generation: int) -> HostStatus:
-    """What a node's server was when this run began."""
+    """Returns what a node's server was when this run began."""
     servers = servers_of(pool, existing, generation)
     own = next((server for server in servers if str(server.id) == server_id), None)
     if own and own.status == "off":
@@ -73,7 +73,7 @@ class Plan:
         return servers_of(pool, self.existing, self.settings.generation)
 
     def server_type(self, pool: Pool) -> str:
-        """The type of the pool's next server. A pool that names no type goes on with the one that it has."""
+        """Returns the type of the pool's next server. A pool that names no type goes on with its servers' type."""
         return pool.server_type or next((server.server_type for server in self.servers_of(pool)), self.default_type)
 
     def image(self, pool: Pool) -> str:
@@ -92,7 +92,7 @@ class Plan:
 
     @property
     def ordering_pools(self) -> list[Pool]:
-        """The pools for which this run, or the autoscaler, may order a server."""
+        """Returns the pools for which this run, or the autoscaler, may order a server."""
         ordering = {order.pool.name for order in self.orders}
         return [pool for pool in self.pools if pool.autoscale or pool.name in ordering]
 
@@ -128,7 +128,7 @@ class Plan:
 
     @property
     def is_undo(self) -> bool:
-        """Whether this run undoes a rebuild that has not ended."""
+        """Returns whether this run undoes a rebuild that has not ended."""
         return self.newest_generation > self.settings.generation and not self.is_rebuild
 
     @property

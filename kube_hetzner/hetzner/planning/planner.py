@@ -13,7 +13,7 @@ DEFAULT_IMAGE, DEFAULT_TYPE = "default-image", "default-server-type"
 
 
 def make_plan(scope: Scope, settings: Settings, pools: Sequence[Pool], inventory: Inventory) -> Plan:
-    """`scope` is that of the cluster's generation."""
+    """Returns the plan, with its default type and image. `scope` is the scope of the cluster's generation."""
     unnamed = [pool for pool in pools if pool.server_type is None]
     locations = {location for pool in unnamed for location in pool.spread(pool.max_servers)} or {settings.location}
     is_bought = any(servers_of(pool, inventory.servers, settings.generation) for pool in unnamed)

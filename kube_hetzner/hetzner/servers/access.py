@@ -22,7 +22,7 @@ class ServerAccess:
         self.private_key = remember(scope, "ssh-private-key", keys.new_ssh_key(), secret=True)
         self._host_key_seed = remember(scope, "host-key-seed", secrets.token_hex(32), secret=True)
         # A server that is ordered without one of the project's SSH keys has an expired root password, and runs no
-        # command. We register a throwaway key for that. A project accepts each key only once, so it might refuse a
+        # command. So we register a throwaway key. A project accepts each key only once, so it might refuse a
         # user's key, or our own after a killed `up`.
         self.project_key = hcloud.SshKey(
             scope.name("ssh-key"),

@@ -44,12 +44,12 @@ class Autoscaling:
 
 
 def must_delay_deletion(settings: Settings, pool: Pool) -> bool:
-    """Whether the pool's nodes need time to finish the requests that a load balancer has sent them."""
+    """Returns whether the pool's nodes need time to finish the requests that a load balancer has sent them."""
     return pool.ingress and settings.ingress.load_balancer
 
 
 def template_hash(pool: Pool, generation: int) -> str:
-    """A hash of the pool's settings that need new servers.
+    """Returns a hash of the pool's settings that need new servers.
 
     A new hash deletes the pool's nodes, so never reorder this list.
     """
@@ -67,7 +67,7 @@ def node_groups(project: Project, plan: Plan, pool: Pool) -> Iterator[NodeGroup]
 
 
 def sweep_pool(project: Project, pool: Pool) -> Resource:
-    """A step whose deletion deletes the pool's servers.
+    """Makes a step whose deletion deletes the pool's servers.
 
     Static servers must depend on it. A destroy then runs it after them, when no autoscaler is left to order more.
     """

@@ -44,8 +44,7 @@ def make_gateway(
             ignore_changes=["userData", "sshKeys", *kept],
             replacement_trigger=str(settings.generation),  # A rebuilt cluster has new keys.
             delete_before_replace=True,  # Its successor needs its address.
-            # The gateway waits for the nodes, so that the old cluster keeps its gateway if Hetzner refuses those of a
-            # rebuild.
+            # The gateway waits, so that the old cluster keeps its gateway if Hetzner refuses a rebuild's nodes.
             depends_on=list(nodes) if settings.generation else [],
             hooks=servers.hooks.binding,
         ),

@@ -61,12 +61,12 @@ class ServerHooks:
                 )
 
     async def _shut_down_for_a_resize(self, args: ResourceHookArgs) -> None:
-        """The provider would cut the power, with requests open and etcd writing."""
+        """Shuts the server down first, as the provider would cut the power with requests open and etcd writing."""
         if _is_resize(args):
             await self._project.client.request(lambda api: shut_down(api, args.id))
 
     async def _restore_target_labels(self, args: ResourceHookArgs) -> None:
-        """A change of any label, as by a user's transform, also resets those that we set after the server was made."""
+        """Puts back the labels that we set after the order, which a change of any label resets, as by a transform."""
         listed = self._project.inventory.servers
         before = next((server.labels for server in listed if str(server.id) == args.id), None)
         now = (args.new_outputs or {}).get("labels") or {}
@@ -74,7 +74,7 @@ class ServerHooks:
             await self._project.client.request(lambda api: set_labels(api, args.id, lost))
 
     async def _after_a_failure(self, args: ErrorHookArgs) -> bool:
-        """It never asks for a retry, and never fails, which would hide Hetzner's own message."""
+        """Explains a refusal. It never asks for a retry, and never fails, which would hide Hetzner's own message."""
         project, error, wanted = self._project, args.errors[0], args.new_inputs or {}
         with contextlib.suppress(KubeHetznerError):
             if args.failed_operation == "update" and _is_resize(args):
@@ -96,7 +96,7 @@ class ServerHooks:
         return False
 
     def _ways_within_the_limit(self, ordered: str) -> list[str]:
-        """A replacement needs no room beside a server that is deleted first. A lone control plane has all the data."""
+        """Advises to delete a dead server before its successor is ordered, unless etcd needs its data or its vote."""
         stored, servers = self._project.scope.stored.get("Server", ordered), self._project.inventory.servers
         old = next((server for server in servers if stored and str(server.id) == stored.id), None)
         if not old or POOL_LABEL not in old.labels:

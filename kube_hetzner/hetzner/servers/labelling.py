@@ -28,9 +28,9 @@ class ServerLabels:
     mtu: int
 
     def of(self, pool: Pool, index: int, *, is_protected: bool) -> Labelling:
-        """Hetzner replaces all of a server's labels at once, and Pulumi does not know those that `Targets` has added.
+        """Returns a server's labels. Hetzner replaces them all at once, and Pulumi does not know what `Targets` adds.
 
-        So when the others change, those are given as they are now. Otherwise the server would leave its load balancer.
+        So when other labels change, the target labels are given as they are, and the server keeps its load balancer.
         """
         users = self.project.users_labels
         changeable = {PROTECTED_LABEL: "true"} if is_protected else {}
@@ -56,11 +56,11 @@ class ServerLabels:
 
     @cached_property
     def _orders(self) -> dict[str, Output[Any]]:
-        """By the pool's name. Its servers share one output, as the SDK is slow with many."""
+        """Keeps the labels by the pool's name. A pool's servers share one output, as the SDK is slow with many."""
         return {}
 
     def _labels_now(self, pool: Pool, index: int) -> Mapping[str, str] | None:
-        """The labels of the node's server. None if the settings replace it, or if no label is ever added late."""
+        """Returns the labels of the node's server, or None if it is replaced or if no label is ever added late."""
         if not any(targets.is_added_late for targets in self.targets):
             return None
         servers = servers_of(pool, self.project.inventory.servers, self.project.generation_scope.generation)

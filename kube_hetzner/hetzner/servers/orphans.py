@@ -1,4 +1,4 @@
-"""Servers of the cluster that are not in the state: a killed `up` has ordered them, or the state is an old one."""
+"""Servers of the cluster that are not in the state: a killed `up` has ordered them, or the state is out of date."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Orphan(NamedTuple):
 
 
 def find_orphans(scope: Scope, plan: Plan) -> Iterator[Orphan]:
-    """Pulumi does not show us a replaced server that awaits its deletion, so two signs must tell it from an orphan.
+    """Yields the orphans. Pulumi also hides a replaced server that awaits its deletion, which two signs reveal.
 
     It was a member at the end of the last `up`, and the state has a later server in its place.
     """

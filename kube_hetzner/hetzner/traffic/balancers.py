@@ -30,7 +30,7 @@ class BalancerService(NamedTuple):
 
 
 class LoadBalancer:
-    """Hetzner locks a load balancer during each change, so each of its parts waits for those before it."""
+    """Hetzner locks a load balancer during each change, so each of its parts waits for the earlier parts."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class LoadBalancer:
         )
         self.ipv4, self.ipv6, self.private_ip = balancer.ipv4, balancer.ipv6, attachment.ip
         self.attachment, parts = attachment, list[Resource]([attachment])
-        # In a rebuild, the old target must go first, or the old cluster would answer beside the new one.
+        # In a rebuild, the old target must go first, or the old cluster would answer beside the new cluster.
         goes_first, protect = (False, False) if replaces_targets_without_a_gap else (True, None)
         for child, selector in targets.items():
             parts.append(
@@ -83,8 +83,7 @@ class LoadBalancer:
         """Adds all the load balancer's services, so it is called once."""
         made: list[Resource] = []
         for name, service in services.items():
-            # A service is named by its port. Under a new name, the hook would mistake the old one for a leftover and
-            # delete it.
+            # A service is named by its port. Under a new name, the hook would delete the old service as a leftover.
             child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
             scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
             options = scope.options(hooks=hooks, depends_on=[*self.parts, *made])
@@ -117,7 +116,7 @@ class LoadBalancer:
         return Output.all(None, *(target.urn for target in made)).apply(pass_the_checks)
 
     async def current_services(self) -> list[dict[str, Any]]:
-        """As Hetzner has them now."""
+        """Returns the services as Hetzner has them now."""
         number = await value_of(self._balancer.id)
         reply = await self._project.client.request(lambda api: api.call("GET", f"load_balancers/{number}"))
         return list(reply["load_balancer"]["services"]) if reply else []
@@ -142,7 +141,7 @@ def api_load_balancer(
 
 
 def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Resource]:
-    """`after` opens the health port, without which no control plane would pass the check."""
+    """Adds the API's service. `after` opens the health port, without which no control plane would pass the check."""
     check = HealthCheck(
         protocol="http",
         port=API_HEALTH_PORT,
@@ -157,7 +156,7 @@ def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Res
 def ingress_load_balancer(
     project: Project, network: PrivateNetwork, settings: Settings, targets: Targets, groups: Mapping[str, Output[str]]
 ) -> LoadBalancer | None:
-    """`groups` are the selectors of autoscaled servers."""
+    """Makes the load balancer, if the settings want it. `groups` are the selectors of autoscaled servers."""
     if not settings.ingress.load_balancer:
         return None
     return LoadBalancer(
@@ -173,7 +172,7 @@ def ingress_load_balancer(
 def serve_ingress(
     balancer: LoadBalancer, ingress: Ingress, health_port: Output[int | None], traefik_updated: Sequence[Resource]
 ) -> Sequence[Resource]:
-    """Without a `health_port`, each service checks its own port."""
+    """Adds the services for ingress. Without a `health_port`, each service checks its own port."""
 
     def service(port: int, target_port: int, proxy_protocol: bool) -> BalancerService:
         checked = health_port.apply(lambda known: known or target_port)
@@ -187,7 +186,7 @@ def serve_ingress(
     }
 
     async def prerequisites() -> Sequence[Resource]:
-        """A running service changes after Traefik if it would otherwise ask for what the old pods cannot give."""
+        """Holds a running service back for Traefik, if it would otherwise ask for what the old pods cannot give."""
         if pulumi.runtime.is_dry_run() or (port := await value_of(health_port)) is None:
             return []
         with_proxy_protocol = {each.port for each in services.values() if each.proxy_protocol}

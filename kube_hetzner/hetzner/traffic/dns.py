@@ -30,7 +30,7 @@ class DnsZone:
     def point(
         self, names: Sequence[str], ipv4: Input[str], ipv6: Input[str] | None, after: Sequence[Input[Resource]]
     ) -> list[Resource]:
-        """The records are made one after the other, as each is an action on the same zone."""
+        """Makes the records in turn, as each is an action on the same zone."""
         records: list[Resource] = []
         addresses = {"A": ipv4} | ({} if ipv6 is None else {"AAAA": ipv6})
         owner: Output[str] = self.project.when_ready(self.project.selector())
@@ -66,7 +66,7 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
     client = zone_client(project.client, settings)
 
     async def clear_leftover(args: ResourceHookArgs) -> None:
-        """A killed `up` may have made the record and not stored it. A replacement leaves the old record too."""
+        """Deletes our own record that is in the way: a killed `up` has not stored it, or it is being replaced."""
         assert args.new_inputs
         path = _path(args.new_inputs["zone"], args.new_inputs["name"], args.new_inputs["type"])
         owner = str(await value_of(project.selector()))
@@ -80,12 +80,12 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
 
 
 def _path(zone: str, name: str, kind: str) -> str:
-    """Where Hetzner's API has a record. It also names the step that deletes the record, so it must never change."""
+    """Returns where Hetzner's API has a record. It names the step that deletes the record, so it must not change."""
     return f"zones/{zone}/rrsets/{name}/{kind}"
 
 
 def zone_client(client: HetznerClient, settings: Settings) -> HetznerClient:
-    """The cluster's own client, unless the zone has a token of its own."""
+    """Returns the cluster's own client, unless the zone has a token of its own."""
     if not settings.dns or settings.dns.hcloud_token is None:
         return client
     return HetznerClient(

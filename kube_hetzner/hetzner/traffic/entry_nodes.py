@@ -31,7 +31,7 @@ class EntryNodes(NamedTuple):
         return cls(api, ingress)
 
     def without_floating_ips(self, settings: Settings) -> list[str | None]:
-        """Those of them whose address would be lost with their server."""
+        """Returns the keys of the entry nodes whose address would be lost with their server."""
         fronts = [(self.api, settings.api.floating_ip), (self.ingress, settings.ingress.floating_ip)]
         return [key for key, floating_ip in fronts if floating_ip is False]
 

@@ -21,14 +21,14 @@ class FloatingIp:
     is_users: bool = False  # The cluster did not order it.
 
     def assign(self, server: hcloud.Server, after: Sequence[Resource]) -> Resource:
-        """A move is an update, so the address is never without a server."""
+        """Assigns the address to the server. A move is an update, so the address is never without a server."""
         scope = self.project.scope
         hooks = bind(Hook(scope.name(self.name), self._make_way, ["before_create", "before_update"]))
         return hcloud.FloatingIpAssignment(
             scope.name(self.name),
             floating_ip_id=self.id,
             server_id=numeric_id(server),
-            # The provider unassigns an address from whichever server has it by then, so a step of ours does that.
+            # The provider unassigns an address from whichever server has it by then, so our own step unassigns it.
             opts=scope.options(
                 depends_on=[*after, *self._release(server)], retain_on_delete=self.is_users or None, hooks=hooks
             ),

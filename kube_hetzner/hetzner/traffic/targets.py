@@ -1,6 +1,6 @@
 """Which servers the load balancers send traffic to.
 
-A load balancer selects its targets by a label, and may use a new one before it has checked it. So where others already
+A load balancer selects its targets by a label, and may use a new target before checking it. So where others already
 serve, a server is ordered without that label, and gets it from here once it can serve too. Pulumi ignores these labels
 on a server that exists.
 """
@@ -31,7 +31,7 @@ LOOKS_AT_THE_CHECKS, SECONDS_BETWEEN_LOOKS = 24, 5
 
 @dataclass(frozen=True)
 class Targets:
-    """The servers that have one of these labels."""
+    """The servers that have the label by which a load balancer selects them."""
 
     project: Project
     label: str
@@ -77,7 +77,7 @@ class Targets:
         )
 
     def remove(self, servers: Sequence[hcloud.Server], *, after: Sequence[Resource]) -> None:
-        """This cuts the connections that the load balancer has to them, so `after` must have ended those."""
+        """Takes the label off the servers. This cuts their connections, so `after` must have ended all requests."""
         in_background(self._change(servers, None, after))
 
     async def _change(
@@ -102,7 +102,7 @@ class Targets:
 
 
 def api_targets(project: Project, settings: Settings, pools: Sequence[Pool]) -> Targets:
-    """Without a load balancer no server needs the label, and those that have it from an earlier one may keep it."""
+    """Returns the API's targets. Without a load balancer no server needs the label, and none must lose it."""
     has_balancer = settings.api.load_balancer
     return Targets(project, API_LABEL, [pools[0].name] if has_balancer else [], is_added_late=has_balancer)
 

@@ -28,7 +28,7 @@ from .node_setup import read_by_k3s, registries_data, setup_data
 class GroupConfig:
     """The files that a pool's nodes share.
 
-    A newer release may render another config.yaml. That would restart k3s, so the stored one stays until the user
+    A newer release may render another config.yaml. A new file would restart k3s, so the stored file stays until the user
     changes a setting that goes into it.
     """
 
@@ -67,7 +67,7 @@ class GroupConfig:
 
     @property
     def roll_archive(self) -> Output[str]:
-        """Only for nodes that have a `roll` of their own."""
+        """Returns the archive for `roll`. Only nodes that have a `roll` of their own have such an archive."""
         return self._packed["archive"]
 
     def _choices(self, version: Input[str], peer_key: Output[str]) -> Output[dict[str, Any]]:

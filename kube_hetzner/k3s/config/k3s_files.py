@@ -45,7 +45,7 @@ def server_config(
 
 
 def network_options(*, cni: str, encrypt: bool, embedded_mirror: bool) -> dict[str, Any]:
-    """A server's options for these settings, where they differ from k3s's defaults."""
+    """Returns a server's options for these settings, where they differ from k3s's defaults."""
     options: dict[str, Any] = {"embedded-registry": True} if embedded_mirror else {}
     if cni == "cilium":  # It serves host ports, which Traefik needs, only in kube-proxy's place.
         return options | {"flannel-backend": "none", "disable-network-policy": True, "disable-kube-proxy": True}
@@ -60,7 +60,7 @@ def agent_config(*, external: bool, users: Iterable[Mapping[str, Any]]) -> dict[
 def node_config(
     *, key: str, pool: str, name: str, address: str, private_ip: str, taints: Sequence[Taint], server: bool
 ) -> dict[str, Any]:
-    """What is one node's own. Users' labels are not here: k3s would bring back a removed one at every start."""
+    """Returns a node's own options. Users' labels are left out, as k3s would restore a removed label at each start."""
     config = {
         "node-name": name,
         "node-ip": private_ip,
@@ -71,7 +71,7 @@ def node_config(
 
 
 def dedicated_config(name: str) -> dict[str, Any]:
-    """What a dedicated server adds to its own.
+    """Returns what a dedicated server adds to its own.
 
     Hetzner's CCM deletes a Node that is down if it finds no server for it, but not if it cannot read the provider id.
     """
@@ -79,19 +79,19 @@ def dedicated_config(name: str) -> dict[str, Any]:
 
 
 def template_config(*, pool: str, template_hash: str, taints: Sequence[Taint]) -> dict[str, Any]:
-    """What an autoscaled node's own configuration starts as. The node adds its name and address."""
+    """Returns what an autoscaled node's own configuration starts as. The node adds its name and address."""
     labels = [f"{OUR_PREFIX}autoscaled={template_hash}", f"{OUR_PREFIX}pool={pool}"]
     return {"node-label": labels, "node-taint": [str(taint) for taint in taints]}
 
 
 def node_fields(labels: Mapping[str, str], annotations: Mapping[str, str]) -> str:
-    """A Node to apply, once a script has added a last line with its name."""
+    """Returns a Node to apply, once a script has added a last line with its name."""
     metadata = {"labels": dict(labels), "annotations": dict(annotations)}
     return to_yaml({"apiVersion": "v1", "kind": "Node", "metadata": metadata})
 
 
 def _common(reserved: str, *, external: bool) -> dict[str, Any]:
-    # With its own cloud controller off, k3s no longer tells the kubelet to wait for one.
+    # With its own cloud controller off, k3s no longer tells the kubelet to wait for a cloud controller.
     cloud = ["cloud-provider=external"] if external else []
     return {"token-file": "/etc/rancher/k3s/token", "kubelet-arg": [*cloud, reserved, _SYSTEM_RESERVED, _EVICTION]}
 

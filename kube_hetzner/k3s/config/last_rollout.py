@@ -23,19 +23,19 @@ def kept_version(scope: Scope) -> Output[str]:
 
 
 def wanted_version(scope: Scope, settings: K3sSettings) -> str:
-    """The version that `kept_version` or the setting will give."""
+    """Returns the version that `kept_version` or the setting will give."""
     return settings.k3s_version or scope.stored.last_value(scope.name(KEPT_VERSION)) or INITIAL_DEFAULTS["k3s_version"]
 
 
 def last_rollout(scope: Scope) -> Mapping[str, Any]:
-    """The `version` and the `pools` of the last rollout that reached every node. It is empty before the first."""
+    """Returns the `version` and the `pools` of the last rollout that reached every node, or an empty mapping."""
     return scope.stored.last_record(scope.name(APPLIED)) or {}
 
 
 def record_rollout(
     scope: Scope, blueprint: Blueprint, version: Input[str], groups: Sequence[GroupConfig], after: Sequence[Resource]
 ) -> Resource:
-    """A version counts once every node runs it. Any sooner, and a mistyped one could not be taken back."""
+    """Records the version once every node runs it. Any sooner, and a mistyped version could not be taken back."""
     applied = record(scope, APPLIED, {"version": version, "pools": _pools(groups)}, after=after)
     if blueprint.settings.k3s_version is None:
         return applied

@@ -15,7 +15,7 @@ _ALWAYS_READ = ("/etc/rancher/k3s/", "/var/lib/rancher/k3s/agent/etc/", "/etc/de
 
 
 def setup_data(layers: Sequence[NodeSetup]) -> dict[str, Input[str]]:
-    """Each thing that a user typed is a file of its own, so none needs quoting."""
+    """Returns the step's files. Each thing that a user typed is a file of its own, so none needs quoting."""
     data: dict[str, Input[str]] = {}
     for number, setup in enumerate(layers):
         layer = f"setup/{number}"
@@ -30,7 +30,7 @@ def setup_data(layers: Sequence[NodeSetup]) -> dict[str, Input[str]]:
 
 
 def read_by_k3s(files: Mapping[str, str], configuration: str) -> dict[str, str]:
-    """Those of these files that k3s's configuration names, or the folder of, or that such a file names in turn."""
+    """Returns the files that k3s's configuration names, by path or by folder, or that such a file names in turn."""
 
     def is_named(path: str) -> bool:
         names = "|".join(map(re.escape, filter(None, [path, path.rpartition("/")[0]])))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...errors import Problem
 
 # The minor version after each of these brings a new etcd, which is safe to reach only from the etcd of this release or
-# a later one: 3.6 from 3.5.26, and 3.7 from 3.6.11. scripts/lib/upgrade.sh has the same list.
+# a later release: 3.6 from 3.5.26, and 3.7 from 3.6.11. scripts/lib/upgrade.sh has the same list.
 FIRST_READY_FOR_NEXT_ETCD = {33: "v1.33.7+k3s3", 36: "v1.36.2+k3s1"}
 
 

@@ -1,20 +1,18 @@
 """The few requests that the gate and our hooks make of the cluster's API, as its administrator."""
 
-import base64
 import http.client
 import json
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import pulumi
-from pulumi import Output
 
 from ..engine.sdk import value_of
 from ..engine.threads import in_thread
 from ..k3s.installation import StartedCluster
-from ..k3s.probe import as_administrator
+from .connection import admin_kubeconfig
 from .kubeconfig import Kubeconfig
 
 TIMEOUT_SECONDS = 20
@@ -24,19 +22,9 @@ JSON = "application/json"
 class ClusterApi:
     """Every failure is an OSError."""
 
-    def __init__(self, endpoint: str, files: Mapping[str, str]) -> None:
-        self.endpoint, self._context = endpoint, as_administrator(files)
-
-    @classmethod
-    def from_kubeconfig(cls, text: str) -> Self:
-        """Returns a client for a kubeconfig that we have written."""
-        read = Kubeconfig.read(text)
-        encoded = {
-            "ca.crt": read.cluster["certificate-authority-data"],
-            "admin.crt": read.user["client-certificate-data"],
-            "admin.key": read.user["client-key-data"],
-        }
-        return cls(read.cluster["server"], {name: base64.b64decode(data).decode() for name, data in encoded.items()})
+    def __init__(self, kubeconfig: str) -> None:
+        read = Kubeconfig.read(kubeconfig)
+        self.endpoint, self._context = read.cluster["server"], read.tls_context()
 
     def get(self, path: str, *, accept: str = JSON, seconds: int = TIMEOUT_SECONDS) -> Any:
         """Returns the object at the path, or None if there is no such object."""
@@ -72,9 +60,9 @@ class ClusterApi:
 
 async def with_cluster_api(k3s: StartedCluster, work: Callable[[ClusterApi], None]) -> None:
     """Runs `work` with the API. It ignores a failure, as the provider comes next and reports it better."""
-    access = await value_of(Output.all(k3s.endpoint, k3s.admin.files))
-    assert access
+    kubeconfig = await value_of(admin_kubeconfig(k3s))
+    assert kubeconfig
     try:
-        await in_thread(lambda: work(ClusterApi(*access)))
+        await in_thread(lambda: work(ClusterApi(kubeconfig)))
     except OSError as error:
         pulumi.log.debug(f"a request to the cluster's API failed: {error}")

@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import hashlib
+import ssl
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -77,6 +79,16 @@ class Kubeconfig:
         lines = authority.strip().splitlines() or [str(self.cluster["server"]).encode()]
         return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
 
+    def tls_context(self) -> ssl.SSLContext:
+        """Returns a context that trusts the cluster's CA, and presents the user's certificate if there is any."""
+        context = ssl.create_default_context(cadata=_decode(self.cluster.get("certificate-authority-data")))
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
+        if all(parts := [_decode(self.user.get(f"client-{part}-data")) for part in ("certificate", "key")]):
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8") as identity:  # Python takes a key only from a file.
+                print(*parts, sep="\n", file=identity, flush=True)
+                context.load_cert_chain(identity.name)
+        return context
+
     def __str__(self) -> str:
         """Returns YAML in which cluster, user and context share the name, so that kubeconfigs can be merged."""
         context = {"cluster": self.name, "user": self.name} | ({"namespace": self.namespace} if self.namespace else {})
@@ -99,6 +111,10 @@ def certificate_user(certificate: str, key: str) -> dict[str, str]:
 
 def _encode(pem: str) -> str:
     return base64.b64encode(pem.encode()).decode()
+
+
+def _decode(data: str | None) -> str | None:
+    return base64.b64decode(data).decode() if data else None
 
 
 def _document(given: object) -> Any:

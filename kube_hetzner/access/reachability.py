@@ -4,10 +4,8 @@ Our providers skip an API that they cannot reach, so that a refresh ends without
 apply nothing and report success. So it gets its kubeconfig only once the API has answered.
 """
 
-import base64
 import http.client
 import ssl
-import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -64,7 +62,7 @@ def _obstacle(kubeconfig: Kubeconfig) -> str | None:
     if user.get("token"):
         request.add_unredirected_header("Authorization", f"Bearer {user['token']}")
     try:
-        tls = urllib.request.HTTPSHandler(context=_tls(kubeconfig))
+        tls = urllib.request.HTTPSHandler(context=kubeconfig.tls_context())
         opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies), tls)
         opener.open(request, timeout=5).close()
     except urllib.error.HTTPError as error:
@@ -75,17 +73,3 @@ def _obstacle(kubeconfig: Kubeconfig) -> str | None:
         is_beyond_us = "tls-server-name" in cluster or not cluster.get("certificate-authority-data") or user.get("exec")
         return None if isinstance(cause, ssl.SSLError) and is_beyond_us else str(cause)
     return None
-
-
-def _tls(kubeconfig: Kubeconfig) -> ssl.SSLContext:
-    def decoded(data: str | None) -> str | None:
-        return base64.b64decode(data).decode() if data else None
-
-    context = ssl.create_default_context(cadata=decoded(kubeconfig.cluster.get("certificate-authority-data")))
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
-    parts = [decoded(kubeconfig.user.get(f"client-{part}-data")) for part in ("certificate", "key")]
-    if all(parts):
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as identity:  # Python takes a key only from a file.
-            print(*parts, sep="\n", file=identity, flush=True)
-            context.load_cert_chain(identity.name)
-    return context

@@ -166,11 +166,8 @@ def install_addons(
             solvers = [challenge.solver]
         if certificates.acme_email:
             options = installer.options.merge(ResourceOptions(depends_on=[release]))
-            issuers = [
-                acme_issuer(
-                    scope.name("issuer"), certificates, options, traefik=settings.traefik.enabled, solvers=solvers
-                )
-            ]
+            name, has_traefik = scope.name("issuer"), settings.traefik.enabled
+            issuers = [acme_issuer(name, certificates, options, traefik=has_traefik, solvers=solvers)]
     if pods_can_run and releases:
         return [wait_for_addons(scope, k3s, members, releases), *issuers]
     return [*releases, *issuers]

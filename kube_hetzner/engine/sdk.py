@@ -113,7 +113,7 @@ async def everything_is_registered() -> None:
 def whole_stack() -> pulumi.Resource:
     """Returns a resource for `depends_on`, which the engine takes for every resource that was registered before.
 
-    The SDK would replace the real root resource by a list of its children, which lacks the resources of other languages.
+    The SDK would replace the real root resource by a list of its children, which lacks other languages' resources.
     """
     stack, project = pulumi.get_stack(), pulumi.get_project()
     urn = f"urn:pulumi:{stack}::{project}::pulumi:pulumi:Stack::{project}-{stack}"

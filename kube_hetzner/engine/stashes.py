@@ -37,12 +37,7 @@ def record(scope: Scope, child: str, value: Input[Any], *, after: Input[Sequence
     return pulumi.Stash(scope.name(child), input=Output.json_dumps(value, sort_keys=True), opts=options)
 
 
-def on_change(
-    scope: Scope,
-    child: str,
-    value: Input[Any],
-    react: Callable[[Any, Any], None],
-) -> pulumi.Stash:
+def on_change(scope: Scope, child: str, value: Input[Any], react: Callable[[Any, Any], None]) -> pulumi.Stash:
     """Stores the value as `record` does. If it has changed, `react` is first called with the old and the new value.
 
     It is for what the gate cannot know: a value from outside the component, or a value that its resources decide.

@@ -52,28 +52,23 @@ async def look_up(
 ) -> Lookups:
     """Asks all questions at once. Only a question that depends on the servers waits for the plan."""
 
-    async def images() -> Sequence[Record] | None:
+    async def about_servers() -> Any:
         plan = await planning
-        return await client.request(lambda api: read_images(api, plan))
-
-    async def passphrase() -> Passphrase:
-        servers = {server.id for server in (await planning).existing}
 
         def is_ours(volume: Record) -> bool:
             """Goes by the server too, as a restored cluster's volumes have the label of the cluster that made them."""
-            return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in servers
+            return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in {each.id for each in plan.existing}
 
-        return await look_up_passphrase(scope, client, settings.addons.csi, is_ours)
+        return await asyncio.gather(
+            _is_another_project(scope, client, owner, plan),
+            client.request(lambda api: read_images(api, plan)),
+            look_up_passphrase(scope, client, settings.addons.csi, is_ours),
+        )
 
-    answers = await asyncio.gather(
-        _is_another_project(scope, client, owner, planning),
-        images(),
-        _read_zone(client, settings),
-        _users_floating_ips(settings),
-        _running_copies(client, settings, owner),
-        passphrase(),
+    (is_another_project, images, passphrase), zone, copies = await asyncio.gather(
+        about_servers(), _read_zone(client, settings), _running_copies(client, settings, owner)
     )
-    return Lookups(*answers)
+    return Lookups(is_another_project, images, zone, await _users_floating_ips(settings), copies, passphrase)
 
 
 async def look_up_passphrase(
@@ -90,9 +85,9 @@ async def look_up_passphrase(
     return Passphrase(True, is_dropped, is_changed, [volume["name"] for volume in found or [] if is_ours(volume)])
 
 
-async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, planning: asyncio.Future[Plan]) -> bool:
+async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, plan: Plan) -> bool:
     """Returns whether the token sees no firewall of ours. Every cluster has a firewall, which outlasts its servers."""
-    if (await planning).existing or not scope.stored.of_kind("Firewall"):
+    if plan.existing or not scope.stored.of_kind("Firewall"):
         return False
     return await client.request(lambda api: api.all("firewalls", f"{OWNER_LABEL}={owner}")) == []
 

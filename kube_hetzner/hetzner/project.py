@@ -58,7 +58,7 @@ class Project:
 
     def selector(self, *terms: str) -> Output[str]:
         """Returns a label selector for resources of this cluster."""
-        return _selector(self.owner, *terms)
+        return self.owner.apply(lambda known: ",".join([f"{OWNER_LABEL}={known}", *terms]))
 
 
 def open_project(
@@ -95,7 +95,3 @@ def keep_owner(scope: Scope, owner: str) -> Output[str]:
 def numeric_id(resource: pulumi.CustomResource) -> Output[int]:
     """Ids come out of the provider as text, and go in as numbers."""
     return resource.id.apply(int)
-
-
-def _selector(owner: Output[str], *terms: str) -> Output[str]:
-    return owner.apply(lambda known: ",".join([f"{OWNER_LABEL}={known}", *terms]))

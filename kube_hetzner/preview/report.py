@@ -19,17 +19,9 @@ from ..hetzner.planning.limits import quota_advice
 from ..hetzner.planning.plan import Plan, index_in
 from ..hetzner.servers.autoscaling import template_hash
 from ..settings.values.kubernetes import CONTROL_PLANE_TAINT
+from . import risks
 from .cost import Item, billed, describe_cost
-from .risks import (
-    ExistingServer,
-    WantedServer,
-    abandoned,
-    address_risks,
-    gateway_risks,
-    renaming_risks,
-    server_risks,
-    volume_risks,
-)
+from .risks import ExistingServer, WantedServer
 from .setting_changes import Outlook
 
 BILL = "bill"
@@ -60,9 +52,8 @@ def outlook_of(plan: Plan, servers: ServerChanges, running_pools: Mapping[str, A
     generation, replaced = plan.settings.generation, [*servers.replaced]
     for pool in plan.pools:
         template = running_pools.get(pool.name, {}).get("autoscaled")
-        replaced += (
-            pool.node_names if pool.autoscale and template not in (None, template_hash(pool, generation)) else []
-        )
+        if pool.autoscale and template not in (None, template_hash(pool, generation)):
+            replaced += pool.node_names
     wanted = {pool.key(index) for pool in plan.pools for index in range(pool.count)}
     removed = [server.key for server in _existing(plan, servers) if server.key and server.key not in wanted]
     return Outlook(is_upgrade, servers.added, removed, replaced, [pool.key(0) for pool, _ in plan.resizes])
@@ -75,16 +66,16 @@ def record_bill_and_addresses(cloud: Infrastructure, api_ip: Input[str]) -> None
     record(scope, BILL, _bill(cloud.plan), after=[*cloud.servers.values(), *balancers])
     addresses = {"api_ip": api_ip, "ingress_ip": cloud.ingress_ip, "egress_ip": cloud.egress_ip}
     known = {name: known_or_unknown(address) for name, address in addresses.items()}
-    on_change(scope, "addresses", known, lambda old, new: _warn(scope, address_risks(old, new)))
+    on_change(scope, "addresses", known, lambda old, new: _warn(scope, risks.address_risks(old, new)))
 
 
 def _bill(plan: Plan) -> list[Item]:
     return billed(plan.settings, plan.pools, plan.server_type, plan.gateway_type)
 
 
-def _warn(scope: Scope, risks: Iterable[str]) -> None:
-    for risk in risks:
-        pulumi.log.warn(risk, scope.parent)
+def _warn(scope: Scope, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        pulumi.log.warn(warning, scope.parent)
 
 
 def _existing(plan: Plan, servers: ServerChanges) -> Iterator[ExistingServer]:
@@ -102,19 +93,18 @@ def _existing(plan: Plan, servers: ServerChanges) -> Iterator[ExistingServer]:
 def _server_risks(plan: Plan, servers: ServerChanges, existing: Sequence[ExistingServer]) -> Iterator[str]:
     nodes = {server.id: server.outputs.get("name") for server in servers.kept.values()}
     for server in (server for server in plan.existing if POOL_LABEL in server.labels):
-        yield from renaming_risks(nodes.get(str(server.id)), server.name)
+        yield from risks.renaming_risks(nodes.get(str(server.id)), server.name)
     keys = {pool.key(index): pool for pool in plan.pools for index in range(pool.count)}
-    yield from server_risks(
-        existing, {key: WantedServer(keys[key].server_type, key not in servers.kept) for key in keys}
-    )
+    wanted = {key: WantedServer(pool.server_type, key not in servers.kept) for key, pool in keys.items()}
+    yield from risks.server_risks(existing, wanted)
     if (gateway := plan.gateway) and not plan.orders_a_gateway:
-        yield from gateway_risks(gateway.server_type, plan.settings.network.gateway_server_type)
+        yield from risks.gateway_risks(gateway.server_type, plan.settings.network.gateway_server_type)
 
 
 async def _volume_risks(
     client: HetznerClient, owner: str, plan: Plan, existing: Sequence[ExistingServer], changed: Sequence[str]
 ) -> Iterable[str]:
-    left = abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
+    left = risks.abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
     left -= {order.location for order in plan.orders}  # A renamed pool's new nodes take over there.
     has_driver = plan.settings.addons.csi.enabled
     # An autoscaled pool's servers are not in the inventory, and it may have none.
@@ -124,7 +114,7 @@ async def _volume_risks(
     workers = [pool for pool in plan.pools if CONTROL_PLANE_TAINT not in pool.taints]
     served = {location for pool in workers for location in pool.spread(pool.max_servers)} if moves else None
     volumes = await client.request(lambda api: api.all("volumes", f"{OWNER_LABEL}={owner}")) or []
-    return volume_risks(volumes, left, has_driver=has_driver, served=served)
+    return risks.volume_risks(volumes, left, has_driver=has_driver, served=served)
 
 
 def _advise_parallelism(new_servers: int) -> Iterator[str]:

@@ -38,9 +38,6 @@ def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> Non
     for existing in api.items(CLASSES):
         name, annotations = existing["metadata"]["name"], existing["metadata"].get("annotations", {})
         is_ours = annotations.get("meta.helm.sh/release-name") == CSI.chart
-        if (
-            is_ours
-            and name in immutable
-            and immutable[name] != (existing["reclaimPolicy"], existing.get("parameters", {}))
-        ):
+        has = existing["reclaimPolicy"], existing.get("parameters", {})
+        if is_ours and immutable.get(name, has) != has:
             api.delete(f"{CLASSES}/{name}")

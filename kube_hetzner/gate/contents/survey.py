@@ -82,7 +82,7 @@ async def survey(scope: Scope, edits: Edits) -> Contents:
     """Asks with each stored kubeconfig in turn. They may differ after an `up` that failed between our providers."""
     silence = None
     for kubeconfig in stored_kubeconfigs(scope) if has_engine() else []:
-        api = ClusterApi.from_kubeconfig(kubeconfig)
+        api = ClusterApi(kubeconfig)
         try:
             return await in_thread(lambda: _ask(api, edits))  # noqa: B023
         except OSError as error:

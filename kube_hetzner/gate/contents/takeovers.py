@@ -43,8 +43,8 @@ def check_takeovers(edits: Edits, contents: Contents) -> Iterator[Problem]:
     if taken := [each for each in contents.existing if origins.get(each) is Origin.TAKEN_OVER]:
         yield Caution("manifests", f"this takes over {name_objects(taken)}. What is taken over is never deleted.")
     if edits.retained_objects:
-        message = f"this leaves {name_objects(edits.retained_objects)} in the cluster, as what was taken over is never deleted."
-        yield Caution("manifests", message)
+        left = name_objects(edits.retained_objects)
+        yield Caution("manifests", f"this leaves {left} in the cluster, as what was taken over is never deleted.")
     # A refresh with `--run-program` stores the resources' options without seeing the state.
     forgotten = [each for each, stored in edits.leaving_objects.items() if not stored.is_retained]
     if at_risk := [each for each in forgotten if edits.origins.get(each) is Origin.TAKEN_OVER]:

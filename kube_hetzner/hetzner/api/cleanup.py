@@ -73,9 +73,7 @@ class Cleanup:
     def clear_subnet(self, name: str) -> ResourceHookBinding | None:
         def clear(api: HetznerApi, inputs: dict[str, Any]) -> None:
             network = f"networks/{int(inputs['networkId'])}"
-            if any(
-                subnet["ip_range"] == inputs["ipRange"] for subnet in api.call("GET", network)["network"]["subnets"]
-            ):
+            if inputs["ipRange"] in [subnet["ip_range"] for subnet in api.call("GET", network)["network"]["subnets"]]:
                 api.act(f"{network}/actions/delete_subnet", {"ip_range": inputs["ipRange"]})
 
         return self._before_create(name, clear)
@@ -83,20 +81,13 @@ class Cleanup:
     def clear_service(self, name: str) -> ResourceHookBinding | None:
         def clear(api: HetznerApi, inputs: dict[str, Any]) -> None:
             balancer, port = f"load_balancers/{inputs['loadBalancerId']}", int(inputs["listenPort"])
-            if any(
-                service["listen_port"] == port for service in api.call("GET", balancer)["load_balancer"]["services"]
-            ):
+            if port in [service["listen_port"] for service in api.call("GET", balancer)["load_balancer"]["services"]]:
                 api.act(f"{balancer}/actions/delete_service", {"listen_port": port})
 
         return self._before_create(name, clear)
 
-    def _before_create(
-        self, name: str, clear: Callable[[HetznerApi, dict[str, Any]], None]
-    ) -> ResourceHookBinding | None:
-        """Returns a hook that deletes what a killed `up` left.
-
-        A subnet, route or service can exist only once, and blocks a retry.
-        """
+    def _before_create(self, name: str, clear: Callable[[HetznerApi, Any], None]) -> ResourceHookBinding | None:
+        """Returns a hook that deletes what a killed `up` left, as a subnet, route or service can exist only once."""
 
         async def hook(args: ResourceHookArgs) -> None:
             await self._client.request(lambda api: clear(api, dict(args.new_inputs or {})))

@@ -57,18 +57,22 @@ class Inventory:
 
 
 async def take_inventory(client: HetznerClient, owner: str, settings: Settings) -> Inventory:
+    async def read(kind: str, *, is_needed: bool = True) -> Sequence[Mapping[str, Any]]:
+        return (await client.request(lambda api: api.all(kind)) if is_needed else None) or ()
+
     # This request comes first, and shows whether Hetzner can be asked at all.
     servers = await client.request(lambda api: api.all("servers", f"{OWNER_LABEL}={owner}"))
     if servers is None:
         return Inventory()
+    fronts = (settings.api, settings.ingress)
     types, pricing, balancer_types, floating_ips, network = await asyncio.gather(
-        client.request(lambda api: api.all("server_types")),
+        read("server_types"),
         _read_prices(client),
-        _read_balancer_types(client, settings),
-        _read_floating_ips(client, settings),
+        read("load_balancer_types", is_needed=any(front.load_balancer for front in fronts)),
+        read("floating_ips", is_needed=any(not isinstance(front.floating_ip, bool) for front in fronts)),
         _read_network(client, settings),
     )
-    catalogue = Catalogue.from_api(types or [], pricing)
+    catalogue = Catalogue.from_api(types, pricing)
     return Inventory(True, [*map(Server.from_api, servers)], catalogue, balancer_types, floating_ips, network)
 
 
@@ -80,18 +84,6 @@ async def _read_prices(client: HetznerClient) -> Any:
     except KubeHetznerError as error:
         log.warn(f"Going on without Hetzner's prices. {error}")
         return None
-
-
-async def _read_balancer_types(client: HetznerClient, settings: Settings) -> Sequence[Mapping[str, Any]]:
-    if not (settings.api.load_balancer or settings.ingress.load_balancer):
-        return ()
-    return await client.request(lambda api: api.all("load_balancer_types")) or ()
-
-
-async def _read_floating_ips(client: HetznerClient, settings: Settings) -> Sequence[Mapping[str, Any]]:
-    if all(isinstance(front.floating_ip, bool) for front in (settings.api, settings.ingress)):
-        return ()
-    return await client.request(lambda api: api.all("floating_ips")) or ()
 
 
 async def _read_network(client: HetznerClient, settings: Settings) -> Mapping[str, Any] | None:

@@ -19,10 +19,8 @@ IN_PARTS = "Add a new pool and move the nodes to it a few at a time, by changing
 def check_peak(plan: Plan) -> Iterator[Problem]:
     settings, ordered = plan.settings, sum(order.servers for order in plan.orders)
     balancers = settings.api.load_balancer + settings.ingress.load_balancer
-    if (
-        ordered
-        and (peak := sum(bool(server.private_ips) for server in plan.existing) + ordered + balancers) > MAX_MEMBERS
-    ):
+    peak = sum(bool(server.private_ips) for server in plan.existing) + ordered + balancers
+    if ordered and peak > MAX_MEMBERS:
         yield Problem(
             "generation" if plan.is_rebuild else "node_pools",
             f"old servers go only when the new ones have joined, so there would be {peak} servers and load balancers, "

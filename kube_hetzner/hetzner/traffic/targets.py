@@ -7,7 +7,7 @@ on a server that exists.
 
 import asyncio
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pulumi
@@ -19,8 +19,8 @@ from ...engine.sdk import has_engine, value_of
 from ...settings.model import Settings
 from ...settings.pools import Pool
 from ..api.labels import API_LABEL, INGRESS_LABEL
+from ..api.rest import HetznerApi
 from ..api.server_actions import set_labels
-from ..api.target_health import unproven_targets
 from ..project import Project
 
 # How long a load balancer may take to count a new target as healthy: up to three checks, 3 s apart, and some slack.
@@ -99,6 +99,26 @@ class Targets:
                 functools.partial(set_labels, server=number, changes={self.label: wanted})
             )
         return [*map(int, wrong)]
+
+
+def unproven_targets(api: HetznerApi, balancers: str, selector: str, servers: Collection[int]) -> list[int]:
+    """Returns the servers that fail a check, or await their first, at a load balancer that selects by `selector`.
+
+    `balancers` selects the load balancers. A load balancer with no service yet checks nothing, so no server waits.
+    """
+    selections = [
+        target
+        for balancer in api.all("load_balancers", balancers)
+        for target in balancer["targets"]
+        if balancer["services"] and (target.get("label_selector") or {}).get("selector") == selector
+    ]
+    healthy = {
+        target["server"]["id"]
+        for selection in selections
+        for target in selection.get("targets") or []
+        if {check["status"] for check in target.get("health_status") or []} == {"healthy"}
+    }
+    return [server for server in servers if selections and server not in healthy]
 
 
 def api_targets(project: Project, settings: Settings, pools: Sequence[Pool]) -> Targets:

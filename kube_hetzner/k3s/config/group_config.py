@@ -28,8 +28,8 @@ from .node_setup import read_by_k3s, registries_data, setup_data
 class GroupConfig:
     """The files that a pool's nodes share.
 
-    A newer release may render another config.yaml. A new file would restart k3s, so the stored file stays until the user
-    changes a setting that goes into it.
+    A newer release may render another config.yaml. A new file would restart k3s, so the stored file stays until the
+    user changes a setting that goes into it.
     """
 
     def __init__(

@@ -9,36 +9,18 @@ from ...settings.model import BootstrapSettings, K3sSettings, Settings
 
 
 def frozen_in_a_cluster(settings: Settings) -> list[Frozen]:
-    return _frozen(
-        settings,
-        options=settings.k3s_config | settings.control_plane.k3s_config,
-        cloud_controller={"addons.ccm.enabled": settings.addons.ccm.enabled},
-        cni=settings.network.cni,
-        encrypt=settings.network.encrypt,
-        remedy=REBUILD,
-    )
+    options, network = settings.k3s_config | settings.control_plane.k3s_config, settings.network
+    founding = _founding(settings, options, {"addons.ccm.enabled": settings.addons.ccm.enabled}, REBUILD)
+    return [founding, _pod_network(settings, REBUILD, cni=network.cni, encrypt=network.encrypt)]
 
 
 def frozen_on_own_machines(settings: BootstrapSettings) -> list[Frozen]:
-    return _frozen(
-        settings,
-        options=settings.k3s_config,
-        cloud_controller={"cloud_provider is external": settings.cloud_provider == "external"},
-        cni="flannel",
-        encrypt=False,
-        remedy=DESTROY,
-    )
+    cloud_controller = {"cloud_provider is external": settings.cloud_provider == "external"}
+    founding = _founding(settings, settings.k3s_config, cloud_controller, DESTROY)
+    return [founding, _pod_network(settings, DESTROY, cni="flannel", encrypt=False)]
 
 
-def _frozen(
-    settings: K3sSettings,
-    *,
-    options: Mapping[str, Any],
-    cloud_controller: Mapping[str, bool],
-    cni: str,
-    encrypt: bool,
-    remedy: str,
-) -> list[Frozen]:
+def _founding(settings: K3sSettings, options: Mapping[str, Any], cloud_controller: dict[str, bool], fix: str) -> Frozen:
     network = settings.network
     founding = {
         "network.pod_cidr": str(network.pod_cidr),
@@ -48,9 +30,13 @@ def _frozen(
         **cloud_controller,
         **{f"k3s_config.{option}": options.get(option) for option in MUST_MATCH},
     }
+    return Frozen("founding-settings", founding, fix)
+
+
+def _pod_network(settings: K3sSettings, fix: str, *, cni: str, encrypt: bool) -> Frozen:
     pod_network = {
         "network.cni": cni,
         "registries.embedded_mirror": settings.registries.embedded_mirror,
         **({"network.encrypt": encrypt} if cni == "flannel" else {}),
     }
-    return [Frozen("founding-settings", founding, remedy), Frozen("pod-network", pod_network, remedy)]
+    return Frozen("pod-network", pod_network, fix)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kube_hetzner.hetzner.api.target_health import unproven_targets
+from kube_hetzner.hetzner.traffic.targets import unproven_targets
 from tests.unit.graph import build
 
 BALANCED = {"api": {"load_balancer": True}, "ingress": {"load_balancer": True}}

@@ -4,10 +4,8 @@ Our providers skip an API that they cannot reach, so that a refresh ends without
 apply nothing and report success. So it gets its kubeconfig only once the API has answered.
 """
 
-import base64
 import http.client
 import ssl
-import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -29,7 +27,7 @@ IN_A_ROW = 3  # The provider tries only once, and a load balancer may still coun
 
 
 def once_it_answers(scope: Scope, kubeconfig: Output[str], prerequisites: Sequence[Resource] = ()) -> Output[str]:
-    """The same kubeconfig, held back until the API has answered it. The prerequisites may be what repairs the API."""
+    """Returns the kubeconfig once the API has answered. It waits for the prerequisites, which may repair the API."""
     # Without a state this is a refresh or a destroy, or a first `up`, in which the provider fails by itself.
     if pulumi.runtime.is_dry_run() or not (scope.stored and has_engine()):
         return kubeconfig
@@ -55,7 +53,7 @@ def wait_for_the_api(kubeconfig: Kubeconfig, limit: float = LIMIT_SECONDS) -> No
 
 
 def _obstacle(kubeconfig: Kubeconfig) -> str | None:
-    """Only what would stop the provider too. What we cannot judge, such as the login of an `exec` plugin, passes."""
+    """Returns what would stop the provider, or None. What we cannot judge, such as an `exec` login, passes."""
     cluster, user = kubeconfig.cluster, kubeconfig.user
     proxies = dict.fromkeys(("http", "https"), cluster["proxy-url"]) if cluster.get("proxy-url") else None
     if not all(proxy.startswith("http") for proxy in (proxies or {}).values()):
@@ -64,7 +62,7 @@ def _obstacle(kubeconfig: Kubeconfig) -> str | None:
     if user.get("token"):
         request.add_unredirected_header("Authorization", f"Bearer {user['token']}")
     try:
-        tls = urllib.request.HTTPSHandler(context=_tls(kubeconfig))
+        tls = urllib.request.HTTPSHandler(context=kubeconfig.tls_context())
         opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies), tls)
         opener.open(request, timeout=5).close()
     except urllib.error.HTTPError as error:
@@ -75,17 +73,3 @@ def _obstacle(kubeconfig: Kubeconfig) -> str | None:
         is_beyond_us = "tls-server-name" in cluster or not cluster.get("certificate-authority-data") or user.get("exec")
         return None if isinstance(cause, ssl.SSLError) and is_beyond_us else str(cause)
     return None
-
-
-def _tls(kubeconfig: Kubeconfig) -> ssl.SSLContext:
-    def decoded(data: str | None) -> str | None:
-        return base64.b64decode(data).decode() if data else None
-
-    context = ssl.create_default_context(cadata=decoded(kubeconfig.cluster.get("certificate-authority-data")))
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
-    parts = [decoded(kubeconfig.user.get(f"client-{part}-data")) for part in ("certificate", "key")]
-    if all(parts):
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as identity:  # Python takes a key only from a file.
-            print(*parts, sep="\n", file=identity, flush=True)
-            context.load_cert_chain(identity.name)
-    return context

@@ -10,6 +10,7 @@ from pulumi import Output
 
 from ..engine.scope import Scope
 from ..engine.sdk import value_of
+from ..engine.threads import ask_at_once
 from ..hetzner.api.client import HetznerClient
 from ..hetzner.api.labels import ENCRYPTED_LABEL, OWNER_LABEL
 from ..hetzner.api.rest import HetznerApi
@@ -33,7 +34,7 @@ class Passphrase(NamedTuple):
     is_stored: bool = False
     is_dropped: bool = False
     is_changed: bool = False
-    volumes: Sequence[str] = ()  # The names of those that need the stored one.
+    volumes: Sequence[str] = ()  # The names of the volumes that need the stored passphrase.
 
 
 @dataclass(frozen=True)
@@ -46,28 +47,34 @@ class Lookups:
     passphrase: Passphrase = field(default_factory=Passphrase)
 
 
-async def look_up(scope: Scope, client: HetznerClient, owner: str, plan: Plan) -> Lookups:
-    settings, servers = plan.settings, {server.id for server in plan.existing}
+async def look_up(
+    scope: Scope, client: HetznerClient, owner: str, settings: Settings, planning: asyncio.Future[Plan]
+) -> Lookups:
+    """Asks all questions at once. Only a question that depends on the servers waits for the plan."""
 
-    def is_ours(volume: Record) -> bool:
-        """The volumes of a restored cluster have the label of the cluster that made them."""
-        return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in servers
+    async def about_servers() -> Any:
+        plan = await planning
 
-    answers = await asyncio.gather(
-        _is_another_project(scope, client, owner, plan),
-        client.request(lambda api: read_images(api, plan)),
-        _read_zone(client, settings),
-        _users_floating_ips(settings),
-        _running_copies(client, settings, owner),
-        look_up_passphrase(scope, client, settings.addons.csi, is_ours),
+        def is_ours(volume: Record) -> bool:
+            """Goes by the server too, as a restored cluster's volumes have the label of the cluster that made them."""
+            return volume["labels"].get(OWNER_LABEL) == owner or volume["server"] in {each.id for each in plan.existing}
+
+        return await asyncio.gather(
+            _is_another_project(scope, client, owner, plan),
+            client.request(lambda api: read_images(api, plan)),
+            look_up_passphrase(scope, client, settings.addons.csi, is_ours),
+        )
+
+    (is_another_project, images, passphrase), zone, copies = await asyncio.gather(
+        about_servers(), _read_zone(client, settings), _running_copies(client, settings, owner)
     )
-    return Lookups(*answers)
+    return Lookups(is_another_project, images, zone, await _users_floating_ips(settings), copies, passphrase)
 
 
 async def look_up_passphrase(
     scope: Scope, client: HetznerClient | None, settings: Volumes, is_ours: Callable[[Record], bool]
 ) -> Passphrase:
-    """Hetzner is asked for the volumes, and not Kubernetes, since a volume outlives a rebuild and its cluster's API."""
+    """Finds the volumes that need the stored passphrase, at Hetzner, since a volume outlives its cluster's API."""
     if (stored := stored_passphrase(scope)) is None:
         return Passphrase()
     is_dropped = not settings.has_passphrase
@@ -79,7 +86,7 @@ async def look_up_passphrase(
 
 
 async def _is_another_project(scope: Scope, client: HetznerClient, owner: str, plan: Plan) -> bool:
-    """Every cluster has a firewall, which is not lost when its servers are."""
+    """Returns whether the token sees no firewall of ours. Every cluster has a firewall, which outlasts its servers."""
     if plan.existing or not scope.stored.of_kind("Firewall"):
         return False
     return await client.request(lambda api: api.all("firewalls", f"{OWNER_LABEL}={owner}")) == []
@@ -89,15 +96,14 @@ async def _read_zone(client: HetznerClient, settings: Settings) -> Zone | None:
     if not (dns := settings.dns):
         return None
 
+    def records(api: HetznerApi, name: str) -> Any:
+        query = urllib.parse.urlencode({"name": relative_name(name, dns.zone), "per_page": 50})
+        return api.call("GET", f"zones/{dns.zone}/rrsets?{query}")["rrsets"]
+
     def read(api: HetznerApi) -> Zone:
         mode = (api.call("GET", f"zones/{dns.zone}") or {}).get("zone", {}).get("mode")
         names = [*dns.names, *filter(None, [api_record_name(settings)])] if mode == "primary" else []
-        queries = {
-            name: urllib.parse.urlencode({"name": relative_name(name, dns.zone), "per_page": 50}) for name in names
-        }
-        return Zone(
-            mode, {name: api.call("GET", f"zones/{dns.zone}/rrsets?{each}")["rrsets"] for name, each in queries.items()}
-        )
+        return Zone(mode, ask_at_once(lambda name: records(api, name), names))
 
     return await zone_client(client, settings).request(read)
 

@@ -2,10 +2,11 @@
 
 import re
 
-from pulumi import ErrorHook, ErrorHookArgs, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding, log
+from pulumi import ErrorHookArgs, Output, ResourceHookArgs, ResourceHookBinding, log
 
+from ..engine.hooks import Hook, bind
 from ..engine.scope import Scope
-from ..engine.sdk import has_engine, value_of
+from ..engine.sdk import value_of
 from ..errors import KubeHetznerError
 from .step_failures import explain_failure
 from .steps import Target
@@ -18,7 +19,7 @@ _NO_ANSWER = r"(?i)refused|timed? ?out|no route to host|unreachable|connect fail
 
 
 def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
-    """Whether to dial again after so many rounds, and what to tell the user. None if the step did connect."""
+    """Returns whether to dial again after so many rounds and what to tell the user, or None if the step connected."""
     if not (failure := re.match(r"[^\n]*?(proxy: )?after \d+ failed attempts: ([^\n]*)", error)):
         return None
     through_bastion, cause = failure.groups()
@@ -40,11 +41,10 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
 class SshRetries:
     def __init__(self, scope: Scope) -> None:
         self._logins: dict[str, Target] = {}
-        self._hooks: ResourceHookBinding | None = None
-        if has_engine():
-            check = ResourceHook(scope.name("is-up"), self._check)
-            redial = ErrorHook(scope.name("redial"), after_a_failure)
-            self._hooks = ResourceHookBinding(before_create=[check], before_update=[check], on_error=[redial])
+        self._hooks = bind(
+            Hook(scope.name("is-up"), self._check, ["before_create", "before_update"]),
+            Hook(scope.name("redial"), after_a_failure, ["on_error"]),
+        )
 
     def hooks(self, step: str, login: Target) -> ResourceHookBinding | None:
         self._logins[step] = login
@@ -59,7 +59,7 @@ class SshRetries:
 
 
 def after_a_failure(args: ErrorHookArgs) -> bool:
-    """Whether to try the step again. Only a step that could not connect may be, as it has done nothing."""
+    """Returns whether to try the step again. Only a step that could not connect may be, as it has done nothing."""
     latest = args.errors[0]
     if found := advice(args.name, latest, len(args.errors)):
         again, explanation = found

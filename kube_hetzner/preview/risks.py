@@ -7,19 +7,19 @@ from ..engine.outputs import UNKNOWN
 from .setting_changes import listed
 
 
-class Existing(NamedTuple):
+class ExistingServer(NamedTuple):
     key: str | None  # None for a server of another generation.
     pool: str
     server_type: str
     location: str
 
 
-class Wanted(NamedTuple):
-    server_type: str | None  # None keeps the one that it has.
+class WantedServer(NamedTuple):
+    server_type: str | None  # None keeps the server's type.
     is_new: bool
 
 
-def server_risks(existing: Sequence[Existing], wanted: Mapping[str, Wanted]) -> Iterator[str]:
+def server_risks(existing: Sequence[ExistingServer], wanted: Mapping[str, WantedServer]) -> Iterator[str]:
     if any(server.key is None for server in existing):
         yield (
             "This rebuilds the cluster from nothing: its servers are deleted, with all that is in "
@@ -53,15 +53,15 @@ def renaming_risks(node: str | None, server: str) -> Iterator[str]:
         )
 
 
-def abandoned(existing: Sequence[Existing], locations: Mapping[str, Sequence[str]]) -> set[str]:
-    """The locations that some pool leaves. `locations` are those that each pool will have a node in."""
+def abandoned(existing: Sequence[ExistingServer], locations: Mapping[str, Sequence[str]]) -> set[str]:
+    """Returns the locations that some pool leaves. `locations` says where each pool will have a node."""
     return {server.location for server in existing if server.location not in locations.get(server.pool, [])}
 
 
 def volume_risks(
     volumes: Sequence[Mapping[str, Any]], left: set[str], *, has_driver: bool, served: Collection[str] | None = None
 ) -> Iterator[str]:
-    """`served` are the locations that will have a node for workloads. It is None if this run changes no pool."""
+    """Warns of stranded volumes. `served` has the locations with a node for workloads, or None if no pool changes."""
     if volumes and not has_driver:
         yield (
             f"addons.csi is off, and the cluster has these volumes: {listed([volume['name'] for volume in volumes])}. "

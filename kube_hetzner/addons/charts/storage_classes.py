@@ -1,4 +1,4 @@
-"""Kubernetes refuses to change a StorageClass, so one that must change is deleted for Helm to make again.
+"""Kubernetes refuses to change a StorageClass, so a class that must change is deleted for Helm to make again.
 
 Its volumes are not touched, and keep the reclaim policy that they were made with.
 """
@@ -6,11 +6,12 @@ Its volumes are not touched, and keep the reclaim policy that they were made wit
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pulumi import Input, Output, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, ResourceHookArgs, ResourceHookBinding
 
 from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...k3s.installation import StartedCluster
 from .csi import CSI
 
@@ -20,16 +21,14 @@ CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 def remake_changed_classes(
     scope: Scope, k3s: StartedCluster, values: Input[Mapping[str, Any]]
 ) -> ResourceHookBinding | None:
-    """`values` are those of the CSI driver's chart."""
+    """Returns the hook that deletes the changed classes. `values` are the values of the CSI driver's chart."""
 
     async def clear(_: ResourceHookArgs) -> None:
         wanted = (await value_of(Output.from_input(values)) or {}).get("storageClasses") or []
         await with_cluster_api(k3s, lambda api: _delete_changed(api, wanted))
 
-    if not has_engine():
-        return None
-    hook = ResourceHook(scope.name("storage-classes"), clear)
-    return ResourceHookBinding(before_create=[hook], before_update=[hook])  # A restored cluster has them already.
+    # A restored cluster has the classes before the release is created.
+    return bind(Hook(scope.name("storage-classes"), clear, ["before_create", "before_update"]))
 
 
 def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> None:
@@ -39,9 +38,6 @@ def _delete_changed(api: ClusterApi, wanted: Sequence[Mapping[str, Any]]) -> Non
     for existing in api.items(CLASSES):
         name, annotations = existing["metadata"]["name"], existing["metadata"].get("annotations", {})
         is_ours = annotations.get("meta.helm.sh/release-name") == CSI.chart
-        if (
-            is_ours
-            and name in immutable
-            and immutable[name] != (existing["reclaimPolicy"], existing.get("parameters", {}))
-        ):
+        has = existing["reclaimPolicy"], existing.get("parameters", {})
+        if is_ours and immutable.get(name, has) != has:
             api.delete(f"{CLASSES}/{name}")

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import pulumi_kubernetes as k8s
-from pulumi import Input, Resource, ResourceHookBinding, ResourceOptions
+from pulumi import CustomResource, Input, Output, Resource, ResourceHookBinding, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
 from ...access.connection import early_provider, in_cluster
@@ -25,7 +24,7 @@ class Installer:
 
     @cached_property
     def options(self) -> ResourceOptions:
-        """The options of an add-on's resources.
+        """Returns the options of an add-on's resources.
 
         They are made on first use, so a cluster with no add-ons has no early provider.
         """
@@ -46,9 +45,11 @@ class Installer:
     ) -> Resource:
         # In a restored cluster, the Secret's fields belong to the stack that made the snapshot, and must be taken over.
         force = {"pulumi.com/patchForce": "true"}
-        metadata = k8s.meta.v1.ObjectMetaArgs(name=name, namespace=namespace, annotations=force)
-        options = self.options.merge(ResourceOptions(depends_on=list(after)))
-        return k8s.core.v1.Secret(self.scope.name(name), metadata=metadata, string_data=data, opts=options)
+        metadata = {"name": name, "namespace": namespace, "annotations": force}
+        # The class `Secret` would load all of Kubernetes' core types, which takes a quarter of the program's time.
+        fields = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": Output.secret(data)}
+        own = ResourceOptions(depends_on=list(after), additional_secret_outputs=["data", "stringData"])
+        return CustomResource("kubernetes:core/v1:Secret", self.scope.name(name), fields, self.options.merge(own))
 
     def release(
         self,
@@ -61,7 +62,7 @@ class Installer:
         wait: bool = False,
         hooks: ResourceHookBinding | None = None,
     ) -> Release:
-        """Without `wait`, the pods start as soon as their nodes do, and `wait_for_addons` waits for them."""
+        """Installs a chart. Without `wait`, its pods start when their nodes do, and `wait_for_addons` awaits them."""
         options = self.options.merge(ResourceOptions(depends_on=list(after), hooks=self._hooks))
         options = options.merge(ResourceOptions(hooks=hooks))
         announce_upgrade(self.scope, child, chart, settings, values)

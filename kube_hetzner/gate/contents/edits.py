@@ -1,6 +1,6 @@
-"""How the releases and objects that the settings ask for differ from those in the state."""
+"""How the releases and objects that the settings ask for differ from what the state holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from ...addons.user.manifests import stored_objects
 from ...addons.user.origins import Origin, noted_origins
 from ...addons.wanted import ADDON_CHARTS, CHART_PREFIX, Wanted
 from ...engine.scope import Scope
+from ...preview.setting_changes import listed
 from ...settings.values.manifests import Identity, identity_of
 from ...state.stored import StoredResource
 
@@ -26,15 +27,15 @@ _ADDON_OBJECTS = ("hcloud", "hcloud-volume-passphrase", "hetzner-dns", "issuer")
 @dataclass(frozen=True)
 class Edits:
     wanted: Wanted
-    # Releases are listed by the end of their logical names. One that moves to another namespace is in both lists.
+    # Releases are listed by the end of their logical names. A release that changes its namespace is in both lists.
     new_releases: Mapping[str, ReleaseName]
     leaving_releases: Mapping[str, StoredResource]
     leaving_objects: Mapping[Identity, StoredResource]
     # For each object that would lose data or an address if it were made again: the stored values of the fixed fields
     # that the manifest now gives otherwise.
     fixed_fields: Mapping[Identity, Mapping[str, Any]]
-    new_objects: Sequence[Identity] = ()  # Those of the manifests that Pulumi will try to create.
-    retained_objects: Sequence[Identity] = ()  # Those that leave the manifests, and stay in the cluster.
+    new_objects: Sequence[Identity] = ()  # The manifests' objects that Pulumi will try to create.
+    retained_objects: Sequence[Identity] = ()  # Objects that leave the manifests, and stay in the cluster.
     origins: Mapping[Identity, Origin] = field(default_factory=dict)  # As the last run has noted them.
 
     @classmethod
@@ -59,7 +60,7 @@ class Edits:
             for identity, stored in in_manifests.items()
             if (content := contents.get(identity)) and (fields := _changed_fixed_fields(stored.inputs, content))
         }
-        # An `up` that is killed while it replaces an object leaves the old one in the state, and marks it.
+        # An `up` that is killed while it replaces an object leaves the old object in the state, and marks it.
         lasting = {identity for identity, each in in_manifests.items() if not each.is_tainted}
         return cls(
             wanted=wanted,
@@ -75,6 +76,10 @@ class Edits:
     @property
     def uninstalled(self) -> dict[str, ReleaseName]:
         return {child: release_name(each) for child, each in self.leaving_releases.items() if not each.is_retained}
+
+
+def name_objects(identities: Iterable[Identity]) -> str:
+    return listed([f"the {identity}" for identity in identities])
 
 
 def release_name(stored: StoredResource) -> ReleaseName:

@@ -8,10 +8,12 @@ import pulumi
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from ...engine.hooks import Hook, bind
 from ...engine.outputs import in_background
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...settings.model import Ingress, Settings
 from ...settings.values.kubernetes import API_HEALTH_PORT
+from ...state.upgrades import may_api_targets_overlap
 from ..api.labels import POOL_LABEL, generation_of
 from ..network.private_network import PrivateNetwork
 from ..project import Project, numeric_id
@@ -20,7 +22,7 @@ from .targets import SECONDS_TO_PASS_THE_CHECKS, Targets
 HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
 
 
-class Service(NamedTuple):
+class BalancerService(NamedTuple):
     port: int
     target_port: int
     check: HealthCheck
@@ -28,7 +30,7 @@ class Service(NamedTuple):
 
 
 class LoadBalancer:
-    """Hetzner locks a load balancer during each change, so each of its parts waits for those before it."""
+    """Hetzner locks a load balancer during each change, so each of its parts waits for the earlier parts."""
 
     def __init__(
         self,
@@ -62,7 +64,7 @@ class LoadBalancer:
         )
         self.ipv4, self.ipv6, self.private_ip = balancer.ipv4, balancer.ipv6, attachment.ip
         self.attachment, parts = attachment, list[Resource]([attachment])
-        # In a rebuild, the old target must go first, or the old cluster would answer beside the new one.
+        # In a rebuild, the old target must go first, or the old cluster would answer beside the new cluster.
         goes_first, protect = (False, False) if replaces_targets_without_a_gap else (True, None)
         for child, selector in targets.items():
             parts.append(
@@ -77,12 +79,11 @@ class LoadBalancer:
             )
         self.parts: Sequence[Resource] = tuple(parts)
 
-    def serve(self, services: Mapping[str, Service], after: Input[Sequence[Resource]]) -> Sequence[Resource]:
+    def serve(self, services: Mapping[str, BalancerService], after: Input[Sequence[Resource]]) -> Sequence[Resource]:
         """Adds all the load balancer's services, so it is called once."""
         made: list[Resource] = []
         for name, service in services.items():
-            # A service is named by its port. Under a new name, the hook would mistake the old one for a leftover and
-            # delete it.
+            # A service is named by its port. Under a new name, the hook would delete the old service as a leftover.
             child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
             scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
             options = scope.options(hooks=hooks, depends_on=[*self.parts, *made])
@@ -103,10 +104,7 @@ class LoadBalancer:
     def add_addresses(self, addresses: Mapping[str, Input[str]], after: Sequence[Resource]) -> Output[None]:
         """Makes targets of dedicated servers, which no label selects. Resolves once the load balancer uses them."""
         scope, made, are_new = self._project.scope, list[Resource](), list[str]()
-        hooks = None
-        if has_engine():
-            note = pulumi.ResourceHook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name))
-            hooks = pulumi.ResourceHookBinding(after_create=[note])
+        hooks = bind(Hook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name), ["after_create"]))
         for host, address in addresses.items():
             options = scope.options(depends_on=[*self.parts, *after, *made], hooks=hooks)
             name, number = scope.name(f"{self._name}-host-{host}"), numeric_id(self._balancer)
@@ -118,7 +116,7 @@ class LoadBalancer:
         return Output.all(None, *(target.urn for target in made)).apply(pass_the_checks)
 
     async def current_services(self) -> list[dict[str, Any]]:
-        """As Hetzner has them now."""
+        """Returns the services as Hetzner has them now."""
         number = await value_of(self._balancer.id)
         reply = await self._project.client.request(lambda api: api.call("GET", f"load_balancers/{number}"))
         return list(reply["load_balancer"]["services"]) if reply else []
@@ -129,9 +127,7 @@ def api_load_balancer(
 ) -> LoadBalancer | None:
     if not settings.api.load_balancer:
         return None
-    # The first release selected the control planes by another label, so an upgrade from it replaces the target too.
-    pools = (server.labels.get(POOL_LABEL) for server in project.inventory.servers)
-    has_another_generation = any(generation_of(pool) != settings.generation for pool in pools if pool)
+    generations = [generation_of(pool) for each in project.inventory.servers if (pool := each.labels.get(POOL_LABEL))]
     return LoadBalancer(
         project,
         network,
@@ -140,12 +136,12 @@ def api_load_balancer(
         location=settings.location,
         targets={"api": targets.selector},
         is_public=not settings.api.private,
-        replaces_targets_without_a_gap=not has_another_generation,
+        replaces_targets_without_a_gap=may_api_targets_overlap(generations, settings.generation),
     )
 
 
 def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Resource]:
-    """`after` opens the health port, without which no control plane would pass the check."""
+    """Adds the API's service. `after` opens the health port, without which no control plane would pass the check."""
     check = HealthCheck(
         protocol="http",
         port=API_HEALTH_PORT,
@@ -154,13 +150,13 @@ def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Res
         retries=3,
         http=hcloud.LoadBalancerServiceHealthCheckHttpArgs(path="/readyz", tls=False, status_codes=["200"]),
     )
-    return balancer.serve({"https": Service(6443, 6443, check)}, after)
+    return balancer.serve({"https": BalancerService(6443, 6443, check)}, after)
 
 
 def ingress_load_balancer(
     project: Project, network: PrivateNetwork, settings: Settings, targets: Targets, groups: Mapping[str, Output[str]]
 ) -> LoadBalancer | None:
-    """`groups` are the selectors of autoscaled servers."""
+    """Makes the load balancer, if the settings want it. `groups` are the selectors of autoscaled servers."""
     if not settings.ingress.load_balancer:
         return None
     return LoadBalancer(
@@ -176,12 +172,12 @@ def ingress_load_balancer(
 def serve_ingress(
     balancer: LoadBalancer, ingress: Ingress, health_port: Output[int | None], traefik_updated: Sequence[Resource]
 ) -> Sequence[Resource]:
-    """Without a `health_port`, each service checks its own port."""
+    """Adds the services for ingress. Without a `health_port`, each service checks its own port."""
 
-    def service(port: int, target_port: int, proxy_protocol: bool) -> Service:
+    def service(port: int, target_port: int, proxy_protocol: bool) -> BalancerService:
         checked = health_port.apply(lambda known: known or target_port)
         check = HealthCheck(protocol="tcp", port=checked, interval=3, timeout=2, retries=2)
-        return Service(port, target_port, check, proxy_protocol)
+        return BalancerService(port, target_port, check, proxy_protocol)
 
     services = {
         "http": service(80, ingress.target_ports.http, ingress.proxy_protocol),
@@ -190,7 +186,7 @@ def serve_ingress(
     }
 
     async def prerequisites() -> Sequence[Resource]:
-        """A running service changes after Traefik if it would otherwise ask for what the old pods cannot give."""
+        """Holds a running service back for Traefik, if it would otherwise ask for what the old pods cannot give."""
         if pulumi.runtime.is_dry_run() or (port := await value_of(health_port)) is None:
             return []
         with_proxy_protocol = {each.port for each in services.values() if each.proxy_protocol}

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pulumi_hcloud as hcloud
-from pulumi import Input, Output, Resource, ResourceHook, ResourceHookArgs, ResourceHookBinding
+from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
 
+from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...settings.dns import relative_name
 from ...settings.model import Settings
 from ..api.cleanup import Cleanup
@@ -29,7 +30,7 @@ class DnsZone:
     def point(
         self, names: Sequence[str], ipv4: Input[str], ipv6: Input[str] | None, after: Sequence[Input[Resource]]
     ) -> list[Resource]:
-        """The records are made one after the other, as each is an action on the same zone."""
+        """Makes the records in turn, as each is an action on the same zone."""
         records: list[Resource] = []
         addresses = {"A": ipv4} | ({} if ipv6 is None else {"AAAA": ipv6})
         owner: Output[str] = self.project.when_ready(self.project.selector())
@@ -65,15 +66,13 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
     client = zone_client(project.client, settings)
 
     async def clear_leftover(args: ResourceHookArgs) -> None:
-        """A killed `up` may have made the record and not stored it. A replacement leaves the old record too."""
+        """Deletes our own record that is in the way: a killed `up` has not stored it, or it is being replaced."""
         assert args.new_inputs
         path = _path(args.new_inputs["zone"], args.new_inputs["name"], args.new_inputs["type"])
         owner = str(await value_of(project.selector()))
         await client.request(lambda api: sweep_record(api, owner, path))
 
-    hooks = None
-    if has_engine():
-        hooks = ResourceHookBinding(before_create=[ResourceHook(project.scope.name("dns"), clear_leftover)])
+    hooks = bind(Hook(project.scope.name("dns"), clear_leftover, ["before_create"]))
     # There is a provider of its own even for the cluster's token, since a change of provider would replace the records.
     provider = hcloud.Provider(project.scope.name("dns"), **client.access, opts=project.scope.options())
     scope = Scope(project.scope.cluster, project.scope.parent, [provider])
@@ -81,12 +80,12 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
 
 
 def _path(zone: str, name: str, kind: str) -> str:
-    """Where Hetzner's API has a record. It also names the step that deletes the record, so it must never change."""
+    """Returns where Hetzner's API has a record. It names the step that deletes the record, so it must not change."""
     return f"zones/{zone}/rrsets/{name}/{kind}"
 
 
 def zone_client(client: HetznerClient, settings: Settings) -> HetznerClient:
-    """The cluster's own client, unless the zone has a token of its own."""
+    """Returns the cluster's own client, unless the zone has a token of its own."""
     if not settings.dns or settings.dns.hcloud_token is None:
         return client
     return HetznerClient(

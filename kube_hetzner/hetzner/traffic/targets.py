@@ -1,13 +1,13 @@
 """Which servers the load balancers send traffic to.
 
-A load balancer selects its targets by a label, and may use a new one before it has checked it. So where others already
+A load balancer selects its targets by a label, and may use a new target before checking it. So where others already
 serve, a server is ordered without that label, and gets it from here once it can serve too. Pulumi ignores these labels
 on a server that exists.
 """
 
 import asyncio
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pulumi
@@ -19,8 +19,8 @@ from ...engine.sdk import has_engine, value_of
 from ...settings.model import Settings
 from ...settings.pools import Pool
 from ..api.labels import API_LABEL, INGRESS_LABEL
+from ..api.rest import HetznerApi
 from ..api.server_actions import set_labels
-from ..api.target_health import unproven_targets
 from ..project import Project
 
 # How long a load balancer may take to count a new target as healthy: up to three checks, 3 s apart, and some slack.
@@ -31,7 +31,7 @@ LOOKS_AT_THE_CHECKS, SECONDS_BETWEEN_LOOKS = 24, 5
 
 @dataclass(frozen=True)
 class Targets:
-    """The servers that have one of these labels."""
+    """The servers that have the label by which a load balancer selects them."""
 
     project: Project
     label: str
@@ -77,7 +77,7 @@ class Targets:
         )
 
     def remove(self, servers: Sequence[hcloud.Server], *, after: Sequence[Resource]) -> None:
-        """This cuts the connections that the load balancer has to them, so `after` must have ended those."""
+        """Takes the label off the servers. This cuts their connections, so `after` must have ended all requests."""
         in_background(self._change(servers, None, after))
 
     async def _change(
@@ -101,8 +101,28 @@ class Targets:
         return [*map(int, wrong)]
 
 
+def unproven_targets(api: HetznerApi, balancers: str, selector: str, servers: Collection[int]) -> list[int]:
+    """Returns the servers that fail a check, or await their first, at a load balancer that selects by `selector`.
+
+    `balancers` selects the load balancers. A load balancer with no service yet checks nothing, so no server waits.
+    """
+    selections = [
+        target
+        for balancer in api.all("load_balancers", balancers)
+        for target in balancer["targets"]
+        if balancer["services"] and (target.get("label_selector") or {}).get("selector") == selector
+    ]
+    healthy = {
+        target["server"]["id"]
+        for selection in selections
+        for target in selection.get("targets") or []
+        if {check["status"] for check in target.get("health_status") or []} == {"healthy"}
+    }
+    return [server for server in servers if selections and server not in healthy]
+
+
 def api_targets(project: Project, settings: Settings, pools: Sequence[Pool]) -> Targets:
-    """Without a load balancer no server needs the label, and those that have it from an earlier one may keep it."""
+    """Returns the API's targets. Without a load balancer no server needs the label, and none must lose it."""
     has_balancer = settings.api.load_balancer
     return Targets(project, API_LABEL, [pools[0].name] if has_balancer else [], is_added_late=has_balancer)
 

@@ -1,6 +1,9 @@
 """When to dial a node: not at all if it is known to be down, and again where the command provider gave up too soon."""
 
+import asyncio
+import contextlib
 import re
+import time
 
 from pulumi import ErrorHookArgs, Output, ResourceHookArgs, ResourceHookBinding, log
 
@@ -14,6 +17,7 @@ from .steps import Target
 # A round is 3 minutes against a closed port. A server with no public address, or from a snapshot, has taken 15 to boot.
 ROUNDS_FOR_A_NEW_SERVER = 5
 ROUNDS_AFTER_A_RESET = 2
+BOOT_SECONDS = 45  # On an ordinary day, a new server has opened its SSH port by then.
 
 _NO_ANSWER = r"(?i)refused|timed? ?out|no route to host|unreachable|connect failed"
 
@@ -41,6 +45,7 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
 class SshRetries:
     def __init__(self, scope: Scope) -> None:
         self._logins: dict[str, Target] = {}
+        self._awaited: set[str] = set()
         self._hooks = bind(
             Hook(scope.name("is-up"), self._check, ["before_create", "before_update"]),
             Hook(scope.name("redial"), after_a_failure, ["on_error"]),
@@ -56,6 +61,21 @@ class SshRetries:
         for hop in (login.bastion, login):
             if hop and hop.outage and (outage := await hop.outage()):
                 raise KubeHetznerError(outage)
+        # Only a server that we have ordered has an `outage`. A machine of the user's is not booting.
+        if args.name.endswith("-prepare") and login.outage and not login.bastion and args.name not in self._awaited:
+            self._awaited.add(args.name)
+            await await_open_port(str(await value_of(Output.from_input(login.address))), login.port, BOOT_SECONDS)
+
+
+async def await_open_port(address: str, port: int, seconds: float) -> None:
+    """Returns when the port opens, or after so many seconds. The provider would notice that up to 5 s later."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(OSError):
+            _, connection = await asyncio.wait_for(asyncio.open_connection(address, port), 2)
+            connection.close()
+            return
+        await asyncio.sleep(0.25)
 
 
 def after_a_failure(args: ErrorHookArgs) -> bool:

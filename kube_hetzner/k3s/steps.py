@@ -23,10 +23,6 @@ Data = Mapping[str, Input[str]]
 Prerequisites = Sequence[Input[Resource]]
 Target = HostLogin | Output[HostLogin]  # The host of a step, which may be chosen only while the program runs.
 
-# Raise this with a change of the scripts that must reach the nodes that exist. `roll` then runs on each of them, and
-# restarts nothing.
-SCRIPTS_REVISION = 3
-
 # Pauses between dials grow to 5 s: about 3 minutes against a closed port, and 7 against dropped packets.
 DIAL_ERROR_LIMIT = 42
 DIAL_TIMEOUT_SECONDS = 5

@@ -12,6 +12,7 @@ from ...common.names import OUR_PREFIX
 from ...engine.scope import Scope
 from ...engine.sdk import has_engine
 from ...engine.threads import ask_at_once, in_thread
+from ...remote.controller.local_volumes import is_given_up, nodes_of
 from ...settings.values.manifests import Identity
 from .edits import Edits
 from .kinds import Kind, Kinds
@@ -126,13 +127,8 @@ def _existing(api: ClusterApi, kinds: Kinds, identities: Sequence[Identity]) -> 
 
 def _local_volumes(api: ClusterApi) -> Iterator[LocalVolume]:
     for volume in api.items("/api/v1/persistentvolumes"):
-        spec, phase = volume["spec"], volume["status"].get("phase")
-        terms = spec.get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", [])
-        rules = [rule for term in terms for rule in (*term.get("matchExpressions", []), *term.get("matchFields", []))]
-        nodes = frozenset(name for rule in rules if rule["operator"] == "In" for name in rule["values"])
-        is_given_up = phase == "Released" and spec["persistentVolumeReclaimPolicy"] == "Delete"
-        if nodes and (claim := spec.get("claimRef")) and not is_given_up:
-            yield LocalVolume(f"{claim['namespace']}/{claim['name']}", nodes)
+        if (nodes := nodes_of(volume)) and (claim := volume["spec"].get("claimRef")) and not is_given_up(volume):
+            yield LocalVolume(f"{claim['namespace']}/{claim['name']}", frozenset(nodes))
 
 
 def _ask_about_deletions(api: ClusterApi, kinds: Kinds, edits: Edits) -> dict[str, Any]:

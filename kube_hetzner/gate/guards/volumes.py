@@ -1,12 +1,12 @@
 """Refuses an edit after which a volume could not be read, or would be gone with its node."""
 
-import fnmatch
 from collections.abc import Iterator
 
 from ...common.names import OUR_PREFIX
 from ...errors import Problem
 from ...hetzner.servers.autoscaling import template_hash
 from ...preview.setting_changes import listed
+from ...remote.controller.local_volumes import is_disposable
 from ...settings.model import Volumes
 from ..facts import Facts
 from ..lookups import Passphrase
@@ -47,7 +47,7 @@ def check_local_volumes(facts: Facts) -> Iterator[Problem]:
             yield Problem("addons.local_storage", f"{message} Undo the edit until the API answers.")
     leaving_nodes = _leaving_nodes(facts) if contents.local_volumes else set()
     for claim, nodes in contents.local_volumes:
-        if nodes <= leaving_nodes and not any(fnmatch.fnmatchcase(claim, each) for each in local.disposable_claims):
+        if nodes <= leaving_nodes and not is_disposable(claim, local.disposable_claims):
             yield Problem(
                 "node_pools",
                 f"{listed(sorted(nodes))} would leave, and holds the local volume of the claim {claim}. Undo the edit, "

@@ -16,6 +16,7 @@ from ...engine.scope import Scope
 from ...engine.stashes import remember
 from ...remote.archives import LAUNCHER
 from ...settings.values.kubernetes import permanent_taints
+from ...state.upgrades import is_revision_in_stash_id
 from .. import steps
 from ..blueprint import Blueprint, Host
 from .coordinator import Coordinator
@@ -44,8 +45,9 @@ class Membership:
         # joined.
         digest = resolved(self._nodes).apply(fingerprint)
         revision, self.wanted = keep_until(scope, "wanted-nodes", secrets.token_hex(8), digest, secret=False)
-        # Releases up to 0.1.0 kept the digest here, and took the Stash's id for the revision.
-        current = Output.all(revision, digest).apply(lambda known: self.wanted.id if known[0] == known[1] else known[0])
+        current = Output.all(revision, digest).apply(
+            lambda known: self.wanted.id if is_revision_in_stash_id(*known) else known[0]
+        )
         self.revision: steps.Data = {"nodes-revision": current}
 
         # With this key a step reaches a node that Pulumi does not know. No node keeps the private half.

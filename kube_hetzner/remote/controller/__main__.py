@@ -6,10 +6,11 @@ It prints the answer, one record to a line. If the answer is to wait, it fails w
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from . import decisions, observe, waiting_pods, wal
+from . import decisions, local_volumes, observe, waiting_pods, wal
 from .facts import Health, Member
 from .observe import HERE
 
@@ -68,6 +69,16 @@ def has_left(member: str, peer: str) -> None:
     decisions.check_has_left(member, members, {} if is_gone else _health_of(others))
 
 
+def claims_that_would_be_lost(*leaving: str) -> None:
+    for claim in local_volumes.claims_that_would_be_lost(_volumes(), leaving, _words("disposable-claims")):
+        print(claim.node, claim.name)
+
+
+def claims_to_delete(*leaving: str) -> None:
+    for claim in local_volumes.claims_to_delete(_volumes(), leaving, _words("disposable-claims")):
+        print(claim.name)
+
+
 def explain_waiting_pods(*namespaces: str) -> None:
     is_behind_gateway = "way-out" in observe.PRIVATE_NETWORK.read_text("utf-8")
     pods = [
@@ -79,6 +90,10 @@ def explain_waiting_pods(*namespaces: str) -> None:
 
 def committed_entries() -> None:
     print(wal.committed_entries())
+
+
+def _volumes() -> Sequence[Mapping[str, Any]]:
+    return decisions.known(observe.listed("persistentvolumes"), "the PersistentVolumes")
 
 
 def _words(name: str) -> list[str]:
@@ -104,6 +119,8 @@ QUESTIONS: dict[str, Callable[..., None]] = {
     "nodes-to-join-again": nodes_to_join_again,
     "member-of": member_of,
     "has-left": has_left,
+    "claims-that-would-be-lost": claims_that_would_be_lost,
+    "claims-to-delete": claims_to_delete,
     "explain-waiting-pods": explain_waiting_pods,
     "committed-entries": committed_entries,
 }

@@ -46,7 +46,7 @@ def check_restart(node: str, own: Health, members: Sequence[Member] | None, heal
     """Returns if k3s may restart on this control plane. It counts etcd's members, as a member may have no Node."""
     if members is None and own < Health.READY:
         return  # This control plane serves nobody, and a restart may be its only cure.
-    others = [member for member in _known(members, "etcd's members") if member.is_voter and member.node != node]
+    others = [member for member in known(members, "etcd's members") if member.is_voter and member.node != node]
     down = [member.node for member in others if health.get(member.address) != Health.READY]
     keeps_quorum = is_quorum(len(others) - len(down), len(others) + 1)
     has_no_quorum_to_lose = own < Health.READY and len(down) == len(others)
@@ -59,7 +59,7 @@ def replacement_to_join_first(
     wanted: Sequence[str], members: Sequence[Member] | None, health: Mapping[str, Health]
 ) -> str | None:
     """Returns the new control plane that must join before any other restarts, if etcd is a member short until then."""
-    members = _known(members, "etcd's members")
+    members = known(members, "etcd's members")
     down = [member.node for member in members if health.get(member.address) == Health.DOWN]
     if any(node in wanted for node in down):
         return None  # etcd admits nobody now. The step that needs this member will say so.
@@ -74,7 +74,7 @@ def member_to_remove_before_joining(
     node: str, wanted: Collection[str], members: Sequence[Member] | None, health: Mapping[str, Health]
 ) -> Member | None:
     """Returns a dead, unwanted member, as etcd admits nobody while a member is down. None means the way is clear."""
-    others = [member for member in _known(members, "etcd's members") if member.node != node]
+    others = [member for member in known(members, "etcd's members") if member.node != node]
     down = [member for member in others if health.get(member.address) == Health.DOWN]
     for member in down:
         if member.node not in wanted:
@@ -94,7 +94,7 @@ def next_member_to_remove(
 
     `health` covers the members and all other control planes that may run, and is older than the list of members.
     """
-    members, nodes = _known(members, "etcd's members"), _known(nodes, "the Nodes")
+    members, nodes = known(members, "etcd's members"), known(nodes, "the Nodes")
     foreign = {node.name for node in nodes if not node.is_static}
     ready = {node.name for node in nodes if node.is_ready}
 
@@ -137,7 +137,7 @@ def nodes_to_remove(
         is_outdated = bool(node.template_hash) and node.template_hash not in template_hashes
         return node.name not in wanted and (node.is_static or is_outdated)
 
-    return [node for node in _known(nodes, "the Nodes") if leaves(node)]
+    return [node for node in known(nodes, "the Nodes") if leaves(node)]
 
 
 def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[KubeNode] | None) -> list[str]:
@@ -145,12 +145,12 @@ def nodes_to_join_again(wanted: Sequence[str], nodes: Sequence[KubeNode] | None)
 
     Pulumi still believes that they have joined.
     """
-    intact = {node.name for node in _known(nodes, "the Nodes") if not node.is_being_removed}
+    intact = {node.name for node in known(nodes, "the Nodes") if not node.is_being_removed}
     return [name for name in wanted if name not in intact]
 
 
 def member_of(node: str, members: Sequence[Member] | None) -> Member | None:
-    return next((member for member in _known(members, "etcd's members") if member.node == node), None)
+    return next((member for member in known(members, "etcd's members") if member.node == node), None)
 
 
 def check_has_left(name: str, members: Sequence[Member] | None, health: Mapping[str, Health]) -> None:
@@ -158,7 +158,7 @@ def check_has_left(name: str, members: Sequence[Member] | None, health: Mapping[
 
     Before k3s removes the leader, it hands the lead to the first other voter, and gives up if that voter is down.
     """
-    members = _known(members, "etcd's members")
+    members = known(members, "etcd's members")
     if all(member.name != name for member in members):
         return
     others = [member for member in members if member.is_voter and member.name != name]
@@ -167,7 +167,7 @@ def check_has_left(name: str, members: Sequence[Member] | None, health: Mapping[
     raise Wait(f"{name} is still a member.")
 
 
-def _known(facts: Sequence[T] | None, what: str) -> Sequence[T]:
+def known(facts: Sequence[T] | None, what: str) -> Sequence[T]:
     if facts is None:
         raise Wait(f"The query for {what} failed.")
     return facts

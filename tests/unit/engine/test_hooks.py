@@ -3,12 +3,14 @@
 import ast
 import asyncio
 import base64
+import contextlib
 import gzip
 import inspect
 import json
 import re
+import socket
 from types import SimpleNamespace
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -20,6 +22,7 @@ from kube_hetzner.engine.hooks import RECORDED, Hook, bind
 from kube_hetzner.engine.state_reader import StateReader
 from kube_hetzner.hetzner.api.labels import INGRESS_LABEL, OWNER_LABEL, POOL_LABEL
 from kube_hetzner.hetzner.servers.hooks import ERROR_HOOK
+from kube_hetzner.k3s import ssh_retries
 from tests.lab.places import CHECKOUT
 from tests.unit.graph import build, run, running_in, stash
 
@@ -269,6 +272,29 @@ def test_a_step_does_not_dial_a_server_that_is_gone():
     firing("c-is-up", CREATE + UPDATE, state=state, servers=running_in(state))(name=step)
     with pytest.raises(KubeHetznerError, match="control-plane-0 has been deleted outside Pulumi"):
         firing("c-is-up", CREATE + UPDATE)(name=step)
+
+
+@pytest.mark.parametrize(("step", "waits"), [("prepare", 1), ("join", 0)])
+def test_only_the_first_step_on_a_new_server_waits_for_its_port(monkeypatch, step, waits):
+    monkeypatch.setattr(ssh_retries, "await_open_port", wait := AsyncMock())
+    state = build().checkpoint
+    firing("c-is-up", CREATE + UPDATE, state=state, servers=running_in(state))(name=f"c-control-plane-0-{step}")
+    assert wait.await_count == waits
+
+
+def test_the_wait_for_a_port_ends_when_it_opens_and_at_its_limit():
+    async def wait():
+        with socket.socket() as listener:
+            listener.bind(("127.0.0.1", 0))
+            await ssh_retries.await_open_port(*listener.getsockname(), seconds=0.1)
+            waiting = asyncio.create_task(ssh_retries.await_open_port(*listener.getsockname(), seconds=600))
+            await asyncio.sleep(0.3)
+            assert not waiting.done()
+            listener.listen()
+            await asyncio.wait_for(waiting, 60)
+
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        loop.run_until_complete(wait())
 
 
 @covers("k3s/ssh_retries.py after_a_failure")

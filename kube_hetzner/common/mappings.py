@@ -5,7 +5,7 @@ from typing import Any
 
 
 def merged(base: Any, over: Any) -> Any:
-    """Mappings are merged key by key, and anything else is replaced."""
+    """Merges mappings key by key, and replaces anything else."""
     if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
         return over
     return {**base, **{key: merged(base.get(key), value) for key, value in over.items()}}

@@ -58,7 +58,7 @@ def _check_sources(
 
 
 def closed_ports(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    """Rules only add up, so a rule for everyone undoes a limit that another setting makes."""
+    """Finds a rule for everyone that undoes another setting's limit, as rules only add up."""
     firewall, limits = settings.firewall, {}
     if settings.network.private_ssh or ALL_OF_IPV4 not in firewall.ssh_sources:
         limits[SSH_PORT] = "network.private_ssh" if settings.network.private_ssh else "firewall.ssh_sources"

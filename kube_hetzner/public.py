@@ -1,4 +1,5 @@
 """The public names, which users import from `kube_hetzner` itself."""
+# ruff: noqa: F403, F405 - `__all__` names each type of `args`, and a test checks that it is whole.
 
 from .access.cluster_access import ClusterAccess
 from .access.service_account import ServiceAccount
@@ -6,50 +7,7 @@ from .access.tool import ToolRun
 from .components.cluster import K3sCluster
 from .components.own_machines import HetznerAddons, K3sBootstrap
 from .errors import KubeHetznerError, SettingsError
-from .settings.args import (
-    AddonArgs,
-    ApiArgs,
-    ApiNamesArgs,
-    AutoscaleArgs,
-    BackupsArgs,
-    CertManagerArgs,
-    ChartArgs,
-    ClusterAddonsArgs,
-    ClusterNetworkArgs,
-    ControlPlaneArgs,
-    CsiArgs,
-    DedicatedHostArgs,
-    DnsArgs,
-    ExtraPortArgs,
-    FileArgs,
-    FirewallArgs,
-    FirewallRuleArgs,
-    HetznerAddonsArgs,
-    IngressArgs,
-    K3sBootstrapArgs,
-    K3sClusterArgs,
-    KuredArgs,
-    LocalStorageArgs,
-    ManifestFileArgs,
-    MirrorArgs,
-    NetworkArgs,
-    NodePoolArgs,
-    NodeSetupArgs,
-    RegistriesArgs,
-    RegistryArgs,
-    RegistryAuthArgs,
-    RegistryTlsArgs,
-    RestoreArgs,
-    S3Args,
-    SshArgs,
-    SshHostArgs,
-    SshLoginArgs,
-    StorageClassArgs,
-    TargetPortsArgs,
-    TraefikArgs,
-    UserChartArgs,
-    VswitchArgs,
-)
+from .settings.args import *
 from .state.nodes import NodeDetails, SshEndpoint
 
 __all__ = [

@@ -48,10 +48,7 @@ def package_schema() -> dict[str, Any]:
 
 
 def _settings(section: type[Section], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Returns a section's type.
-
-    A default is only in the description, as an SDK would send it, and a `count` that is given rules out `autoscale`.
-    """
+    """Returns a section's type without defaults. An SDK would send them, and a given `count` rules out `autoscale`."""
     properties, required = {}, []
     for setting in settings_of(section):
         if inner := setting.kind.section:

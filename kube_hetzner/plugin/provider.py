@@ -45,10 +45,7 @@ class ClusterProvider(Provider):
         return ConstructResult(cluster.urn, _outputs(cluster))
 
     def _refuse_a_second(self, name: str) -> None:
-        """Refuses a second cluster.
-
-        A rename is noticed in the list of a stack's clusters, and a plugin cannot tell when that list is whole.
-        """
+        """Refuses a second cluster, as a plugin cannot tell when the list that would reveal a rename is whole."""
         self._made.append(name)
         if len(self._made) > 1:
             raise KubeHetznerError(

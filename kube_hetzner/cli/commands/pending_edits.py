@@ -85,11 +85,7 @@ class _Changes:
         return urn == self._cluster or (urn in self._parents and self._is_of_the_cluster(self._parents[urn]))
 
     def _only_follows_the_cluster(self, step: Step) -> bool:
-        """Tells whether a step only follows from a failed `up`, and is nobody's edit.
-
-        After such an `up`, the cluster's outputs are unknown or new, and whatever uses them shows as changed. After a
-        first `up` that failed, whatever uses them has yet to be created.
-        """
+        """Tells whether a step is only due to a failed `up`, which leaves the cluster's outputs unknown or new."""
         if not self._is_unfinished:
             return False
         old, new = step.get("oldState", {}), step.get("newState", {})

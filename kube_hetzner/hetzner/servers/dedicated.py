@@ -55,10 +55,7 @@ def dedicated_servers(settings: Settings, pools: Sequence[Pool], network: Privat
 
 
 def frozen_hosts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Frozen]:
-    """Yields what cannot change about each host.
-
-    A Node cannot change its address, and a machine that was installed afresh would pass for a machine that has joined.
-    """
+    """Yields what is fixed: a Node cannot change its address, and a reinstalled machine would seem to have joined."""
     vswitch = settings.network.vswitch
     for pool in pools:
         for name, host in pool.hosts.items():

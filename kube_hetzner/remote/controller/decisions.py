@@ -128,10 +128,7 @@ def _check_none_is_joining(members: Sequence[Member], nodes: Sequence[KubeNode],
 def nodes_to_remove(
     wanted: Collection[str], template_hashes: Collection[str], nodes: Sequence[KubeNode] | None
 ) -> list[KubeNode]:
-    """Returns the unwanted nodes, and never a node that somebody else has joined.
-
-    An autoscaled node leaves only with its pool, or when the pool needs other servers.
-    """
+    """Returns our unwanted nodes. An autoscaled node leaves only with its pool, or if the pool needs other servers."""
 
     def leaves(node: KubeNode) -> bool:
         is_outdated = bool(node.template_hash) and node.template_hash not in template_hashes

@@ -61,11 +61,7 @@ def _values(content: bytes) -> dict[str, Any]:
 
 
 def _over_the_file(given: Any, info: ValidationInfo) -> Any:
-    """Merges values over a file's values.
-
-    Nothing marks the secrets in a file, so every value counts as a secret. The top-level keys stay plain, for the
-    preview.
-    """
+    """Merges values over a file's. Any of them may be secret, so only the top-level keys stay plain, for previews."""
     path = info.data.get("values_file")
     if not (in_file := path and from_file(path, info, _values)):
         return given

@@ -122,9 +122,6 @@ def carry_backups(top: Part, new: Conversion) -> None:
 
 
 def _set_in_bucket(key: str, value: str, *flags: str) -> str:
-    """Returns the command that sets a setting of the bucket.
-
-    Without a value, Pulumi asks for it. This suits a value that was in the environment, or that holds a login.
-    """
+    """Returns a `config set`. Pulumi asks for a value that was in the environment, or that holds a login."""
     words = ["pulumi", "config", "set", "--stack", "prod", *flags, "--path", f"backups.s3.{key}"]
     return shlex.join([*words, value] if re.fullmatch(r"\w[-\w.:/]*", value) else words)

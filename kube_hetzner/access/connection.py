@@ -8,12 +8,13 @@ from pulumi import Output, Resource, ResourceOptions
 
 from ..engine.scope import Scope
 from ..k3s.installation import StartedCluster
+from ..state.names import PROVIDER
 from .kubeconfig import Kubeconfig, certificate_user
 from .provider import kubernetes_provider
 from .reachability import once_it_answers
 from .rebuilds import forget_on_rebuild
 
-EARLY, WORKLOADS = "early-kubernetes", "kubernetes"
+EARLY = "early-kubernetes"
 _OUTAGES = "# Outages so far: "
 
 
@@ -28,7 +29,7 @@ def admin_kubeconfig(k3s: StartedCluster) -> Output[str]:
 
 def stored_kubeconfigs(scope: Scope) -> list[str]:
     """Returns the kubeconfigs that this generation's providers had in the last run. A new cluster has none."""
-    return list(dict.fromkeys(filter(None, (_stored_kubeconfig(scope, child) for child in (EARLY, WORKLOADS)))))
+    return list(dict.fromkeys(filter(None, (_stored_kubeconfig(scope, child) for child in (EARLY, PROVIDER)))))
 
 
 def early_provider(scope: Scope, k3s: StartedCluster) -> k8s.Provider:
@@ -39,8 +40,8 @@ def early_provider(scope: Scope, k3s: StartedCluster) -> k8s.Provider:
 def workload_provider(scope: Scope, k3s: StartedCluster, after: Sequence[Resource]) -> k8s.Provider:
     """Makes the provider for the user's resources. It waits for `after`: all that a cluster needs to run them."""
     if scope.generation:
-        forget_on_rebuild(rf"{scope.cluster}(-g\d+)?-{WORKLOADS}", current=scope.name(WORKLOADS))
-    return _provider(scope, WORKLOADS, k3s, [k3s.api_reachable, *after], adopt=k3s.blueprint.restore is not None)
+        forget_on_rebuild(rf"{scope.cluster}(-g\d+)?-{PROVIDER}", current=scope.name(PROVIDER))
+    return _provider(scope, PROVIDER, k3s, [k3s.api_reachable, *after], adopt=k3s.blueprint.restore is not None)
 
 
 def _provider(scope: Scope, child: str, k3s: StartedCluster, after: list[Resource], *, adopt: bool) -> k8s.Provider:
@@ -58,7 +59,7 @@ def _provider(scope: Scope, child: str, k3s: StartedCluster, after: list[Resourc
         kubeconfig,
         k3s.cluster_id,
         adopt=adopt,
-        reads_helm_repositories=child == WORKLOADS,
+        reads_helm_repositories=child == PROVIDER,
         depends_on=after,
     )
 

@@ -11,7 +11,6 @@ from ..access.connection import admin_kubeconfig, in_cluster
 from ..engine.outputs import after
 from ..k3s.installation import StartedCluster
 from ..k3s.steps import distinct_lines
-from ..state.names import BOOTSTRAP_TYPE as BOOTSTRAP_TYPE
 from ..state.nodes import NodeDetails
 
 EXPORTS = (

@@ -34,7 +34,8 @@ from ..k3s.phases.workers import update_workers
 from ..preview.report import record_bill_and_addresses
 from ..preview.settings_record import record_settings
 from ..settings.args import K3sClusterArgs, Untyped
-from .base import BOOTSTRAP_TYPE, Cluster
+from ..state.names import BOOTSTRAP_TYPE, CLUSTER_TYPE
+from .base import Cluster
 from .from_config import note_stack_file, settings_from_config
 from .preflight import preflight
 from .stack_clusters import Entry, stack_clusters
@@ -57,7 +58,7 @@ class K3sCluster(Cluster):
         # The gate: nothing is bought, changed or deleted unless this passes.
         reader, client = StateReader(name), HetznerClient.like(provider, token)
         with stack_clusters().checking():
-            super().__init__("kube-hetzner:index:K3sCluster", name, None, reader.options(opts))
+            super().__init__(CLUSTER_TYPE, name, None, reader.options(opts))
             scope = Scope(name, self, stored=reader.read(self))
             owner = owner_id(scope)
             clearance = pass_cluster(scope.of_generation(settings.generation), client, owner, settings, pools)

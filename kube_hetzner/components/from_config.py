@@ -6,11 +6,11 @@ from typing import Any
 
 import pulumi
 
+from ..common.names import normalized
 from ..engine.scope import Scope
 from ..engine.stack_config import NAMESPACE, combine, read_stack_settings
 from ..engine.stashes import on_change
 from ..errors import Problem, refuse
-from ..settings.section import normalized
 from ..settings.values.reading import Secret
 from .stack_clusters import stack_clusters
 

@@ -35,7 +35,8 @@ from ..settings.checks.hosts import check_hosts
 from ..settings.checks.storage import check_classes
 from ..settings.model import AddonsSettings, BootstrapSettings
 from ..settings.values.kubernetes import admits_coredns
-from .base import BOOTSTRAP_TYPE, Cluster
+from ..state.names import BOOTSTRAP_TYPE
+from .base import Cluster
 from .stack_clusters import Entry, stack_clusters
 
 

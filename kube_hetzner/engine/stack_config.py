@@ -12,9 +12,10 @@ from typing import Any
 
 import pulumi
 
+from ..common.names import normalized
 from ..errors import Problem, SettingsError, refuse
 from ..settings import model
-from ..settings.section import TOO_DEEP, Section, normalized
+from ..settings.section import TOO_DEEP, Section
 from .sdk import stack_configuration
 from .stack_file import as_typed, part, read_stack_file, with_secrets_marked
 

@@ -8,8 +8,8 @@ from typing import Any
 import pulumi
 import yaml
 
+from ..common.names import normalized
 from ..common.yaml_text import BoundedLoader
-from ..settings.section import normalized
 from ..settings.values.reading import MaybeSecret, Secret
 
 # Helm and k3s give numbers and booleans a meaning of their own, so these keep YAML's reading.

@@ -8,9 +8,10 @@ from typing import Any
 
 from pulumi import Output
 
+from ..common.option_values import is_on
 from ..engine.sdk import value_of
 from ..errors import Problem
-from ..settings.checks.options import is_on, server_layers, server_options
+from ..settings.checks.options import server_layers, server_options
 from ..settings.model import Chart, Settings, Traefik
 from ..settings.pools import Pool
 from ..settings.values.reading import as_list

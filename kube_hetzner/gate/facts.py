@@ -19,6 +19,7 @@ from ..k3s.snapshots.snapshot_upload import check_file
 from ..preview.settings_record import SettingsDiff, compare_settings
 from ..settings.model import Settings
 from ..settings.values.fields import NETWORK_ZONES
+from ..state.names import FOUND
 from .chart_values import check_chart_values
 from .contents.edits import Edits
 from .contents.survey import Contents
@@ -66,7 +67,7 @@ async def gather(
         frozen = [*network, *frozen_in_a_cluster(settings), *frozen_hosts(settings, plan.pools)]
         return servers, await gather_k3s(scope, settings, frozen, adds_nodes=bool(servers.ordered))
 
-    is_founded = scope.stored.get("Command", scope.name("found")) is not None
+    is_founded = scope.stored.get("Command", scope.name(FOUND)) is not None
     plan, contents, (servers, k3s), lookups, diff, bad_file = await asyncio.gather(
         planning,
         surveying,

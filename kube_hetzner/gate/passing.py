@@ -28,6 +28,7 @@ from ..preview.settings_record import compare_settings
 from ..settings.model import AddonsSettings, Settings
 from ..settings.pools import Pool
 from ..settings.values.manifests import Identity
+from ..state.names import FOUND, PREPARE
 from .chart_values import check_traefik_values
 from .contents.edits import Edits
 from .contents.survey import survey
@@ -110,8 +111,9 @@ def pass_bootstrap(scope: Scope, blueprint: Blueprint, hosts: Mapping[str, Seque
 
     async def run() -> Blueprint:
         settings = blueprint.settings
-        adds_nodes = any(not scope.stored.get("Command", scope.name(f"{each.key}-prepare")) for each in blueprint.hosts)
-        is_founded = scope.stored.get("Command", scope.name("found")) is not None
+        first_steps = [scope.name(f"{each.key}-{PREPARE}") for each in blueprint.hosts]
+        adds_nodes = any(not scope.stored.get("Command", step) for step in first_steps)
+        is_founded = scope.stored.get("Command", scope.name(FOUND)) is not None
         k3s, contents, diff, bad_file = await asyncio.gather(
             gather_k3s(scope, settings, blueprint.frozen, adds_nodes=adds_nodes),
             survey(scope, Edits(Wanted({}, {}), {}, {}, {}, {})),

@@ -2,10 +2,11 @@
 
 from pulumi import Input
 
+from ..common.names import CONTROL_PLANE
 from ..engine.outputs import after
 from ..k3s.blueprint import Blueprint, HostGroup, NodeTemplate, PrivateInterface
 from ..k3s.config.immutable import frozen_in_a_cluster
-from ..settings.model import CLOUD_MTU, CONTROL_PLANE
+from ..settings.model import CLOUD_MTU
 from ..settings.pools import Pool
 from .api.labels import POOL_LABEL
 from .infrastructure import Infrastructure

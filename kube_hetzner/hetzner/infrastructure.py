@@ -7,6 +7,7 @@ from functools import cached_property
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource
 
+from ..common.names import GATEWAY
 from ..engine.outputs import after, known_or_unknown, resolved
 from ..engine.stack_traces import short_stack_traces
 from ..engine.stashes import record
@@ -14,9 +15,9 @@ from ..k3s.blueprint import GatewayHost
 from ..settings.ingress_health import health_port
 from ..settings.model import Settings
 from ..settings.pools import Pool
+from ..state.names import MEMBERS
 from .network.firewalls import Firewalls
 from .network.private_network import PrivateNetwork, make_network
-from .planning.changes import GATEWAY, MEMBERS
 from .planning.plan import Plan
 from .planning.planner import keep_defaults
 from .project import Project

@@ -11,6 +11,7 @@ from ..engine.hooks import Hook, bind
 from ..engine.scope import Scope
 from ..engine.sdk import value_of
 from ..errors import KubeHetznerError
+from ..state.names import PREPARE
 from .step_failures import explain_failure
 from .steps import Target
 
@@ -34,7 +35,7 @@ def advice(step: str, error: str, rounds: int) -> tuple[bool, str] | None:
             "`up` cures, or the node refused the key or has another host key."
         )
     if re.search(_NO_ANSWER, cause):
-        return step.endswith("-prepare") and rounds < ROUNDS_FOR_A_NEW_SERVER, (
+        return step.endswith(PREPARE) and rounds < ROUNDS_FOR_A_NEW_SERVER, (
             "SSH does not answer. A new server may still be booting. Otherwise check that it is on, and that "
             "firewall.ssh_sources has this machine's address. To replace a node that is dead, run "
             "`kube-hetzner replace NODE`."
@@ -62,7 +63,7 @@ class SshRetries:
             if hop and hop.outage and (outage := await hop.outage()):
                 raise KubeHetznerError(outage)
         # Only a server that we have ordered has an `outage`. A machine of the user's is not booting.
-        if args.name.endswith("-prepare") and login.outage and not login.bastion and args.name not in self._awaited:
+        if args.name.endswith(PREPARE) and login.outage and not login.bastion and args.name not in self._awaited:
             self._awaited.add(args.name)
             await await_open_port(str(await value_of(Output.from_input(login.address))), login.port, BOOT_SECONDS)
 

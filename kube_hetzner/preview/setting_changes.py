@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
+from ..common.names import CONTROL_PLANE
 from ..settings.k3s_options import AGENT_OPTIONS
-from ..settings.model import CONTROL_PLANE
 from ..settings.values.kubernetes import STARTUP_TAINT
 
 ABSENT, SECRET = "not set", "[secret]"

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from ..common.names import CONTROL_PLANE as CONTROL_PLANE
 from .k3s_options import K3sConfig
 from .section import Section
 from .values import fields as f

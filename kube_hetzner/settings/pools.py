@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .model import CONTROL_PLANE, Autoscale, ControlPlane, DedicatedHost, NodePool, NodeSetup, Settings
+from ..common.names import CONTROL_PLANE
+from .model import Autoscale, ControlPlane, DedicatedHost, NodePool, NodeSetup, Settings
 from .values.kubernetes import CONTROL_PLANE_TAINT, Taint, admits_any_pod
 
 # A group holds ten, and a replacement exists for a while beside its predecessor.

@@ -9,7 +9,7 @@ from pulumi import Output
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
-from ..common.names import normalized as normalized
+from ..common.names import normalized
 from ..errors import Problem, SettingsError, refuse
 
 S = TypeVar("S")

@@ -15,12 +15,12 @@ import pytest
 import yaml
 
 from kube_hetzner import SettingsError
+from kube_hetzner.common.names import normalized
 from kube_hetzner.components.from_config import settings_from_config
 from kube_hetzner.engine.stack_config import read_stack_settings
 from kube_hetzner.settings.model import Settings
-from kube_hetzner.settings.section import normalized
 from tests import manual
-from tests.unit.cli.test_init import run_init
+from tests.unit.cli.init.test_init import run_init
 from tests.unit.graph import run
 
 # The stack starts with other values for what the manual changes.

@@ -10,10 +10,9 @@ import subprocess
 import pytest
 
 from kube_hetzner import KubeHetznerError
-from kube_hetzner.k3s import openssh
-from kube_hetzner.k3s.blueprint import HostLogin
 from kube_hetzner.k3s.snapshots import snapshot_upload
 from kube_hetzner.k3s.snapshots.snapshot_file import SnapshotFile
+from kube_hetzner.remote import ssh
 from tests.archives import SCRIPTS
 from tests.e2e import own_machines, promises
 from tests.e2e.cluster import is_ready
@@ -130,9 +129,9 @@ class Site:
         return cluster
 
     def login(self):
-        gate = HostLogin(self.bastion["address"], self.bastion["host_key"], None, user="deploy")
+        gate = ssh.Login(self.bastion["address"], user="deploy", host_key=self.bastion["host_key"])
         key, passphrase = (self.keys / "locked").read_text(), own_machines.PASSPHRASE
-        return HostLogin(self.head["private_address"], self.head["host_key"], key, passphrase, "deploy", 2222, gate)
+        return ssh.Login(self.head["private_address"], 2222, "deploy", key, passphrase, gate, self.head["host_key"])
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +155,7 @@ def site(tmp_path_factory):
 class TestOwnMachinesBehindABastion:
     def test_the_copy_is_whole_and_private_and_each_hop_must_have_its_host_key(self, site, monkeypatch):
         monkeypatch.setenv("SSH_AUTH_SOCK", str(site.keys / "agent"))
-        monkeypatch.setattr(openssh, "TRIES", 1)
+        monkeypatch.setattr(ssh, "TRIES", 1)
         login, file = site.login(), SnapshotFile(site.snapshot)
 
         def on_head(script):
@@ -170,7 +169,7 @@ class TestOwnMachinesBehindABastion:
                 snapshot_upload.upload(file, wrong, "head")
         script = (SCRIPTS / "receive-snapshot.sh").read_text()
         with pytest.raises(OSError, match="does not match"):
-            openssh.pipe_as_root(login, ["bash", "-c", script, "receive", "snapshot", "0" * 64], file.path, seconds=60)
+            ssh.pipe_as_root(login, ["bash", "-c", script, "receive", "snapshot", "0" * 64], file.path, seconds=60)
         assert on_head(f"ls -d {COPIES}") == []
 
         snapshot_upload.upload(file, login, "head")

@@ -10,8 +10,9 @@ import time
 import traceback
 from pathlib import Path
 
-from kube_hetzner.hetzner.api.catalogue import Catalogue
 from kube_hetzner.hetzner.api.library_api import HcloudApi
+
+from kube_hetzner.hetzner.api.catalogue import Catalogue
 from kube_hetzner.hetzner.api.token import HOW_TO_GET_A_TOKEN
 from tests.lab.stack import is_in_lab
 

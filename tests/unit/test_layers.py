@@ -83,3 +83,9 @@ def test_only_one_module_uses_private_parts_of_pulumis_sdk():
     assert [source.relative_to(PACKAGE).as_posix() for source in SOURCES if any(private_uses(source))] == [
         "engine/sdk.py"
     ]
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for source in SOURCES for node in ast.walk(ast.parse(source.read_text())))
+    names = collections.Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -4,9 +4,9 @@ import io
 from decimal import Decimal
 
 import pytest
+from kube_hetzner.hetzner.api.library_api import HcloudApi
 
 from kube_hetzner.common import keys
-from kube_hetzner.hetzner.api.library_api import HcloudApi
 from tests.lab.hetzner.catalogue import pricing
 from tests.live import __main__ as live
 from tests.live import account, cost

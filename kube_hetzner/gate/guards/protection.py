@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from ...common.names import CONTROL_PLANE
 from ...errors import Problem
 from ...hetzner.api.labels import POOL_LABEL
 from ...hetzner.planning.changes import stored_servers
-from ...settings.model import CONTROL_PLANE, Api, Ingress
+from ...settings.model import Api, Ingress
+from ...state.names import FOUND
 from ...state.stored import StoredResource
 from ...state.upgrades import pool_sizes_without_a_record
 from ..contents.edits import Edits
@@ -19,7 +21,7 @@ def check_protected_resources(facts: Facts) -> Iterator[Problem]:
     """Refuses to delete what the state protects, so taking `protect` out in the same edit permits no deletion."""
     scope, settings = facts.scope, facts.settings
     founding_steps = [each for each in scope.stored.of_kind("Command") if each.name.endswith("-found")]
-    if any(each.is_protected and each.name != scope.name("found") for each in founding_steps):
+    if any(each.is_protected and each.name != scope.name(FOUND) for each in founding_steps):
         yield Problem(
             "generation",
             f"would rebuild a protected cluster from nothing. {LIFT_IT} If no `up` can succeed any more, run "
@@ -56,7 +58,7 @@ def check_lost_keys(facts: Facts) -> Iterator[Problem]:
     It goes by the settings of the last complete `up`, so that a pool whose first `up` failed can be taken out again.
     """
     scope, settings = facts.scope, facts.settings
-    founding_step = scope.stored.get("Command", scope.name("found"))
+    founding_step = scope.stored.get("Command", scope.name(FOUND))
     if not (founding_step and (founding_step.is_protected or facts.is_protected)):
         return
     for name, had in sorted(_recorded_pools(facts).items()):

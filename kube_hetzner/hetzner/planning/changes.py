@@ -4,14 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from ...common.names import GATEWAY
 from ...engine.scope import Scope
 from ...settings.pools import Pool
 from ...state.stored import StoredResource
 from ..api.labels import GENERATION_LABEL, OWNER_LABEL
 from .plan import Plan
-
-GATEWAY = "gateway"
-MEMBERS = "members"  # The Stash with the id of each server that the last complete `up` left in the cluster.
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,15 @@ from pulumi import Input, Output
 from ...common import keys
 from ...engine.stashes import remember
 from ...k3s.blueprint import HostLogin
+from ...state.names import HOST_KEY_SEED, SSH_PRIVATE_KEY
 from ..project import Project
 
 
 class ServerAccess:
     def __init__(self, project: Project) -> None:
         scope = project.generation_scope
-        self.private_key = remember(scope, "ssh-private-key", keys.new_ssh_key(), secret=True)
-        self._host_key_seed = remember(scope, "host-key-seed", secrets.token_hex(32), secret=True)
+        self.private_key = remember(scope, SSH_PRIVATE_KEY, keys.new_ssh_key(), secret=True)
+        self._host_key_seed = remember(scope, HOST_KEY_SEED, secrets.token_hex(32), secret=True)
         # A server that is ordered without one of the project's SSH keys has an expired root password, and runs no
         # command. So we register a throwaway key. A project accepts each key only once, so it might refuse a
         # user's key, or our own after a killed `up`.

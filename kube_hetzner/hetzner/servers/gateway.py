@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pulumi_hcloud as hcloud
 from pulumi import Resource
 
+from ...common.names import GATEWAY
 from ...k3s.blueprint import GatewayHost, PrivateInterface
 from ...settings.model import Settings
 from ..network.private_network import EVERYWHERE
-from ..planning.changes import GATEWAY
 from ..project import Project, numeric_id
 from .static import Servers, attach
 

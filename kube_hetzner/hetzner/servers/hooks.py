@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 
 from pulumi import ErrorHookArgs, ResourceHookArgs, log
 
+from ...common.names import CONTROL_PLANE
 from ...engine.hooks import Hook, bind
 from ...engine.sdk import value_of
 from ...errors import KubeHetznerError
-from ...settings.model import CONTROL_PLANE
 from ..api.catalogue import Catalogue
 from ..api.labels import POOL_LABEL, TARGET_LABELS
 from ..api.rest import names

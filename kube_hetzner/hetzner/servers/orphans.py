@@ -7,9 +7,10 @@ import pulumi
 
 from ...engine.outputs import in_background
 from ...engine.scope import Scope
+from ...state.names import MEMBERS
 from ..api.labels import POOL_LABEL
 from ..api.server_actions import leave_placement_groups
-from ..planning.changes import MEMBERS, stored_servers
+from ..planning.changes import stored_servers
 from ..planning.inventory import Server
 from ..planning.plan import Plan, index_in
 from ..project import Project

@@ -17,6 +17,7 @@ from ...remote import archives
 from ...settings.checks.setup import check_size
 from ...settings.k3s_options import AGENT_OPTIONS, is_server_only
 from ...settings.values.kubernetes import API_HEALTH_PORT
+from ...state.names import CONFIG, SCRIPTS
 from ...state.upgrades import SCRIPTS_REVISION, choice_that_drops
 from .. import steps
 from ..blueprint import Blueprint, HostGroup
@@ -90,7 +91,7 @@ class GroupConfig:
     def _keep_rendered(self, choices: Output[dict[str, Any]]) -> Output[Any]:
         """Returns the files as they were rendered when the choices last changed."""
         rendered, made_for = choices.apply(self._render), Output.all(choices, self._salt)
-        return keep_until(self._scope, f"{self.name}-config", rendered, made_for, secret=True)[0]
+        return keep_until(self._scope, f"{self.name}-{CONFIG}", rendered, made_for, secret=True)[0]
 
     def _render(self, chosen: Mapping[str, Any]) -> dict[str, str]:
         settings, group = self._blueprint.settings, self._group
@@ -146,7 +147,7 @@ class GroupConfig:
         """Returns the revision and the archive from the run in which a file or `SCRIPTS_REVISION` last changed."""
         packed = resolved({**self.context, **self.files}).apply(self._pack)
         made_for = Output.all(resolved(self.files), SCRIPTS_REVISION, self._salt)
-        return keep_until(self._scope, f"{self.name}-scripts", packed, made_for, secret=True)[0]
+        return keep_until(self._scope, f"{self.name}-{SCRIPTS}", packed, made_for, secret=True)[0]
 
     def _pack(self, files: Mapping[str, str]) -> dict[str, str]:
         # The revision is random, so that undoing an edit is a change too. The undoing then reaches a node whose roll

@@ -5,10 +5,11 @@ from typing import Any
 
 from pulumi import Input, Output, Resource, Stash, log
 
+from ...common.names import CONTROL_PLANE
 from ...engine.outputs import known_or_unknown, resolved
 from ...engine.scope import Scope
 from ...engine.stashes import keep, record
-from ...settings.model import CONTROL_PLANE, INITIAL_DEFAULTS, K3sSettings
+from ...settings.model import INITIAL_DEFAULTS, K3sSettings
 from ...state.upgrades import has_digest_changed
 from ..blueprint import Blueprint
 from .group_config import GroupConfig

@@ -7,6 +7,7 @@ from pulumi import Input, Resource
 
 from ...engine.outputs import after
 from ...engine.scope import Scope
+from ...state.names import PREPARE
 from .. import steps
 from ..blueprint import Blueprint, GatewayHost
 from ..config.group_config import sorted_keys
@@ -23,7 +24,7 @@ class Gateway:
             "exposed-host-key": "",
         }
         self._keys = steps.lines(sorted_keys(blueprint.settings.ssh.authorized_keys))
-        prepare = steps.Step(scope, "gateway-prepare", "gateway", host.login).run_once(
+        prepare = steps.Step(scope, f"gateway-{PREPARE}", "gateway", host.login).run_once(
             self._data, machine_id=host.machine_id
         )
         self.login = dataclasses.replace(host.login, host_key=after(last_line_of(prepare, "host key"), host.route))

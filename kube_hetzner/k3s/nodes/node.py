@@ -13,6 +13,7 @@ from ...common.yaml_text import to_yaml
 from ...engine.outputs import resolved
 from ...engine.scope import Scope
 from ...errors import KubeHetznerError
+from ...state.names import FOUND, JOIN, PREPARE, ROLL
 from .. import steps
 from ..blueprint import Host, HostLogin
 from ..config.group_config import GroupConfig
@@ -28,7 +29,7 @@ class Node:
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
         network = {"private-network": self._network} if group.is_reached_by_coordinator or bastion else {}
         data = {"name": host.name, **group.for_prepare, **self._particulars, **network}
-        step = steps.Step(scope, f"{host.key}-prepare", "prepare", self.login, is_always_secret=False)
+        step = steps.Step(scope, f"{host.key}-{PREPARE}", "prepare", self.login, is_always_secret=False)
         self.prepared = step.run_once(data, machine_id=host.machine_id)
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
@@ -42,17 +43,17 @@ class Node:
 
     def initialize_cluster(self, scope: Scope, data: steps.Data, *, protect: bool | None) -> remote.Command:
         """This step has a scope of its own, whose hooks may bring a snapshot."""
-        step = dataclasses.replace(self._step("found", "found"), scope=scope)
+        step = dataclasses.replace(self._step(FOUND, "found"), scope=scope)
         return step.run_once(self._with_files(data), after=[self.prepared], protect=protect)
 
     def roll(self, after: steps.Prerequisites) -> remote.Command:
-        step = self._step(f"{self.host.key}-roll", "roll")
+        step = self._step(f"{self.host.key}-{ROLL}", "roll")
         return step.run_on_change(
             self.group.roll_archive, machine_id=self.host.machine_id, after=[self.prepared, *after]
         )
 
     def join(self, data: steps.Data, after: steps.Prerequisites) -> remote.Command:
-        step = self._step(f"{self.host.key}-join", "join")
+        step = self._step(f"{self.host.key}-{JOIN}", "join")
         return step.run_once(self._with_files(data), machine_id=self.host.machine_id, after=[self.prepared, *after])
 
     def _with_files(self, data: steps.Data) -> steps.Data:

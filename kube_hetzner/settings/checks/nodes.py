@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from ...common.names import CONTROL_PLANE
 from ...common.option_values import disabled_parts
 from ...errors import Problem
 from ..k3s_options import is_server_only
-from ..model import CONTROL_PLANE, Nodes, Settings
+from ..model import Nodes, Settings
 from ..pools import PLACEMENT_GROUP_SIZE, Pool
 from ..values.fields import NETWORK_ZONES
 from ..values.kubernetes import CONTROL_PLANE_TAINT, admits_coredns

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from pulumi import Output
 
-from ...common.option_values import disabled_parts
-from ...common.option_values import is_on as is_on
+from ...common.option_values import disabled_parts, is_on
 from ...errors import Problem
 from ..model import Backups, ClusterNetwork, K3sSettings, Settings
 from ..pools import Pool

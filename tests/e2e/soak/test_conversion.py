@@ -7,7 +7,7 @@ import yaml
 from tests.e2e.cluster import Cluster
 from tests.lab import client
 from tests.lab.places import CHECKOUT
-from tests.unit.cli.test_init import run_init
+from tests.unit.cli.init.test_init import run_init
 
 SCRIPT = "if true; then\n\techo 'größer' >/etc/converted\nfi\n"
 OLD = {

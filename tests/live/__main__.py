@@ -10,9 +10,8 @@ import time
 import traceback
 from pathlib import Path
 
-from kube_hetzner.hetzner.api.library_api import HcloudApi
-
 from kube_hetzner.hetzner.api.catalogue import Catalogue
+from kube_hetzner.hetzner.api.rest import HetznerApi
 from kube_hetzner.hetzner.api.token import HOW_TO_GET_A_TOKEN
 from tests.lab.stack import is_in_lab
 
@@ -144,7 +143,7 @@ def test(api, token, yes):
 def main(yes, clean):
     if not (token := os.environ.get("HCLOUD_TOKEN", "").strip()):
         sys.exit(f"HCLOUD_TOKEN is not set. It must be that of an empty project. {HOW_TO_GET_A_TOKEN}")
-    api = HcloudApi(token, None)
+    api = HetznerApi(token, None)
     if not clean:
         return test(api, token, yes)
     account.holdings(api)  # A wrong token fails here, and not after every round of cleaning.

@@ -4,9 +4,9 @@ import io
 from decimal import Decimal
 
 import pytest
-from kube_hetzner.hetzner.api.library_api import HcloudApi
 
 from kube_hetzner.common import keys
+from kube_hetzner.hetzner.api.rest import HetznerApi
 from tests.lab.hetzner.catalogue import pricing
 from tests.live import __main__ as live
 from tests.live import account, cost
@@ -21,7 +21,7 @@ def api(hetzner, monkeypatch):
     monkeypatch.setenv("HCLOUD_TOKEN", hetzner.token)
     monkeypatch.setattr(account, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(live.tools, "install", lambda: pytest.fail("It went on."))
-    return HcloudApi(hetzner.token, hetzner.endpoint)
+    return HetznerApi(hetzner.token, hetzner.endpoint)
 
 
 @pytest.mark.parametrize(("name", "advice"), [("shop", "Make a new project"), (f"{account.NAME}-1", "CLEAN=1")])

@@ -9,8 +9,8 @@ from rich.table import Column, Table
 
 from ...errors import Problem
 from ...hetzner.api.catalogue import Catalogue
-from ...hetzner.api.library_api import HcloudApi
 from ...hetzner.api.prices import monthly_prices
+from ...hetzner.api.rest import HetznerApi
 from ...preview.cost import billed, describe_cost
 from ...settings.model import Settings
 from ...settings.pools import Pool, plan_pools
@@ -22,7 +22,7 @@ def fetch_catalogue() -> Catalogue | None:
     reason = "HCLOUD_TOKEN is not set."
     if given := os.environ.get("HCLOUD_TOKEN", "").strip():
         try:
-            api = HcloudApi(token(given), None, tries=1)
+            api = HetznerApi(token(given), None, tries=1)
             with Console(stderr=True).status("Asking Hetzner for its stock and prices"):
                 return Catalogue.from_api(api.all("server_types"), api.call("GET", "pricing")["pricing"])
         except ValueError as error:

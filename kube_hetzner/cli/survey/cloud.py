@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from ...common.names import CONTROL_PLANE
 from ...hetzner.api.labels import GROUP_LABEL, OWNER_LABEL, POOL_LABEL, with_generation
-from ...hetzner.api.library_api import HcloudApi
 from ...hetzner.api.prices import monthly_prices
 from ...hetzner.api.rest import TRIES, ApiError, HetznerApi
 from ..background import in_background
@@ -29,7 +28,7 @@ _BILLED = {
 def hetzner_api(cluster: StoredCluster, tries: int = TRIES) -> HetznerApi:
     """Returns a client with the state's token, which is surely of the cluster's project, and which a refresh uses."""
     provider = cluster.hetzner_provider
-    return HcloudApi(provider.get("token") or os.environ.get("HCLOUD_TOKEN", ""), provider.get("endpoint"), tries)
+    return HetznerApi(provider.get("token") or os.environ.get("HCLOUD_TOKEN", ""), provider.get("endpoint"), tries)
 
 
 def read_cloud(cluster: StoredCluster, api: HetznerApi) -> Cloud:

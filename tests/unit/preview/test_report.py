@@ -2,7 +2,7 @@ import pytest
 
 from kube_hetzner.k3s.config.last_rollout import restart_risks
 from kube_hetzner.preview.cost import billed, describe_cost
-from kube_hetzner.preview.risks import Existing, Wanted, address_risks, server_risks, volume_risks
+from kube_hetzner.preview.risks import ExistingServer, WantedServer, address_risks, server_risks, volume_risks
 from kube_hetzner.settings.model import Settings
 from kube_hetzner.settings.pools import plan_pools
 from tests.lab.hetzner.catalogue import pricing
@@ -54,8 +54,8 @@ def test_p10_volumes_are_named_while_their_driver_is_off():
     assert "addons.csi is off, and the cluster has these volumes: pvc-data" in risk
 
 
-RUNNING = [Existing("a-0", "a", "cx23", "nbg1"), Existing("a-1", "a", "cx23", "nbg1")]
-SAME, NEW = Wanted("cx23", is_new=False), Wanted("cx23", is_new=True)
+RUNNING = [ExistingServer("a-0", "a", "cx23", "nbg1"), ExistingServer("a-1", "a", "cx23", "nbg1")]
+SAME, NEW = WantedServer("cx23", is_new=False), WantedServer("cx23", is_new=True)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ SAME, NEW = Wanted("cx23", is_new=False), Wanted("cx23", is_new=True)
         (RUNNING, {"a-0": SAME, "a-1": SAME, "a-2": NEW}, []),
         (RUNNING, {"a-0": SAME}, ["drains and deletes a-1."]),
         (RUNNING, {"a-0": NEW, "a-1": NEW}, ["to 4 in all"]),
-        (RUNNING, {"a-0": Wanted("cx33", is_new=False), "a-1": SAME}, ["powers a-0 off"]),
+        (RUNNING, {"a-0": WantedServer("cx33", is_new=False), "a-1": SAME}, ["powers a-0 off"]),
         ([server._replace(key=None) for server in RUNNING], {"a-0": NEW}, ["rebuilds the cluster from nothing"]),
     ],
 )

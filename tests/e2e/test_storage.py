@@ -129,6 +129,6 @@ def test_the_passphrase_outlives_its_setting_and_a_rebuild(cluster):
 @pytest.mark.data_loss
 def test_a_restore_without_it_buys_nothing(new_cluster, cluster):
     bucket = {"endpoint": "s3.test", "bucket": "old", "accessKey": "a", "secretKey": "s"}
-    copy = new_cluster("copy", restore={"snapshot": "old", "k3sToken": "0" * 64, "s3": bucket})
+    copy = new_cluster("disks-copy", restore={"snapshot": "old", "k3sToken": "0" * 64, "s3": bucket})
     assert "is required in a restore" in copy.change(addons={"csi": {"storageClasses": CLASSES}}, fails=True)
     assert copy.project.inventory() == {}

@@ -56,6 +56,7 @@ def test_no_upgrade_without_its_snapshot(cluster):
 
 @pytest.mark.data_loss
 def test_an_upgrade_that_fails_on_a_worker_is_undone_and_then_goes_through(cluster, tmp_path):
+    cluster.on("web-0", "rm /usr/local/bin/k3s.new")  # The last try has had it download the new version ahead.
     with stays_up(cluster, tmp_path, lone_restart=True):
         client.fault("download-corrupt", "upgrading-web")
         cluster.change(k3sVersion=NEW, fails=True)

@@ -33,17 +33,39 @@ Untyped = Mapping[str, Never]
 
 
 def args() -> str:
-    """Returns the text of `args.py`. Its classes have no bases, since a TypedDict cannot narrow a base's field."""
-    lines = [ARGS_HEAD]
+    """Returns the text of `args.py`. A type inherits where its section does, unless it changes a key of the base."""
     held = {setting.kind.section for section in sections() for setting in settings_of(section)}
-    for section in (each for each in sections() if each in held or each.__name__ in PUBLIC_NAMES):
-        lines.append(f"class {args_name(section)}(TypedDict, total=False):")
-        for setting in settings_of(section):
-            hint = f"Required[{setting.kind.python}]" if setting.info.is_required() else setting.kind.python
-            tooltip = textwrap.fill(f'"""{setting.tooltip}"""', LINE_LENGTH - 4, break_on_hyphens=False)
-            lines.append(textwrap.indent(f"{setting.name}: {hint}\n{tooltip}", "    "))
+    public = [each for each in sections() if each in held or each.__name__ in PUBLIC_NAMES]
+    names = {each: args_name(each) if each in public else f"_{args_name(each)}" for each in sections()}
+    keys = {each: _keys(each) for each in public}
+    for base in (each for each in sections() if each not in public):
+        # A TypedDict cannot narrow a base's key, so a private base has only the keys that all of its heirs keep.
+        heirs = [each for each in public if _first_base(each) is base]
+        if len(heirs) > 1:
+            keys[base] = [key for key in _keys(base) if all(key in keys[heir] for heir in heirs)]
+
+    lines = [ARGS_HEAD]
+    for section in (each for each in sections() if each in keys):
+        base = _first_base(section)
+        inherited = keys[base] if base in keys and set(keys[base]) <= set(keys[section]) else []
+        lines.append(f"class {names[section]}({names[base] if inherited else 'TypedDict'}, total=False):")
+        lines += [key for key in keys[section] if key not in inherited] or ["    pass"]
     format_ = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "args.py"]
     return subprocess.check_output(format_, input="\n".join(lines), text=True, cwd=ROOT)
+
+
+def _first_base(section: type[Section]) -> type[Section]:
+    return section.__bases__[0]
+
+
+def _keys(section: type[Section]) -> list[str]:
+    """Returns the lines that declare each key of a section's type, with the key's tooltip."""
+    keys = []
+    for setting in settings_of(section):
+        hint = f"Required[{setting.kind.python}]" if setting.info.is_required() else setting.kind.python
+        tooltip = textwrap.fill(f'"""{setting.tooltip}"""', LINE_LENGTH - 4, break_on_hyphens=False)
+        keys.append(textwrap.indent(f"{setting.name}: {hint}\n{tooltip}", "    "))
+    return keys
 
 
 def schema() -> str:

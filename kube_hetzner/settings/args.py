@@ -37,7 +37,7 @@ class NodeSetupArgs(TypedDict, total=False):
     """Commands that bash runs as root on each node once it has registered with Kubernetes."""
 
 
-class ControlPlaneArgs(TypedDict, total=False):
+class _NodesArgs(TypedDict, total=False):
     server_type: str
     """The Hetzner server type of these nodes, x86 or Arm, such as `cx33`. Changing it replaces them, but resizes a lone
     control plane. Default: the type that they have, or at first the cheapest with 4 GB in stock."""
@@ -60,6 +60,9 @@ class ControlPlaneArgs(TypedDict, total=False):
     """Files, packages and commands for these nodes. They are applied after those of the cluster."""
     generation: int
     """Change this number to replace these nodes with new servers. Default: `0`."""
+
+
+class ControlPlaneArgs(_NodesArgs, total=False):
     count: int
     """The number of control plane nodes, which must be odd. Three survive the loss of one. Default: `1`."""
     schedulable: bool
@@ -75,7 +78,7 @@ class AutoscaleArgs(TypedDict, total=False):
     servers and load balancers."""
 
 
-class DedicatedHostArgs(TypedDict, total=False):
+class _MachineLoginArgs(TypedDict, total=False):
     host_key: Required[Deferrable]
     """This host's public SSH host key, which must be Ed25519 or ECDSA."""
     port: int
@@ -86,35 +89,16 @@ class DedicatedHostArgs(TypedDict, total=False):
     """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
     passphrase: Deferrable
     """The passphrase of the SSH private key, if it is encrypted."""
+
+
+class DedicatedHostArgs(_MachineLoginArgs, total=False):
     address: Required[Deferrable]
     """The public IPv4 address at which Pulumi reaches this host over SSH."""
     private_address: Required[str]
     """The address that this host gets on the vSwitch. Choose one in `network.vswitch.cidr`, but not its first."""
 
 
-class NodePoolArgs(TypedDict, total=False):
-    server_type: str
-    """The Hetzner server type of these nodes, x86 or Arm, such as `cx33`. Changing it replaces them, but resizes a lone
-    control plane. Default: the type that they have, or at first the cheapest with 4 GB in stock."""
-    image: str
-    """The Ubuntu or Debian image of these nodes. Changing it replaces them. Default: the cluster's `image`."""
-    location: str
-    """The Hetzner location of these nodes, such as `fsn1`. Changing it replaces them. Default: the cluster's
-    `location`."""
-    locations: Sequence[str]
-    """Several Hetzner locations, over which these nodes are spread in turn. Set this or `location`, and not both."""
-    labels: Mapping[str, str]
-    """Kubernetes labels for these nodes. The prefix `kube-hetzner/` is reserved."""
-    taints: Sequence[str]
-    """Kubernetes taints for these nodes, written as for kubectl: `key=value:NoSchedule`."""
-    annotations: Mapping[str, str]
-    """Kubernetes annotations for these nodes. The prefix `kube-hetzner/` is reserved."""
-    k3s_config: Mapping[str, Any]
-    """Options of k3s's config.yaml for these nodes. They override those of the cluster, and lists are combined."""
-    node_setup: NodeSetupArgs
-    """Files, packages and commands for these nodes. They are applied after those of the cluster."""
-    generation: int
-    """Change this number to replace these nodes with new servers. Default: `0`."""
+class NodePoolArgs(_NodesArgs, total=False):
     count: int
     """The number of nodes in the pool, which may be 0. A cluster has at most 100 servers and load balancers. Default:
     `1`."""
@@ -145,13 +129,7 @@ class VswitchArgs(TypedDict, total=False):
     """The address range of the dedicated servers, such as `10.0.1.0/24`. It must be a free part of the network's."""
 
 
-class NetworkArgs(TypedDict, total=False):
-    pod_cidr: str
-    """The address range for pods, of which each node takes a /24. It is immutable. Default: `10.42.0.0/16`."""
-    service_cidr: str
-    """The address range for Kubernetes Services. It is immutable. Default: `10.43.0.0/16`."""
-    cluster_domain: str
-    """The DNS domain of the cluster's Services. It is immutable. Default: `cluster.local`."""
+class NetworkArgs(ClusterNetworkArgs, total=False):
     cidr: str
     """The address range of the Hetzner network, whose first /24 the nodes use. It is immutable, even in a rebuild.
     Default: `10.0.0.0/16`."""
@@ -192,14 +170,7 @@ class ApiNamesArgs(TypedDict, total=False):
     """Change this number to rotate the admin kubeconfig. All earlier ones are revoked. Default: `0`."""
 
 
-class ApiArgs(TypedDict, total=False):
-    hostname: Deferrable
-    """A DNS name for the Kubernetes API, which the kubeconfig then uses. Unless it is in `dns.zone`, point it at the
-    output `api_ip`; `up` waits 5 minutes for that."""
-    tls_sans: Sequence[Deferrable]
-    """Further host names and addresses for the certificate of the Kubernetes API."""
-    credentials_generation: int
-    """Change this number to rotate the admin kubeconfig. All earlier ones are revoked. Default: `0`."""
+class ApiArgs(ApiNamesArgs, total=False):
     load_balancer: bool
     """Puts a Hetzner load balancer in front of the Kubernetes API, and closes port 6443 of the nodes. Default:
     `false`."""
@@ -384,19 +355,7 @@ class ChartArgs(TypedDict, total=False):
     """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
 
 
-class AddonArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
+class AddonArgs(ChartArgs, total=False):
     enabled: bool
     """Whether to install this add-on. For `ccm`, it is immutable. Default: `true`."""
 
@@ -412,19 +371,7 @@ class StorageClassArgs(TypedDict, total=False):
     """The file system of this class's new volumes: `ext4` or `xfs`. Default: `ext4`."""
 
 
-class CsiArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
+class CsiArgs(AddonArgs, total=False):
     default_storage_class: bool
     """Whether `hcloud-volumes` is the cluster's default StorageClass. Default: yes, unless you make another class the
     default."""
@@ -436,8 +383,6 @@ class CsiArgs(TypedDict, total=False):
     encryption_passphrase: Deferrable
     """The passphrase of all encrypted volumes, which cannot change while there is one. Default: the one that the
     cluster has, or a random one at first."""
-    enabled: bool
-    """Whether to install this add-on. For `ccm`, it is immutable. Default: `true`."""
 
 
 class LocalStorageArgs(TypedDict, total=False):
@@ -451,38 +396,12 @@ class LocalStorageArgs(TypedDict, total=False):
     holds the local volume of any other claim is not removed."""
 
 
-class TraefikArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
-    enabled: bool
-    """Whether to install this add-on. For `ccm`, it is immutable. Default: `true`."""
+class TraefikArgs(AddonArgs, total=False):
     redirect_to_https: bool
     """Answers every HTTP request with a permanent redirect to HTTPS. Default: `false`."""
 
 
-class CertManagerArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
+class CertManagerArgs(ChartArgs, total=False):
     enabled: bool
     """Whether to install cert-manager, with its CRDs. Default: `false`."""
     acme_email: str
@@ -495,19 +414,7 @@ class CertManagerArgs(TypedDict, total=False):
     zone's project in the cluster. Default: `false`."""
 
 
-class KuredArgs(TypedDict, total=False):
-    version: str
-    """The exact version of this add-on's Helm chart. Default: the one that this library pins."""
-    repository: Deferrable
-    """The URL of the Helm repository to get this add-on's chart from. It may start with `oci://`. Default: the upstream
-    project's."""
-    chart: Deferrable
-    """The name of this add-on's Helm chart in its repository. Default: the upstream project's."""
-    values_file: str
-    """The path of a file with Helm values for this add-on, relative to the project's folder. They are kept secret, and
-    `values` overrides them."""
-    values: Mapping[str, Any] | Output[Mapping[str, Any]]
-    """Helm values for this add-on, which override ours. Mappings are merged key by key, and a list replaces ours."""
+class KuredArgs(ChartArgs, total=False):
     enabled: bool
     """Whether to install kured, which drains and reboots the nodes whose updates need it, one at a time. Default:
     `false`."""
@@ -521,7 +428,7 @@ class KuredArgs(TypedDict, total=False):
     """The time zone of kured's reboot window, such as `Europe/Berlin`. Default: `UTC`."""
 
 
-class ClusterAddonsArgs(TypedDict, total=False):
+class _AddonsArgs(TypedDict, total=False):
     hcloud_token: Deferrable
     """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
     uses."""
@@ -533,6 +440,9 @@ class ClusterAddonsArgs(TypedDict, total=False):
     """Traefik, the ingress controller that routes HTTP and HTTPS to your Services."""
     cert_manager: CertManagerArgs
     """cert-manager, which gets TLS certificates from Let's Encrypt and other issuers."""
+
+
+class ClusterAddonsArgs(_AddonsArgs, total=False):
     local_storage: LocalStorageArgs
     """Volumes on the nodes' own disks, which are fast and free, and are lost with their node."""
     dns_webhook: ChartArgs
@@ -573,7 +483,7 @@ class ManifestFileArgs(TypedDict, total=False):
     `false`."""
 
 
-class K3sClusterArgs(TypedDict, total=False):
+class _K3sSettingsArgs(TypedDict, total=False):
     k3s_version: str
     """The exact k3s release to run, best from 1.33 to 1.36. Raising it upgrades the cluster. Default: the one that the
     cluster runs, or `v1.36.6+k3s1` at first."""
@@ -582,10 +492,6 @@ class K3sClusterArgs(TypedDict, total=False):
     `https://github.com/k3s-io/k3s/releases/download`."""
     k3s_config: Mapping[str, Any]
     """Options of k3s's config.yaml, for all nodes. Changing them restarts k3s, one node at a time."""
-    network: NetworkArgs
-    """The Hetzner network, the address ranges inside the cluster, and the network plugin for pods."""
-    api: ApiArgs
-    """How the Kubernetes API is reached, and its admin credentials."""
     ssh: SshArgs
     """Who may log in to the nodes over SSH."""
     node_setup: NodeSetupArgs
@@ -602,6 +508,13 @@ class K3sClusterArgs(TypedDict, total=False):
     protect: bool
     """Deletion protection: refuses to destroy or rebuild the cluster, to delete what holds one of its addresses, or to
     shrink it by a key that is lost. Default: `false`."""
+
+
+class K3sClusterArgs(_K3sSettingsArgs, total=False):
+    network: NetworkArgs
+    """The Hetzner network, the address ranges inside the cluster, and the network plugin for pods."""
+    api: ApiArgs
+    """How the Kubernetes API is reached, and its admin credentials."""
     hcloud_token: Deferrable
     """The Hetzner API token, with Read & Write access. Default: the token of an hcloud provider in the options, else
     `hcloud:token`, else `HCLOUD_TOKEN`."""
@@ -644,34 +557,12 @@ class K3sClusterArgs(TypedDict, total=False):
     afterwards, is refused. Default: `0`."""
 
 
-class SshLoginArgs(TypedDict, total=False):
-    host_key: Required[Deferrable]
-    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
-    port: int
-    """The port on which this host's SSH server listens. Default: `22`."""
-    user: str
-    """The user to log in as. Any other than `root` needs sudo without a password. Default: `root`."""
-    private_key: Deferrable
-    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
-    passphrase: Deferrable
-    """The passphrase of the SSH private key, if it is encrypted."""
+class SshLoginArgs(_MachineLoginArgs, total=False):
     address: Required[Deferrable]
     """The host name or IP address at which Pulumi reaches this host over SSH."""
 
 
-class SshHostArgs(TypedDict, total=False):
-    host_key: Required[Deferrable]
-    """This host's public SSH host key, which must be Ed25519 or ECDSA."""
-    port: int
-    """The port on which this host's SSH server listens. Default: `22`."""
-    user: str
-    """The user to log in as. Any other than `root` needs sudo without a password. Default: `root`."""
-    private_key: Deferrable
-    """The content of the SSH private key to log in with. Default: the keys of your SSH agent."""
-    passphrase: Deferrable
-    """The passphrase of the SSH private key, if it is encrypted."""
-    address: Required[Deferrable]
-    """The host name or IP address at which Pulumi reaches this host over SSH."""
+class SshHostArgs(SshLoginArgs, total=False):
     private_address: Required[Deferrable]
     """The IPv4 address at which the other nodes reach this host."""
     bastion: SshLoginArgs
@@ -684,35 +575,11 @@ class SshHostArgs(TypedDict, total=False):
     """Kubernetes annotations for this node. The prefix `kube-hetzner/` is reserved."""
 
 
-class K3sBootstrapArgs(TypedDict, total=False):
-    k3s_version: str
-    """The exact k3s release to run, best from 1.33 to 1.36. Raising it upgrades the cluster. Default: the one that the
-    cluster runs, or `v1.36.6+k3s1` at first."""
-    k3s_download_url: Deferrable
-    """Where nodes download k3s. A mirror needs the layout and the checksum files of k3s's GitHub releases. Default:
-    `https://github.com/k3s-io/k3s/releases/download`."""
-    k3s_config: Mapping[str, Any]
-    """Options of k3s's config.yaml, for all nodes. Changing them restarts k3s, one node at a time."""
+class K3sBootstrapArgs(_K3sSettingsArgs, total=False):
     network: ClusterNetworkArgs
     """The address ranges and the DNS domain inside the cluster."""
     api: ApiNamesArgs
     """The host names of the Kubernetes API, and its admin credentials."""
-    ssh: SshArgs
-    """Who may log in to the nodes over SSH."""
-    node_setup: NodeSetupArgs
-    """Files, packages and commands for all nodes. All of it is applied again when any of it changes."""
-    registries: RegistriesArgs
-    """Mirrors and credentials for container image registries. Changing them restarts k3s, one node at a time."""
-    backups: BackupsArgs
-    """When snapshots of etcd are taken, and where they are kept."""
-    drain_timeout: str
-    """How long to wait for the pods of each node that is removed. After that, `up` stops and keeps the server. Default:
-    `5m`."""
-    drain_force: bool
-    """Removes a node even if its pods have not been evicted within `drain_timeout`. Default: `false`."""
-    protect: bool
-    """Deletion protection: refuses to destroy or rebuild the cluster, to delete what holds one of its addresses, or to
-    shrink it by a key that is lost. Default: `false`."""
     control_planes: Required[Mapping[str, SshHostArgs]]
     """The hosts that run etcd and the Kubernetes API, by the name of their Node. Their number must be odd."""
     workers: Mapping[str, SshHostArgs]
@@ -729,18 +596,7 @@ class K3sBootstrapArgs(TypedDict, total=False):
     exists."""
 
 
-class HetznerAddonsArgs(TypedDict, total=False):
-    hcloud_token: Deferrable
-    """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
-    uses."""
-    ccm: AddonArgs
-    """Hetzner's cloud controller manager, which initializes nodes and creates load balancers for Services."""
-    csi: CsiArgs
-    """Hetzner's CSI driver, which provides persistent volumes."""
-    traefik: TraefikArgs
-    """Traefik, the ingress controller that routes HTTP and HTTPS to your Services."""
-    cert_manager: CertManagerArgs
-    """cert-manager, which gets TLS certificates from Let's Encrypt and other issuers."""
+class HetznerAddonsArgs(_AddonsArgs, total=False):
     network_id: Deferrable
     """The id of the Hetzner network that the servers are in. The cloud controller manager needs it."""
     location: str

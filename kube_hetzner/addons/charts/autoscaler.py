@@ -15,7 +15,7 @@ from ...k3s.nodes.autoscaled import AutoscaledPool
 from ...settings.values.kubernetes import CONTROL_PLANE_TAINT, Taint
 from ..helm.chart import HelmChart, restart_with
 
-AUTOSCALER = HelmChart("cluster-autoscaler", "9.59.0", "https://kubernetes.github.io/autoscaler", "kube-system")
+AUTOSCALER = HelmChart.of_addon("autoscaler", "9.59.0", "https://kubernetes.github.io/autoscaler")
 SECRET = "cluster-autoscaler-nodes"
 MAX_SECRET_BYTES = 2**20
 CONFIG_FOLDER = "/etc/cluster-autoscaler"

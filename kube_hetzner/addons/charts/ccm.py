@@ -10,7 +10,7 @@ from ...settings.values.kubernetes import NOT_READY_TAINT, Taint
 from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
 from .placement import OFF_DEDICATED_SERVERS
 
-CCM = HelmChart("hcloud-cloud-controller-manager", "1.35.0", HETZNER_CHARTS, "kube-system")
+CCM = HelmChart.of_addon("ccm", "1.35.0", HETZNER_CHARTS)
 # By default a pod stays on a dead node for five minutes, but that node's replacement cannot start without the CCM.
 LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").toleration, "tolerationSeconds": 5}
 

@@ -10,7 +10,7 @@ from ...settings.model import CertManager
 from ...settings.values.kubernetes import Taint
 from ..helm.chart import MARK, HelmChart
 
-CERT_MANAGER = HelmChart("cert-manager", "v1.21.3", "oci://quay.io/jetstack/charts", "cert-manager")
+CERT_MANAGER = HelmChart.of_addon("cert_manager", "v1.21.3", "oci://quay.io/jetstack/charts")
 ISSUER = "letsencrypt"
 
 

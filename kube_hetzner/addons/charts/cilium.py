@@ -6,7 +6,7 @@ from typing import Any
 from ...settings.values.kubernetes import NOT_READY_TAINT, UNINITIALIZED_TAINT, Taint
 from ..helm.chart import MARK, HelmChart
 
-CILIUM = HelmChart("cilium", "1.20.6", "https://helm.cilium.io", "kube-system")
+CILIUM = HelmChart.of_addon("cilium", "1.20.6", "https://helm.cilium.io")
 
 
 def cilium_values(*, mtu: int, encrypt: bool, taints: Sequence[Taint], floating_ips: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
 from .autoscaler import SAFE_TO_EVICT
 from .placement import OFF_DEDICATED_SERVERS
 
-CSI = HelmChart("hcloud-csi", "2.22.1", HETZNER_CHARTS, "kube-system")
+CSI = HelmChart.of_addon("csi", "2.22.1", HETZNER_CHARTS)
 # The driver writes a plain volume, without a word, if the Secret lacks this key.
 PASSPHRASE_SECRET, PASSPHRASE_KEY = "hcloud-volume-passphrase", "encryption-passphrase"
 _ENCRYPTION = {

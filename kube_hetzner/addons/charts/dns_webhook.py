@@ -11,9 +11,8 @@ from ...settings.model import Chart
 from ...settings.values.kubernetes import Taint
 from ..helm.chart import HETZNER_CHARTS, MARK, HelmChart
 from ..helm.installer import Installer
-from .cert_manager import CERT_MANAGER
 
-DNS_WEBHOOK = HelmChart("cert-manager-webhook-hetzner", "0.9.0", HETZNER_CHARTS, CERT_MANAGER.namespace)
+DNS_WEBHOOK = HelmChart.of_addon("dns_webhook", "0.9.0", HETZNER_CHARTS)
 SECRET = "hetzner-dns"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from ...settings.model import Kured
 from ..helm.chart import MARK, HelmChart
 
-KURED = HelmChart("kured", "6.1.0", "https://kubereboot.github.io/charts", "kube-system")
+KURED = HelmChart.of_addon("kured", "6.1.0", "https://kubereboot.github.io/charts")
 
 
 def kured_values(settings: Kured, *, drain_timeout: int, drain_force: bool) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from ...settings.model import Ingress, Traefik
 from ...settings.values.kubernetes import Taint
 from ..helm.chart import MARK, HelmChart
 
-TRAEFIK = HelmChart("traefik", "41.3.0", "https://traefik.github.io/charts", "traefik")
+TRAEFIK = HelmChart.of_addon("traefik", "41.3.0", "https://traefik.github.io/charts")
 # The chart's own default, v3.7.11, has published vulnerabilities. Drop this when a newer chart brings a later release.
 IMAGE_TAG = "v3.7.23"
 FIRST_SPARE_PORT = 20000

@@ -5,12 +5,12 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from pulumi import Output, Resource, ResourceOptions, log
 from pulumi_kubernetes.helm import v3 as helm
 
-from ...common.names import OUR_PREFIX
+from ...common.names import ADDON_RELEASES, OUR_PREFIX
 from ...engine.outputs import resolved
 from ...engine.reruns import keep_until
 from ...engine.scope import Scope
@@ -37,6 +37,11 @@ class HelmChart:
     repository: str | Output[str]
     namespace: str
     release: str | None = None  # The release is named after the chart if this is not set.
+
+    @classmethod
+    def of_addon(cls, addon: str, version: str, repository: str) -> Self:
+        namespace, name = ADDON_RELEASES[addon]
+        return cls(name, version, repository, namespace)
 
     def install(
         self,

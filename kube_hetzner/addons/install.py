@@ -10,7 +10,8 @@ from ..hetzner.api.labels import INGRESS_LABEL
 from ..hetzner.infrastructure import Infrastructure
 from ..hetzner.servers.autoscaling import Autoscaling, must_delay_deletion
 from ..k3s.blueprint import Blueprint
-from ..k3s.installation import Members, wait_for_addons
+from ..k3s.installation import Members
+from ..k3s.phases.settling import wait_for_addons
 from ..settings.model import Addons, Ingress, Settings
 from ..settings.values.kubernetes import Taint
 from ..settings.values.reading import as_list

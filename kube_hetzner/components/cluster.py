@@ -26,9 +26,9 @@ from ..hetzner.generation import commit_generation
 from ..hetzner.infrastructure import finish_members, make_infrastructure
 from ..hetzner.lineage import mark_snapshot_source
 from ..hetzner.project import keep_owner, open_project, owner_id
-from ..k3s.installation import reconcile_members
 from ..k3s.phases.control_planes import update_control_planes
 from ..k3s.phases.founding import found_cluster
+from ..k3s.phases.members import reconcile_members
 from ..k3s.phases.preparation import prepare_nodes
 from ..k3s.phases.workers import update_workers
 from ..preview.report import record_bill_and_addresses

@@ -22,9 +22,9 @@ from ..hetzner.api.labels import CLUSTER_LABEL, OWNER_LABEL
 from ..hetzner.api.token import find_token
 from ..hetzner.volume_passphrase import volume_passphrase
 from ..k3s.blueprint import Blueprint, Host
-from ..k3s.installation import reconcile_members
 from ..k3s.phases.control_planes import update_control_planes
 from ..k3s.phases.founding import found_cluster
+from ..k3s.phases.members import reconcile_members
 from ..k3s.phases.preparation import prepare_nodes
 from ..k3s.phases.workers import update_workers
 from ..k3s.ssh_hosts import blueprint_of, describe_host

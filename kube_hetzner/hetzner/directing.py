@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pulumi import Input, Resource
 
 from ..engine.outputs import after
-from ..k3s.installation import StartedCluster, wait_for_ingress
+from ..k3s.installation import StartedCluster
 from ..k3s.phases.control_planes import ControlPlaneSteps
+from ..k3s.phases.ingress import wait_for_ingress
 from ..settings.dns import api_record_name
 from .infrastructure import Infrastructure
 from .traffic.balancers import serve_api, serve_ingress

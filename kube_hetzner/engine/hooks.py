@@ -1,6 +1,6 @@
 """Hooks: our functions that Pulumi's engine calls around an operation on a resource."""
 
-from collections import defaultdict
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -21,15 +21,15 @@ class Hook(NamedTuple):
 RECORDED: dict[str, Hook] = {}
 
 
-def bind(*hooks: Hook) -> ResourceHookBinding | None:
-    """Registers the hooks, and returns the resource option that runs them in this order, or None under the mocks."""
+def bind(*hooks: Hook, after: ResourceHookBinding | None = None) -> ResourceHookBinding | None:
+    """Registers the hooks, and returns the option that runs them in order behind `after`, or None under the mocks."""
     if not has_engine():
         RECORDED.update({hook.name: hook for hook in hooks})
         return None
-    moments: dict[str, list[Any]] = defaultdict(list)
+    binding = copy.copy(after) or ResourceHookBinding()
     for name, run, when, in_preview in hooks:
         options = ResourceHookOptions(on_dry_run=True) if in_preview else None
         registered = ErrorHook(name, run) if "on_error" in when else ResourceHook(name, run, options)
         for moment in when:
-            moments[moment].append(registered)
-    return ResourceHookBinding(**moments)
+            setattr(binding, moment, [*(getattr(binding, moment) or []), registered])
+    return binding

@@ -4,17 +4,17 @@ Pulumi calls that hook before each try of the step, and never again once the ste
 sent again, and a cluster that exists needs no file. A `CopyToRemote` resource could not tell these two cases apart.
 """
 
-import copy
 import dataclasses
 import hashlib
 import shutil
 from collections.abc import Iterator
 
-from pulumi import ResourceHook, ResourceHookArgs, ResourceHookBinding, log
+from pulumi import ResourceHookArgs, ResourceHookBinding, log
 
+from ...engine.hooks import Hook, bind
 from ...engine.outputs import resolved
 from ...engine.scope import Scope
-from ...engine.sdk import has_engine, value_of
+from ...engine.sdk import value_of
 from ...engine.threads import in_thread
 from ...errors import KubeHetznerError, Problem
 from ...remote.archives import SOURCES
@@ -35,22 +35,17 @@ async def check_file(restore: Restore | None) -> list[Problem]:
 
 def with_upload(scope: Scope, restore: Restore | None, node: str) -> Scope:
     """Returns a scope whose only step gets the snapshot's file first, if the restore names a file."""
-    if not (restore and restore.file and has_engine()):
+    if not (restore and restore.file):
         return scope
     file = SnapshotFile.in_project(restore.file)
 
-    def hooks(step: str, login: HostLogin) -> ResourceHookBinding:
+    def hooks(step: str, login: HostLogin) -> ResourceHookBinding | None:
         async def send(_: ResourceHookArgs) -> None:
             known = await _known_login(login)
             log.info(f"Sending {file.path.name} ({file.path.stat().st_size / 1e6:.1f} MB) to {node}.", scope.parent)
             await in_thread(lambda: upload(file, known, node))
 
-        binding = copy.copy(scope.step_hooks(step, login)) or ResourceHookBinding()
-        binding.before_create = [
-            *(binding.before_create or []),
-            ResourceHook(scope.name("send-snapshot"), send),
-        ]
-        return binding
+        return bind(Hook(scope.name("send-snapshot"), send, ["before_create"]), after=scope.step_hooks(step, login))
 
     return dataclasses.replace(scope, step_hooks=hooks)
 

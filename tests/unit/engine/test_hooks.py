@@ -5,6 +5,7 @@ import asyncio
 import base64
 import contextlib
 import gzip
+import hashlib
 import inspect
 import json
 import re
@@ -23,6 +24,7 @@ from kube_hetzner.engine.state_reader import StateReader
 from kube_hetzner.hetzner.api.labels import INGRESS_LABEL, OWNER_LABEL, POOL_LABEL
 from kube_hetzner.hetzner.servers.hooks import ERROR_HOOK
 from kube_hetzner.k3s import ssh_retries
+from kube_hetzner.k3s.snapshots import snapshot_upload
 from tests.lab.places import CHECKOUT
 from tests.unit.graph import build, run, running_in, stash
 
@@ -113,6 +115,10 @@ def test_with_an_engine_each_hook_is_registered_once_and_bound_in_order(monkeypa
     binding = bind(Hook("a", print, CREATE + UPDATE), Hook("b", print, CREATE, True), Hook("c", print, FAILURE))
     assert (binding.before_create, binding.on_error, RECORDED) == ([["a", None], ["b", True]], ["c"], {})
     assert binding.before_update[0] is binding.before_create[0]
+
+    longer = bind(Hook("d", print, CREATE), after=binding)
+    assert ([name for name, _ in longer.before_create], longer.on_error) == (["a", "b", "d"], ["c"])
+    assert len(binding.before_create) == 2
 
 
 @covers("engine/state_reader.py self._note_creation")
@@ -302,6 +308,16 @@ def test_the_wait_for_a_port_ends_when_it_opens_and_at_its_limit():
 def test_only_a_new_server_is_dialled_again(step, rounds, again):
     errors = ["after 42 failed attempts: connection refused"] * rounds
     assert firing("c-redial", FAILURE)(name=f"c-web-0-{step}", errors=errors) is again
+
+
+@covers("k3s/snapshots/snapshot_upload.py send")
+def test_a_snapshots_file_is_sent_to_the_first_control_plane(monkeypatch, tmp_path):
+    database = bytes(16) + (0xED0CDAED).to_bytes(4, "little") + bytes(4076)
+    (file := tmp_path / "snapshot").write_bytes(database + hashlib.sha256(database).digest())
+    monkeypatch.setattr(snapshot_upload, "upload", upload := Mock())
+    firing("c-send-snapshot", CREATE, {"restore": {"file": str(file), "k3s_token": "a" * 64}})()
+    [(sent, login, node)] = [each.args for each in upload.mock_calls]
+    assert (sent.path, login.host_key, node) == (file, "ssh-ed25519 HOSTKEY", "control-plane-0")
 
 
 @covers("addons/helm/hooks.py admit")

@@ -128,7 +128,7 @@ class K3sCluster(Cluster):
         *,
         own_keys: Collection[str] = (),
     ) -> Self:
-        """A cluster with the settings of the stack's configuration, and those of `args` beside them.
+        """Creates a cluster with the settings of the stack's configuration, and the settings in `args` beside them.
 
         Without a `name`, it takes the key `name`, or else the stack's. `own_keys` are keys of your own program that
         could be mistaken for settings.
@@ -139,7 +139,6 @@ class K3sCluster(Cluster):
             checked = ResourceOptions(depends_on=[note_stack_file(name, is_empty=True)])
             return cls(name, settings, ResourceOptions.merge(opts, checked))
         cluster = cls(name, settings, opts)
-        note_stack_file(
-            name, is_empty=False
-        )  # Only past the gate, so that a first setting that it refuses can be undone.
+        # Only past the gate, so that a first setting that the gate refuses can be undone.
+        note_stack_file(name, is_empty=False)
         return cluster

@@ -124,7 +124,7 @@ class HetznerAddons(pulumi.ComponentResource):
 
     @property
     def resource_options(self) -> ResourceOptions:
-        """The cluster's resource options, for resources that must also wait for the add-ons."""
+        """Returns the cluster's resource options, for resources that must also wait for the add-ons."""
         return self._cluster.resource_options.merge(ResourceOptions(depends_on=self._installed))
 
 

@@ -1,4 +1,4 @@
-"""Leads traffic to nodes only once they can serve it, and takes it from them only once others do."""
+"""Leads traffic to nodes only once they can serve it, and takes it from them only once other nodes do."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ def direct_api_traffic(cloud: Infrastructure, api_ip: Input[str], steps: Control
 def direct_ingress_traffic(
     cloud: Infrastructure, k3s: StartedCluster, after_addons: Sequence[Resource]
 ) -> list[Input[Resource]]:
-    """Returns what must be done before any node leaves. `after_addons` are those that Traefik needs, and itself."""
+    """Returns what must be done before any node leaves. `after_addons` are Traefik and the add-ons it needs."""
     ingress, dns = cloud.ingress, cloud.settings.dns
     machines = [machine for machine in cloud.machines if machine.pool.ingress]
     dedicated = [each.host for each in cloud.dedicated if each.pool.ingress]

@@ -40,7 +40,7 @@ from .volume_passphrase import volume_passphrase
 
 @dataclass(frozen=True)
 class Entrance:
-    """What stands in front of the nodes, for the API or for ingress. It is at most one of the two."""
+    """What stands in front of the nodes, for the API or for ingress. It is a balancer, a Floating IP or neither."""
 
     balancer: LoadBalancer | None
     floating_ip: FloatingIp | None
@@ -69,7 +69,7 @@ class Infrastructure:
 
     @cached_property
     def ingress_health_port(self) -> Output[int | None]:
-        """It is None unless the load balancer checks our Traefik."""
+        """Returns the port on which the load balancer checks our Traefik, or None if it does not."""
         ingress, traefik = self.settings.ingress, self.settings.addons.traefik
         if not (ingress.load_balancer and traefik.enabled):
             return Output.from_input(None)
@@ -77,7 +77,7 @@ class Infrastructure:
 
     @property
     def traefik_ip(self) -> Input[str]:
-        """The address that Ingresses show. For private nodes with no load balancer, it is a private one."""
+        """Returns the address that Ingresses show. For private nodes with no load balancer, it is a private address."""
         if balancer := self.ingress.balancer:
             return after(balancer.ipv4, *balancer.parts)
         if self.ingress.floating_ip:
@@ -170,7 +170,7 @@ def make_infrastructure(project: Project, plan: Plan, review_order: ReviewOrder)
 
 
 def finish_members(cloud: Infrastructure, members: Resource) -> None:
-    """`members` is the step after which the cluster's nodes are the wanted ones."""
+    """Releases the servers that leave and records the rest, once the step `members` has removed unwanted nodes."""
     release_leaving_servers(cloud.project, [server.id for server in cloud.servers.values()], after=members)
     for frozen in frozen_hosts(cloud.settings, cloud.pools):
         frozen.store(cloud.project.scope, once=members)

@@ -23,7 +23,7 @@ ADMIN_GROUPS = "kube-hetzner:admins:"
 
 
 class Admin:
-    """The key is made here, so no step prints it. A control plane signs it for as long as the CA lasts."""
+    """The administrator's key is made here, so no step prints it. A control plane signs it for the CA's lifetime."""
 
     def __init__(self, scope: Scope, login: steps.Target, generation: int, after: Sequence[Resource]) -> None:
         self._scope = scope
@@ -45,13 +45,13 @@ class Admin:
 
     @property
     def files(self) -> steps.Data:
-        """For a control plane that must act on the cluster before it has joined."""
+        """Returns the credentials for a control plane that must act on the cluster before it has joined."""
         return {"ca.crt": self.ca_certificate, "admin.crt": self.certificate, "admin.key": self.key}
 
     def probe(
         self, child: str, endpoint: Output[str], *, ip: Input[str], rerun_on: Input[Any], after: steps.Prerequisites
     ) -> local.Command:
-        """The Kubernetes provider tries its address once, so it must not start before this step ends."""
+        """Waits until the API answers. The Kubernetes provider tries its address once, so it must wait for this."""
         name = self._scope.name(child)
         rerun = Rerun(self._scope, "Command", name, Output.json_dumps([endpoint, rerun_on]))
         job = Output.json_dumps({"endpoint": endpoint, "ip": ip, "files": self.files})
@@ -67,5 +67,5 @@ class Admin:
 
 
 def _request(key: str) -> str:
-    """Each key has a group of its own, so no later setting or restore brings a revoked one back."""
+    """Returns a signing request. Each key has its own group, so no setting or restore brings a revoked key back."""
     return keys.signing_request(key, user="kube-hetzner-admin", group=ADMIN_GROUPS + fingerprint(key)[:12])

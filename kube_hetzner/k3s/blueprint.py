@@ -11,7 +11,7 @@ from ..engine.frozen import Frozen
 from ..settings.model import K3sSettings, LocalStorage, NodeSetup, Restore
 from ..settings.values.kubernetes import Taint
 
-# What a machine was when this `up` began. One that is replacing another counts as new until that one is gone.
+# What a machine was when this `up` began. A replacement counts as new until its predecessor is gone.
 HostStatus = Literal["running", "new", "down"]
 
 
@@ -24,7 +24,7 @@ class HostLogin:
     user: str = "root"
     port: int = 22
     bastion: "HostLogin | None" = None
-    # Says why the machine cannot answer, and what to do, where its owner knows that without dialling it.
+    # Says why the machine cannot answer, and what to do, where its owner knows the cause without dialling it.
     outage: Callable[[], Awaitable[str | None]] | None = None
 
     @property
@@ -43,7 +43,7 @@ class PrivateInterface:
     is_default_route: bool = False  # The host has no other interface.
 
     def line(self, address: Input[str]) -> Output[str]:
-        """As the node's own script reads it."""
+        """Returns the interface as the node's own script reads it."""
         route = " way-out" if self.is_default_route else ""
         return Output.concat(address, " ", self.mac, " ", self.gateway, " ", self.cidr, route, "\n")
 
@@ -57,7 +57,7 @@ class Vlan:
     network: Input[str]
 
     def line(self, address: Input[str]) -> Output[str]:
-        """As the host's own script reads it."""
+        """Returns the VLAN as the host's own script reads it."""
         subnet = self.subnet
         return Output.format("{} {}/{} {} {}\n", self.number, address, subnet.prefixlen, str(subnet[1]), self.network)
 
@@ -66,7 +66,7 @@ class Vlan:
 class Host:
     key: str  # Names the host's resources, and outlives the machine.
     name: Input[str]  # The name of its Node in Kubernetes.
-    machine_id: Input[str]  # Changes when the machine is a new one.
+    machine_id: Input[str]  # Changes when the machine is replaced.
     login: HostLogin
     private_ip: Input[str]
     labels: Mapping[str, str]
@@ -93,9 +93,9 @@ class GatewayHost:
 
 @dataclass(frozen=True)
 class NodeTemplate:
-    """For hosts that an autoscaler makes, and that join by themselves."""
+    """The pattern for hosts that an autoscaler makes, and that join by themselves."""
 
-    template_hash: str  # Changes with what a server cannot change. Nodes with another one are removed.
+    template_hash: str  # Changes with what a server cannot change. Nodes with another hash are removed.
     labels: Mapping[str, str]
     taints: Sequence[Taint]
     annotations: Mapping[str, str]
@@ -113,14 +113,14 @@ class HostGroup:
     node_setup: NodeSetup = field(default_factory=NodeSetup)
     template: NodeTemplate | None = None
     path: str = ""  # Where its settings are, for messages.
-    floating_ips: Sequence[Input[str]] = ()  # Addresses that any of these hosts must answer on, once it is given one.
+    floating_ips: Sequence[Input[str]] = ()  # A host must answer on each of these addresses that it is given.
     packet_filter: Input[str] | None = None  # What dedicated servers accept from the internet, as nftables rules.
     # The IPv4 ranges that pods must not reach. None leaves what the hosts forward to their owner.
     blocked_for_pods: Sequence[str] | None = None
 
     @property
     def is_dedicated(self) -> bool:
-        """Its hosts are the user's, and the cloud controller must leave them alone."""
+        """Tells whether the hosts are the user's, which the cloud controller must leave alone."""
         return self.packet_filter is not None
 
 
@@ -138,12 +138,12 @@ class Blueprint:
     cni: str = "flannel"
     encrypt: bool = False
     os_updates: bool | None = None  # None leaves them to the machines' owner.
-    # Private addresses of control planes that run now. When all are being replaced, no new one knows the cluster.
+    # Private addresses of control planes that run now. When all are being replaced, no new host knows the cluster.
     running_control_planes: Input[Sequence[str]] = ()
-    # An SSH key that opens every host on the private network. With one, the coordinator joins and updates the workers.
+    # An SSH key that opens every host on the private network. With it, the coordinator joins and updates the workers.
     node_key: Input[str] | None = None
     restore: Restore | None = None
-    mtu: int | None = None  # Of the private interfaces, where it is not the network's usual one.
+    mtu: int | None = None  # Of the private interfaces, where it is not the network's usual MTU.
     local_storage: LocalStorage = field(default_factory=LocalStorage)
     api_was_silent: bool = False  # The cluster exists, and its API did not answer when this run began.
     has_own_machines: bool = False  # The user made the hosts, so they may have been in a cluster before.
@@ -154,7 +154,7 @@ class Blueprint:
 
     @property
     def api_names(self) -> list[Input[str]]:
-        """What every control plane's certificate must name."""
+        """Returns the names that every control plane's certificate must have."""
         api = self.settings.api
         return [name for name in (api.hostname, self.front_ip, *api.tls_sans) if name is not None]
 

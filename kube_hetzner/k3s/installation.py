@@ -38,5 +38,5 @@ class StartedCluster:
 
 @dataclass(frozen=True)
 class Members:
-    step: remote.Command  # The cluster's nodes are the wanted ones.
+    step: remote.Command  # The cluster's nodes are the wanted nodes.
     api_reachable: Resource  # The API answers again, after any control plane has left.

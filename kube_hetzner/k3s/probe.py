@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import Mapping
 
 LIMIT_SECONDS = 300
-IN_A_ROW = 10  # A load balancer uses its targets in turn, and is slow to drop one that has left.
+IN_A_ROW = 10  # A load balancer uses its targets in turn, and is slow to drop a target that has left.
 
 
 def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:
@@ -22,7 +22,7 @@ def obstacle(endpoint: str, context: ssl.SSLContext) -> str | None:
 
 
 def as_administrator(files: Mapping[str, str]) -> ssl.SSLContext:
-    """An anonymous caller is answered 401, whether the API is ready or not."""
+    """Returns a context that logs in. An anonymous caller is answered 401, whether the API is ready or not."""
     context = ssl.create_default_context(cadata=files["ca.crt"])
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # As Go, and so every Kubernetes client, verifies.
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as identity:  # Python takes a key only from a file.

@@ -69,7 +69,7 @@ class SshRetries:
 
 
 async def await_open_port(address: str, port: int, seconds: float) -> None:
-    """Returns when the port opens, or after so many seconds. The provider would notice that up to 5 s later."""
+    """Returns when the port opens, or after so many seconds. The provider would notice up to 5 s later."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with contextlib.suppress(OSError):
@@ -80,7 +80,7 @@ async def await_open_port(address: str, port: int, seconds: float) -> None:
 
 
 def after_a_failure(args: ErrorHookArgs) -> bool:
-    """Returns whether to try the step again. Only a step that could not connect may be, as it has done nothing."""
+    """Returns whether to try the step again. Only a step that could not connect is safe: it has done nothing."""
     latest = args.errors[0]
     if found := advice(args.name, latest, len(args.errors)):
         again, explanation = found
@@ -88,6 +88,6 @@ def after_a_failure(args: ErrorHookArgs) -> bool:
         return again
     if message := explain_failure(args.name, latest):
         # Pulumi shows a hook's error in the place of the provider's. What it records in the state depends only on the
-        # provider's answer, so that is the same as if the hook had returned False.
+        # provider's answer, so the state is the same as if the hook had returned False.
         raise KubeHetznerError(message)
     return False

@@ -48,7 +48,7 @@ class Step:
         after: Prerequisites = (),
         protect: bool | None = False,
     ) -> remote.Command:
-        """With a `machine_id`, it runs once on each machine that takes the host's place."""
+        """Runs the script once, or with a `machine_id` once on each machine that takes the host's place."""
         options = self.scope.options(
             ignore_changes=["*"],
             replacement_trigger=machine_id,
@@ -80,7 +80,7 @@ class Step:
         create: Input[str] | None = None,
         update: Input[str] | None = None,
     ) -> remote.Command:
-        """With no `update`, the provider runs `create` for an update too."""
+        """Registers the step's resource. With no `update`, the provider runs `create` for an update too."""
         return remote.Command(
             self.scope.name(self.name),
             create=create,
@@ -113,7 +113,7 @@ class Step:
 
 
 def last_run(step: remote.Command) -> Output[str]:
-    """A text that changes whenever a step of `Step.run` runs."""
+    """Returns a text that changes whenever a step of `Step.run` runs."""
     return Output.concat(step.id, Output.unsecret(step.create.apply(lambda command: digest_in(command or ""))))
 
 

@@ -1,4 +1,4 @@
-"""The cluster's token: a random one, or that of the snapshot that the cluster was restored from."""
+"""The cluster's token: a random token, or the token of the snapshot that the cluster was restored from."""
 
 import secrets
 
@@ -13,12 +13,12 @@ from .blueprint import Blueprint
 
 
 def agent_token(token: str) -> str:
-    """It comes from the servers' token, so that one secret is enough to restore a snapshot."""
+    """Derives the agents' token from the servers' token, so that one secret is enough to restore a snapshot."""
     return keys.derive(token, "agent")
 
 
 def join_tokens(token: Output[str], cluster_id: Output[str]) -> tuple[steps.Data, steps.Data]:
-    """The files that a control plane and a worker join with.
+    """Returns the files that a control plane and a worker join with.
 
     With the CA's hash in its token, a node makes sure of the cluster before it gives the password.
     """
@@ -35,7 +35,7 @@ class Tokens:
 
     @property
     def salt(self) -> Output[str]:
-        """A secret that never changes. It is mixed into hashes that might otherwise give a short secret away."""
+        """Returns a secret that never changes, to mix into hashes that might otherwise give a short secret away."""
         return self._random
 
     @property
@@ -44,7 +44,7 @@ class Tokens:
         return {"token": token, "agent-token": token.apply(agent_token)}
 
     def once_initialized(self, init_step: remote.Command) -> Output[str]:
-        """A given token is kept only once it has opened its snapshot, so a wrong one can be corrected."""
+        """Returns the token. A given token is kept only once it has opened its snapshot, so a typo can be corrected."""
 
         def choose(restored: str) -> Output[str] | str:
             if self._restore and not restored:

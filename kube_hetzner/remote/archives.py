@@ -35,13 +35,13 @@ def archive(script: str, data: Mapping[str, Any], *, with_controller: bool = Fal
 
 
 def script(name: str) -> str:
-    """The text of a script that travels among the data, so that only the nodes which need it carry it."""
+    """Returns the text of a script that travels among the data, so that only the nodes which need it carry it."""
     return _scripts(f"{name}.sh")[f"{name}.sh"].decode()
 
 
 @cache
 def _scripts(script: str) -> dict[str, bytes]:
-    """The script, with those that it sources or needs beside it, all without their comments."""
+    """Returns the script, with the scripts that it sources or needs beside it, all without their comments."""
     text = SOURCES[script].read_text("utf-8")
     lists = re.findall(r"^(?:source|# needs) (.*)", text, re.MULTILINE)
     needed = (_scripts(name) for names in lists for name in names.split())

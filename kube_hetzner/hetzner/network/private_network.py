@@ -1,4 +1,4 @@
-"""The private network: one of our own, or a subnet in the user's."""
+"""The private network: a network of our own, or a subnet in the user's network."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Nodes that an autoscaler makes: how they join by themselves, and how a change reaches those that run."""
+"""Nodes that an autoscaler makes: how they join by themselves, and how a change reaches the running nodes."""
 
 from collections.abc import Sequence
 

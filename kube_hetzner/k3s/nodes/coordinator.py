@@ -42,7 +42,7 @@ class Coordinator:
 
 
 def index_of_coordinator(statuses: Sequence[HostStatus], *, first_creates_the_cluster: bool) -> int:
-    """The first control plane that runs and stays. With none, it is the first, whose steps then say what is wrong."""
+    """Picks the first control plane that runs and stays, or else the very first, whose steps say what is wrong."""
     # After a first `up` that failed, the others may run without having joined anything.
     if statuses[0] == "new" and first_creates_the_cluster:
         return 0
@@ -67,7 +67,7 @@ def choose_coordinator(scope: Scope, control_planes: Sequence[Node], init_step: 
 
 
 async def _index_of_first_that_answers(logins: Sequence[HostLogin], init_step: Resource) -> int:
-    """For hosts whose owner cannot say whether they run. One behind a bastion cannot be tried, and counts as up."""
+    """Dials hosts whose owner cannot say whether they run. A host behind a bastion is not tried, and counts as up."""
     await value_of(init_step.urn)  # In a first `up`, the first host may still be booting until then.
     if pulumi.runtime.is_dry_run() or not has_engine():
         return 0

@@ -35,7 +35,7 @@ class Gateway:
         return steps.Step(self._scope, "gateway-keys", "authorize", self.login).run(data)
 
     def forward(self, control_plane: Input[str], after: Sequence[Resource]) -> Resource:
-        """Also brings the settings that can change: people's keys, and updates."""
+        """Forwards the API, and brings the settings that can change: people's keys, and updates."""
         data = {
             **self._data,
             "api": control_plane if self._host.forwards_api else "",

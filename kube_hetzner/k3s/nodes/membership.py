@@ -57,7 +57,9 @@ class Membership:
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 
     def enforce(self, coordinator: Coordinator, joining: steps.Data, after: steps.Prerequisites) -> remote.Command:
-        """Pulumi deletes only after all its creates, so a node has left the cluster before its server goes.
+        """Makes the cluster's nodes the wanted nodes.
+
+        Pulumi deletes only after all its creates, so a node has left the cluster before its server goes.
 
         `joining` comes along in case an earlier run has removed a node that is wanted again.
         """
@@ -75,7 +77,7 @@ class Membership:
         return coordinator.run("membership", self.revision, context=context, after=after, with_controller=True)
 
     def record(self, login: steps.Target, nodes: Sequence[Node], after: Sequence[Resource]) -> None:
-        """Leaves in the cluster what each Node should look like, for one that is deleted and registers again."""
+        """Leaves in the cluster what each Node should look like, for a Node that is deleted and registers again."""
         records: dict[str, Input[str]] = {}
         for index, node in enumerate(nodes):
             parts = {"name": node.host.name, "ssh": node.own_files["ssh"], "taints": permanent_taints(node.host.taints)}
@@ -86,7 +88,7 @@ class Membership:
 
 
 def ingress_data(hosts: Sequence[Host]) -> steps.Data:
-    """What a step needs to open these hosts to Traefik ahead of `membership`. Each line starts with a host's name."""
+    """Returns the data that opens these hosts to Traefik ahead of `membership`. A host's name starts each line."""
     nodes = [Output.concat(host.name, " ", resolved(_node(host)).apply(json.dumps)) for host in hosts]
     return {"ingress-nodes": steps.lines(nodes), "ingress-taints": _taints(hosts)}
 
@@ -96,7 +98,7 @@ def _taints(hosts: Sequence[Host]) -> Output[str]:
 
 
 def _node(host: Host) -> dict[str, Any]:
-    """Our fields of a Node. Applying them again without one removes it."""
+    """Returns our fields of a Node. A field that is missing when they are applied again is removed."""
     annotations = {**host.annotations, f"{OUR_PREFIX}member": "true"}
     metadata = {
         "name": host.name,

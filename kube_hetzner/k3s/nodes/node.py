@@ -21,7 +21,7 @@ from ..config.k3s_files import dedicated_config, node_config, node_fields
 
 
 class Node:
-    """A host on its way into the cluster. Making one prepares it, which needs no other node."""
+    """A host on its way into the cluster. Making a `Node` prepares the host, which needs no other node."""
 
     def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: HostLogin | None = None) -> None:
         self.host, self.group, self._scope = host, group, scope
@@ -42,7 +42,7 @@ class Node:
         return [*self.login.known_hosts, *on_the_vlan]
 
     def initialize_cluster(self, scope: Scope, data: steps.Data, *, protect: bool | None) -> remote.Command:
-        """This step has a scope of its own, whose hooks may bring a snapshot."""
+        """Creates the cluster. This step has a scope of its own, whose hooks may bring a snapshot."""
         step = dataclasses.replace(self._step(FOUND, "found"), scope=scope)
         return step.run_once(self._with_files(data), after=[self.prepared], protect=protect)
 
@@ -64,7 +64,7 @@ class Node:
 
     @property
     def _particulars(self) -> steps.Data:
-        """What `prepare` and the later steps must know of this kind of host."""
+        """Returns what `prepare` and the later steps must know of this kind of host."""
         host = self.host
         if host.vlan:
             return {
@@ -80,7 +80,7 @@ class Node:
 
     @cached_property
     def own_files(self) -> steps.Data:
-        """What a step needs to put k3s on this node, beside its group's files and the tokens."""
+        """Returns what a step needs to put k3s on this node, beside its group's files and the tokens."""
         host = self.host
 
         def render(known: Mapping[str, Any]) -> str:
@@ -109,7 +109,7 @@ class Node:
 
 
 def roll_in_turn(nodes: Sequence[Node], after: steps.Prerequisites) -> list[Resource]:
-    """In as many chains as nodes may be unavailable."""
+    """Rolls a change out to the nodes, in as many chains as nodes may be unavailable."""
     rolls: list[Resource] = []
     for index, node in enumerate(nodes):
         before = index - node.group.max_unavailable
@@ -118,7 +118,7 @@ def roll_in_turn(nodes: Sequence[Node], after: steps.Prerequisites) -> list[Reso
 
 
 def data_for_peers(nodes: Sequence[Node], *, as_server: steps.Data, as_agent: steps.Data) -> steps.Data:
-    """What a step on the coordinator needs to run `join` or `roll` on these nodes. A pool's files are there once."""
+    """Returns what the coordinator needs to run `join` or `roll` on these nodes. A pool's files are there once."""
     data: dict[str, Input[str]] = {}
     for group in dict.fromkeys(node.group for node in nodes):
         shared = {**group.files, **(as_server if group.is_server else as_agent), "revision": group.revision}
@@ -129,7 +129,7 @@ def data_for_peers(nodes: Sequence[Node], *, as_server: steps.Data, as_agent: st
 
 
 def last_line_of(command: remote.Command, what: str) -> Output[str]:
-    """The last line that a step printed; a login shell may print others first. An empty value must go no further."""
+    """Returns a step's last line, as a login shell may print other lines first. An empty value must go no further."""
 
     def last_line(known: Sequence[str]) -> str:
         stdout, urn = known
@@ -139,5 +139,5 @@ def last_line_of(command: remote.Command, what: str) -> Output[str]:
             )
         return stdout.strip().splitlines()[-1]
 
-    # A step's secret inputs make all its outputs secret, but what it prints is none.
+    # A step's secret inputs make all its outputs secret, but what it prints is no secret.
     return Output.unsecret(Output.all(command.stdout, command.urn).apply(last_line))

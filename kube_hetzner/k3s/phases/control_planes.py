@@ -1,4 +1,4 @@
-"""The third phase: the control planes that exist are changed, and new ones join. Both happen one at a time."""
+"""The third phase: the control planes that exist are changed, and new control planes join, one at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from .founding import FoundedCluster
 @dataclass(frozen=True)
 class ControlPlaneSteps:
     changed: Resource  # The control planes that exist have the new settings, and answer a load balancer's health check.
-    joins: Sequence[Resource]  # One for each control plane, in their order.
+    joins: Sequence[Resource]  # A step for each control plane, in their order.
     backup: Sequence[Resource]  # The trial snapshot, if there is a bucket.
 
 

@@ -1,4 +1,4 @@
-"""The second phase: the first control plane creates the cluster. From then on, any that runs can act for it."""
+"""The second phase: the first control plane creates the cluster. Then any running control plane can act for it."""
 
 from dataclasses import dataclass
 

@@ -18,7 +18,7 @@ from .founding import FoundedCluster
 def update_workers(
     cluster: FoundedCluster, control_planes: ControlPlaneSteps, api_directed: steps.Prerequisites = ()
 ) -> StartedCluster:
-    """Also waits for the API at its address. `api_directed` is what leads that address to the control planes."""
+    """Joins and updates the workers, and waits for the API. `api_directed` leads its address to the control planes."""
     nodes, admin = cluster.nodes, cluster.admin
     scope, blueprint = nodes.scope, nodes.blueprint
     api_is_up = [control_planes.joins[0], admin.authorized]  # Workers and add-ons need only the first control plane.
@@ -87,7 +87,7 @@ def _update_from_coordinator(cluster: FoundedCluster, access: steps.Data, after:
 
 
 def _outage(node: Node) -> Input[str]:
-    """Returns why the node cannot answer, if its owner knows that. The step then does not wait for it."""
+    """Returns why the node cannot answer, if its owner knows. The step then does not wait for the node."""
     find_outage = node.login.outage
     if not (find_outage and has_engine()):
         return ""

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Gives the administrator's certificate its rights, and takes them from every earlier one.
+# Gives the administrator's certificate its rights, and takes them from every earlier certificate.
 source lib/common.sh
 source lib/service.sh
 

@@ -10,7 +10,7 @@ source lib/peers.sh
 source lib/service.sh
 source lib/upgrade.sh
 
-# With a member down, a restart would lose the quorum. So the dead one's replacement joins ahead of its own step.
+# With a member down, a restart would lose the quorum. So a dead member's replacement joins ahead of its own step.
 replace_a_dead_member() {
   local name
   need_python

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Brings an autoscaled pool's settings to those of its nodes that run, one at a time.
+# Brings an autoscaled pool's settings to its running nodes, one at a time.
 # needs roll.sh
 source lib/common.sh
 source lib/fields.sh
@@ -7,7 +7,7 @@ source lib/nodes.sh
 source lib/peers.sh
 source lib/taints.sh
 
-# Applying fields to a Node that has gone would make a new one.
+# Applying fields to a Node that has gone would make a new Node.
 apply_taints_and_fields() {
   local found
   found=$(kubectl get node "$1" --ignore-not-found --output name) || return

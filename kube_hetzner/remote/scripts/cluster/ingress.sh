@@ -11,7 +11,7 @@ LIMIT=300
 # A node that has no pod of Traefik by then will get none, because the user's values place it elsewhere.
 SCHEDULING_LIMIT=20
 
-# A node that has just joined has its label and taints. One that only now takes ingress traffic gets them here.
+# A node that has just joined has its label and taints. A node that only now takes ingress traffic gets them here.
 open_to_traefik() {
   local name fields
   nodes_with '' --selector "!$INGRESS_LABEL" || return

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Brings the SSH keys to every node that answers, all at once. One that does not is left to its roll, which fails.
+# Brings the SSH keys to every node that answers, all at once. A silent node is left to its roll, which fails.
 # needs authorize.sh
 source lib/common.sh
 source lib/api.sh

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes the cluster's nodes the wanted ones. Whatever an earlier run left half done, this one can finish or undo.
+# Makes the cluster's nodes the wanted nodes. Whatever an earlier run left half done, this run can finish or undo.
 # Nodes that others joined, and fields that others set, are left alone. The controller decides who leaves, and when.
 # needs join.sh leave.sh repoint.sh withdraw.sh
 source lib/common.sh

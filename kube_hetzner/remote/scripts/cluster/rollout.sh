@@ -1,5 +1,5 @@
 #!/bin/bash
-# Joins the new workers, all at once. Then rolls each pool's settings out to those of its workers that lack them.
+# Joins the new workers, all at once. Then rolls each pool's settings out to the pool's workers that lack them.
 # A Node's annotations say whether it has joined, and which revision of the settings it has, so no other is dialled.
 # needs join.sh roll.sh
 source lib/common.sh

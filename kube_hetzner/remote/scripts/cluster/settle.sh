@@ -52,7 +52,7 @@ has_dns() {
   [[ -s down || ! $pods =~ ^[1-9][0-9]*/$ ]] || ! echo "CoreDNS has no pod available"
 }
 
-# Helm has just installed those of a first revision.
+# Helm has just installed the CRDs of a first revision.
 while read -r -u 3 namespace release revision; do
   ((revision == 1)) || wait_for 120 "the API to take the CRDs of $release" update_crds "$namespace" "$release"
 done 3<data/releases

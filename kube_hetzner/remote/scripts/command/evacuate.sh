@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs on a control plane, and drains the node data/target ahead of its reboot. If that fails, it is uncordoned again.
+# Runs on a control plane, and drains the node data/target ahead of its reboot. A failed drain uncordons the node.
 source lib/common.sh
 source lib/drain.sh
 

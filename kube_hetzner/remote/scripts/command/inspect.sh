@@ -23,7 +23,7 @@ ask() {
 
 ask_peer() { if get "$1" /readyz --fail >/dev/null; then echo "ready-peer $1" >"answer-$1"; fi; }
 
-# An API that is not ready lists its checks, with [-] before each that fails.
+# An API that is not ready lists its checks, with [-] before each check that fails.
 ask_readiness() {
   if [[ $(get 127.0.0.1 /readyz --output reply-ready --write-out '%{http_code}') == 200 ]]; then
     echo ready
@@ -32,7 +32,7 @@ ask_readiness() {
   fi >answer-ready
 }
 
-# k3s always has etcd serve these two on the loopback address, with no login.
+# k3s always has etcd serve these two paths on the loopback address, with no login.
 ask_etcd() {
   local curl=(curl -s --noproxy '*' --max-time 2)
   echo "etcd-health $("${curl[@]}" http://127.0.0.1:2381/health)"

@@ -9,7 +9,7 @@ target=$(<data/target)
 
 is_ready() { [[ $(kubectl get node "$target" --output "jsonpath=$READY") == True ]]; }
 
-# Until then, the next node to reboot may be the only one that a load balancer can use.
+# Until then, the next node to reboot may be the only node that a load balancer can use.
 traefik_is_ready() {
   kubectl --namespace traefik get pods --field-selector "spec.nodeName=$target,status.phase!=Failed,status.phase!=Succeeded" \
     --output "jsonpath={range .items[*]}{.metadata.name} $READY{'\n'}{end}" >placed || return

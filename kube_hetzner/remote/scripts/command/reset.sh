@@ -17,7 +17,7 @@ cp -a $ETCD "$KEPT" 2>last-try || {
 # k3s refuses a reset while it names a server to join, or after an earlier reset that was cut short.
 rm -f $ORIGIN "${ETCD%/*}/reset-flag"
 # After a crash, etcd's log may not say of its last entries that they are committed, though its database has them. The
-# reset drops those entries, and a member that later replayed the log would differ from this one for good. With a raft
+# reset drops those entries, and a member that later replayed the log would always differ from this member. With a raft
 # snapshot taken during the reset, new members get this database instead of the log.
 options=$CONFIG/config.yaml.d/45-reset.yaml
 trap 'rm -f $options' EXIT

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The API of another control plane, as the administrator, for one that has not joined yet.
+# The API of another control plane, as the administrator, for a control plane that has not joined yet.
 
 api_address='' # It stays empty while `kubectl` asks this node's own API.
 
@@ -17,7 +17,7 @@ use_api_at() {
   }
 }
 
-# This node's own API, or else the first peer's that is ready.
+# This node's own API, or else the API of the first peer that is ready.
 use_any_api() {
   local address
   has_joined && kubectl get --raw /readyz >/dev/null 2>&1 && return

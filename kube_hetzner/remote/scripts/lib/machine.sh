@@ -41,7 +41,7 @@ apply_os_updates() {
   echo '$nrconf{override_rc}{qr(^k3s)} = 0;' >/etc/needrestart/conf.d/kube-hetzner.conf
 }
 
-# Enables and starts units. That has systemd read all units again, which is slow, so `install_services` collects them.
+# Enables and starts units. Systemd then reads all units again, which is slow, so `install_services` collects them.
 enable_now() { systemctl enable --quiet --now "$@"; }
 
 # install_timer NAME COMMAND TIMER-SETTING...

@@ -4,7 +4,7 @@
 READY='{.status.conditions[?(@.type=="Ready")].status}'
 UNINITIALIZED='{.spec.taints[?(@.key=="node.cloudprovider.kubernetes.io/uninitialized")].effect}'
 
-# nodes_with JSONPATH [FLAG...]: writes each node's name and that to the file `nodes`.
+# nodes_with JSONPATH [FLAG...]: writes each node's name and JSONPATH's value to the file `nodes`.
 nodes_with() {
   kubectl get node --output "jsonpath={range .items[*]}{.metadata.name} $1{'\n'}{end}" "${@:2}" >nodes
 }
@@ -24,14 +24,14 @@ no_wanted_node() {
     'NR == FNR { wanted[$1]; next } $1 in wanted && $2 ~ pattern { print $1, complaint }' data/wanted nodes | grep .
 }
 
-# A node that has been a member before has our annotation. If it is down, that must not block work on others.
+# A node that has been a member before has our annotation. Its outage must not block work on other nodes.
 newcomers_are_ready() {
   no_wanted_node "$READY/{.metadata.annotations.kube-hetzner/member}" '^(False|Unknown)?/$' "is not Ready"
 }
 
 all_initialized() { no_wanted_node "$UNINITIALIZED" . "waits for the cloud controller"; }
 
-# await_cloud_controller SECONDS: only if one has ever run, as the user may be about to install it.
+# await_cloud_controller SECONDS: waits only if a cloud controller has ever run, as the user may be about to install it.
 await_cloud_controller() {
   wait_for 120 "the API" nodes_with "$UNINITIALIZED"
   if grep -q ' $' nodes; then wait_for "$1" "the cloud controller to open the new nodes" all_initialized; fi

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Gives a machine the SSH keys that may log in, and takes all others of ours away.
+# Gives a machine the SSH keys that may log in, and takes all our other keys away.
 source lib/common.sh
 source lib/service.sh
 

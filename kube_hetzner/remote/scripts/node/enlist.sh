@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs on an autoscaled node at its first boot: finds out what Pulumi knows of a static one, and joins.
+# Runs on an autoscaled node at its first boot: finds out what Pulumi knows of a static node, and joins.
 # needs prepare.sh join.sh
 source lib/common.sh
 source lib/service.sh

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Joins the cluster that exists. This step never creates one, whatever has become of the other nodes.
+# Joins the cluster that exists. This step never creates a cluster, whatever has become of the other nodes.
 # needs mend.sh renew.sh lib/choose-server.sh lib/private-network.sh
 source lib/common.sh
 source lib/api.sh
@@ -11,7 +11,7 @@ source lib/setup.sh
 
 PEER_LIMIT=60
 
-# Sets `peer` to the control plane to join through. A worker keeps trying its server, so any that has an API will do.
+# Sets `peer` to the control plane to join through. A worker keeps trying its server, so any peer with an API will do.
 find_peer() {
   if [[ $role == server ]]; then
     decide server-to-join join && read -r peer <decision
@@ -33,7 +33,7 @@ clear_the_way() (
   wait_for $PEER_LIMIT "the API" delete_passwords "$node"
 )
 
-# Left running, it could become a member later, when nobody expects one.
+# Left running, it could become a member later, when nobody expects a new member.
 stop_unless_member() {
   has_joined || [[ -d /var/lib/rancher/k3s/server/db/etcd/member ]] || systemctl disable --quiet --now "$unit" 2>/dev/null
 }

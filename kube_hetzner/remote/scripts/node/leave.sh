@@ -30,14 +30,14 @@ awk '$2 ~ "^/(run/(k3s|netns/cni-)|var/lib/(kubelet|rancher/k3s)/)" { print $2 }
 # With Cilium's links and rules left behind, the host can lose its network.
 for link in cni0 flannel{.1,-wg} cilium_{host,net,vxlan,geneve,wg0}; do ip link delete "$link" 2>/dev/null || true; done
 nft delete table ip kube-hetzner-pods 2>/dev/null || true
-# New rules for host ports are added behind old ones, which would win if the node joined again.
+# New rules for host ports are added behind old rules, which would win if the node joined again.
 PATH=$PATH:/var/lib/rancher/k3s/data/current/bin/aux # k3s brings iptables to an image that has none.
 for tool in iptables ip6tables; do
   if $tool-save >rules 2>/dev/null && [[ -s rules ]]; then
     grep -vE 'KUBE-|CNI-|FLANNEL|flannel|CILIUM|cilium' rules | $tool-restore || say "could not remove the cluster's $tool rules"
   fi
 done
-# A dedicated server keeps its VLAN until it reboots, as this step has come over that.
+# A dedicated server keeps its VLAN until it reboots, as this step has come over the VLAN.
 if [[ -d $STATE/dedicated ]]; then
   rm -r $STATE/dedicated
   nft delete table inet kube-hetzner 2>/dev/null || true

@@ -1,5 +1,5 @@
 #!/bin/bash
-# k3s writes its manifest for local storage at every start, and that makes `local-path` a default class. So k3s is told
+# k3s writes its manifest for local storage at every start, which makes `local-path` a default class. So k3s is told
 # to skip that file, and applies a copy that says what the settings do.
 set -euo pipefail
 

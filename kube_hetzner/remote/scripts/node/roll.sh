@@ -16,7 +16,7 @@ has_joined || exit 0
 node=$(<$STATE/name)
 wanted=$(<data/version)
 
-# A new minor may bring a new etcd, and once every member has run that, the older one cannot open the data.
+# A new minor may bring a new etcd, and once every member has run it, the older etcd cannot open the data.
 is_new_minor_of_a_server() { [[ $role == server ]] && (($(minor "$1") > $(minor "$2"))); }
 
 go_back() {

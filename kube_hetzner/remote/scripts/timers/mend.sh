@@ -4,7 +4,7 @@ source lib/common.sh
 source lib/nodes.sh
 source lib/taints.sh
 
-# The new Node has another range for its pods, so those from before it keep addresses that nothing routes.
+# The new Node has another range for its pods, so its older pods keep addresses that nothing routes.
 # Kubernetes would have deleted them too, had the Node stayed away for a minute.
 delete_pods_of_the_earlier_node() {
   local registered namespace pod started uses_host_network
@@ -32,7 +32,7 @@ for record in records/*; do
   name=$(<"$record/name")
   grep -qxF -- "$name" bare || continue
   say "giving $name its labels, annotations and taints again"
-  # Those of Kubernetes and Cilium come and go by themselves. All others are from the node's own configuration.
+  # Kubernetes' and Cilium's taints come and go by themselves. All other taints are from the node's own configuration.
   had=$(kubectl get node "$name" --output 'jsonpath={range .spec.taints[*]}{.key}={.value}:{.effect}{"\n"}{end}' |
     sed -E '/^node\.(kubernetes|cloudprovider\.kubernetes|cilium)\.io\//d; s/=:/:/' | paste -sd ' ')
   kubectl annotate node "$name" --overwrite "kube-hetzner/taints=$had"

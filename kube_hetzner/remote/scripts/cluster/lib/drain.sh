@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Empties nodes.
 
-# Marks the nodes that we cordoned, as against those that their operator did.
+# Marks the nodes that we cordoned, as against the nodes that their operator did.
 CORDONED=kube-hetzner/cordoned
 
 cordon() {
@@ -14,7 +14,7 @@ cordon() {
   done
 }
 
-# uncordon_all [FLAG...]: the flags narrow down which of those that we cordoned.
+# uncordon_all [FLAG...]: the flags narrow down which of the nodes that we cordoned are opened.
 uncordon_all() {
   local name
   kubectl get nodes --selector $CORDONED --output name "$@" >cordoned || return

@@ -4,12 +4,12 @@
 # Any sign of k3s at this address.
 is_alive() { curl -fsSk --noproxy '*' --max-time 3 --output /dev/null "https://$1:6443/ping"; }
 
-# k3s answers 503 until its API server has started. After that it answers an anonymous caller 401, healthy or not.
+# k3s answers 503 until its API server has started. From then on it answers an anonymous caller 401, healthy or not.
 has_started_its_api() {
   [[ $(curl -sSk --noproxy '*' --max-time 3 --output /dev/null --write-out '%{http_code}' "https://$1:6443/readyz") =~ 200|40[13] ]]
 }
 
-# k3s removes the member that a Node's annotations name. One whose join failed has no Node, so this makes it one.
+# k3s removes the member that a Node's annotations name. A failed join leaves no Node, so this makes the Node.
 # k3s takes its own annotation of the address away when it is done, and ours stays.
 ask_to_remove() {
   kubectl apply --server-side --force-conflicts --field-manager kube-hetzner-removal --filename - <<NODE

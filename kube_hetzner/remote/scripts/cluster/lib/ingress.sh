@@ -13,7 +13,7 @@ close_to_ingress() {
   done
 }
 
-# Those of a node that is down never end.
+# The pods of a node that is down never end.
 ingress_pods_have_ended() {
   local fields="{.spec.nodeName} {.spec.nodeSelector.$INGRESS_LABEL}{.metadata.ownerReferences[0].kind}"
   nodes_with "$READY" --selector "!$INGRESS_LABEL" || return

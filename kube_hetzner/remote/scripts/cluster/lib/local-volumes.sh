@@ -12,7 +12,7 @@ may_lose_their_disks() {
   return 1
 }
 
-# delete_disposable_claims NAME...: their pods would wait for ever for a node that is gone. A StatefulSet makes new ones.
+# delete_disposable_claims NAME...: their pods would wait for ever for a node that is gone. A StatefulSet claims anew.
 delete_disposable_claims() {
   local claim
   wait_for 120 "the API" decide claims-to-delete "$@"

@@ -23,7 +23,7 @@ time_limit_of() {
   esac
 }
 
-# on_node NAME STEP, with the data in data/nodes/NAME and that of its pool.
+# on_node NAME STEP, with the data in data/nodes/NAME and the data of its pool.
 on_node() {
   local address port user host_key limit status=0 sudo='' box=to-$1
   read -r address port user host_key <"data/nodes/$1/ssh" || return

@@ -19,7 +19,7 @@ fetch() {
 
 has_checksum() { [[ -e $1 && $(sha256sum <"$1") == "$2  -" ]]; }
 
-# Leaves the verified binary beside the installed one, as k3s.new. `prefetch` may have put it there already.
+# Leaves the verified binary beside the installed binary, as k3s.new. `prefetch` may have put it there already.
 download_k3s() {
   local arch asset expected target=/usr/local/bin/k3s.new
   case $(uname -m) in

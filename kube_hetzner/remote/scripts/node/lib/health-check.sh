@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2153 # STATE and HOME_OF_SCRIPTS are set by the machine library.
-# Tells the API's load balancer whether this control plane is ready. The API itself tells only those with a
+# Tells the API's load balancer whether this control plane is ready. The API itself tells only callers with a
 # certificate, and a load balancer has none.
 
 HEALTH_CHECK=kube-hetzner-health
@@ -23,8 +23,8 @@ install_program() {
   mv "$HOME_OF_SCRIPTS/$1"{.new,}
 }
 
-# The program runs before every stop of k3s. Waiting helps nobody if this API does not answer, or if it is the only one.
-# In an upgrade it is the first to run the new k3s, which then unpacks itself. That must not count against the API.
+# The program runs before every stop of k3s. Waiting helps nobody if this API does not answer, or is the only API.
+# In an upgrade it is the first to run the new k3s, which then unpacks itself. The delay must not count against the API.
 install_withdrawal() {
   install_program withdraw <<SCRIPT
 #!/bin/bash

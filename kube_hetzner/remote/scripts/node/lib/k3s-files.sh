@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2153 # STATE is set by the machine library.
-# The files of node_setup that k3s reads when it starts. A change of one counts only once k3s has started with it.
+# The files of node_setup that k3s reads when it starts. A changed file counts only once k3s has started with it.
 
 # Holds them as k3s last started with them, and their paths in `paths`. It outlasts a run that is cut short.
 KEPT_FILES=/etc/kube-hetzner/files-before-roll

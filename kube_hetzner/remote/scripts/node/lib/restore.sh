@@ -8,7 +8,7 @@ K3S_DATA=/var/lib/rancher/k3s
 is_restore() { [[ -e data/snapshot ]]; }
 
 # A machine that we did not order may hold a cluster, which a restore would wipe, or take for its own result.
-# data/restore-id tells this stack's earlier tries from that.
+# data/restore-id tells this stack's earlier tries from such a cluster.
 claim_machine_for_restore() {
   [[ -e data/restore-id ]] || return 0
   ! cmp -s data/restore-id "$STATE/restore-id" || return 0
@@ -45,7 +45,7 @@ clear_earlier_try() {
   systemctl stop "$unit"
   [[ -e $K3S_DATA/server/cred/passwd ]] || compgen -G "$K3S_DATA/server/db/*" >/dev/null || return 0
   rm -rf $K3S_DATA/server/{db,tls,cred}/* $K3S_DATA/server/{,agent-,node-}token $K3S_DATA/agent/*.{crt,key,kubeconfig}
-  # Some of those may have come from node_setup.
+  # Some of the deleted files may have come from node_setup.
   rm -f "$STATE/setup-applied"
   apply_setup
 }
@@ -78,7 +78,7 @@ archive = zipfile.ZipFile(sys.argv[1])
 shutil.copyfileobj(archive.open(archive.infolist()[0]), sys.stdout.buffer)' "$1"
 }
 
-# reset_etcd SNAPSHOT OPTIONS: the options in that file hide those of the backups.
+# reset_etcd SNAPSHOT OPTIONS: the options in that file hide the backups' options.
 reset_etcd() {
   local options=$CONFIG/config.yaml.d/40-restore.yaml status=0
   say "restoring $1"

@@ -32,7 +32,7 @@ show_log() {
 
 # show_journal SINCE WORDS: the last 25 different lines since that Unix time. A k3s that keeps exiting repeats itself.
 show_journal() {
-  # Containers outlive k3s, and at each start and stop systemd says so of every one, which would bury the cause.
+  # Containers outlive k3s, and at each start and stop systemd says so of every container, which would bury the cause.
   journalctl --unit "$unit" --since "@$1" --quiet --no-pager --output cat |
     grep -vE 'Found left-over process|indicates unclean termination|remains running after unit stopped' |
     cut -c 1-400 | tac | awk '!seen[$0]++ && ++count <= 25' | tac |
@@ -130,7 +130,7 @@ install_config() {
   fi
 }
 
-# Every cloud server is sent this list, even an empty one.
+# Every cloud server is sent this list, even an empty list.
 is_cloud_server() { [[ -e data/blocked-for-pods ]]; }
 
 # Sets the node's network up, with the addresses that its pods must not reach.
@@ -196,7 +196,7 @@ start_k3s() {
 
 as_node() { kubectl --kubeconfig $KUBELET_KUBECONFIG "$@"; }
 
-# These two run twice a second while k3s starts, so they spare it the processor time that kubectl would take.
+# These two checks run twice a second while k3s starts, so they spare it the processor time that kubectl would take.
 api_is_ready() {
   local tls=/var/lib/rancher/k3s/server/tls
   curl -fsS --noproxy '*' --max-time 20 --cacert $tls/server-ca.crt --cert $tls/client-admin.crt --key $tls/client-admin.key \

@@ -23,7 +23,7 @@ save_snapshot() {
   fi
 }
 
-# take_snapshot OCCASION ADVICE: also thins out those of this occasion on the disk, where k3s would keep them all.
+# take_snapshot OCCASION ADVICE: also thins out this occasion's snapshots on the disk, where k3s would keep them all.
 take_snapshot() {
   local prefix
   prefix=$(<data/snapshot-prefix)-$1

@@ -7,7 +7,7 @@ HANDOVER=kube-hetzner-handover
 LAST_REQUESTS=kube-hetzner-last-requests
 
 # Hetzner routes a Floating IP to its server, which must know it as its own. No DHCP client takes it off `lo`.
-# `roll` comes before an address moves. So one that another pool takes over stays, until `end_handover` takes it off.
+# `roll` comes before an address moves. So an address that another pool takes stays until `end_handover` removes it.
 install_floating_ips() {
   local address listed=() kept=() file=/etc/systemd/system/$FLOATING_IPS.service
   [[ ! -e data/floating-ips ]] || mapfile -t listed <data/floating-ips
@@ -52,7 +52,7 @@ end_handover() {
   [[ $label ]] || pkill -0 -x traefik || install_floating_ips
 }
 
-# At a shutdown, systemd ends pods only after the network has gone. This unit stops Traefik while there still is one,
+# At a shutdown, systemd ends pods only after the network has gone. This unit stops Traefik while the network is up,
 # and after k3s, which would start it again.
 install_last_requests() {
   cat >/etc/systemd/system/$LAST_REQUESTS.service <<UNIT

@@ -6,7 +6,7 @@ source lib/snapshot.sh
 
 minor() { cut -d . -f 2 <<<"$1"; }
 
-# The minor version after each of these brings a new etcd, which is safe to reach only from this release on.
+# The minor version after each of these releases brings a new etcd, which is safe to reach only from this release on.
 FIRST_READY_FOR_NEXT_ETCD=([33]=v1.33.7+k3s3 [36]=v1.36.2+k3s1)
 
 # check_version_step FROM TO

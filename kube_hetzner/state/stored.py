@@ -43,10 +43,10 @@ class StoredState:
         If an alias renames the component, its children get the names that they are about to have.
         """
         revealed = json.loads(json.dumps(entries), object_hook=reveal)
-        former = _name_in(revealed[0]["urn"])
+        former = logical_name(revealed[0]["urn"])
 
         def read(entry: Mapping[str, Any]) -> StoredResource:
-            name = _name_in(entry["urn"])
+            name = logical_name(entry["urn"])
             return StoredResource(
                 type=entry["type"],
                 name=component + name.removeprefix(former) if name.startswith(former) else name,
@@ -94,5 +94,5 @@ def reveal(value: dict[str, Any]) -> Any:
     return json.loads(value["plaintext"], object_hook=reveal) if is_secret else value
 
 
-def _name_in(urn: str) -> str:
+def logical_name(urn: str) -> str:
     return urn.rpartition("::")[2]

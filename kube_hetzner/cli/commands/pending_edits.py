@@ -5,7 +5,8 @@ from typing import Any
 
 from ...common.names import SETTINGS_HEADING
 from ...state.names import PROVIDER, SETTINGS
-from ..stack.pulumi_cli import Resource, logical_name
+from ...state.stored import logical_name
+from ..stack.pulumi_cli import Resource
 
 Step = Mapping[str, Any]
 

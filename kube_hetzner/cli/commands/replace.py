@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Sequence
 
 from ...common.names import REPLACING_VARIABLE
+from ...state.stored import logical_name
 from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
-from ..stack.pulumi_cli import logical_name
 from ..stack.unfinished import as_far_as_built, machines_in_the_state
 from ..survey.cloud import hetzner_api
 from .pending_edits import pending_edits

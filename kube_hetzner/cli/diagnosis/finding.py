@@ -92,8 +92,8 @@ def problem(text: str, repair: Repair | None = None) -> Finding:
     return Finding(Level.PROBLEM, text, repair)
 
 
-def unknown(text: str, repair: Repair | None = None) -> Finding:
-    return Finding(Level.UNKNOWN, text, repair)
+def unknown(text: str) -> Finding:
+    return Finding(Level.UNKNOWN, text)
 
 
 def notice(text: str, repair: Repair | None = None) -> Finding:

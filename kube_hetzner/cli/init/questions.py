@@ -16,7 +16,7 @@ from ...settings.model import Settings
 from ...settings.values.fields import NETWORK_ZONES
 from ...settings.values.ssh_keys import public_key_or_path
 from .stacks import Answers, NewStack, new_stacks
-from .stock import not_sold_message, show_types
+from .stock import show_types
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
             return catalogue.cheapest([location], for_nodes=True) if catalogue else None
         wanted = _setting({"control_plane": {"server_type": answer}}).control_plane.server_type or ""
         if catalogue and not catalogue.is_sold(wanted, location):
-            raise click.BadParameter(not_sold_message(catalogue, wanted, location))
+            raise click.BadParameter(catalogue.not_sold_message(wanted, location))
         return wanted
 
     def workers(answer: str) -> int:

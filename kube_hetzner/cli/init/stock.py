@@ -56,17 +56,13 @@ def show_types(catalogue: Catalogue, location: str) -> None:
 def not_sold(settings: Settings, catalogue: Catalogue) -> Iterator[Problem]:
     for pool, wanted, location in _orders(settings):
         if not catalogue.is_sold(wanted, location):
-            yield Problem(f"{pool.path}.server_type", not_sold_message(catalogue, wanted, location))
-
-
-def not_sold_message(catalogue: Catalogue, wanted: str, location: str) -> str:
-    return f"Hetzner sells no {wanted} in {location}. {catalogue.alternatives(wanted, location)}"
+            yield Problem(f"{pool.path}.server_type", catalogue.not_sold_message(wanted, location))
 
 
 def sold_out(settings: Settings, catalogue: Catalogue | None) -> list[str]:
     """Warns of server types that are sold out. It refuses nothing, as the stock may change before the order."""
     return [
-        f"{wanted} is sold out in {location}. {catalogue.alternatives(wanted, location)}"
+        catalogue.sold_out_message(wanted, location)
         for wanted, location in dict.fromkeys(order[1:] for order in _orders(settings))
         if catalogue and not catalogue.is_in_stock(wanted, location)
     ]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ...access.run_with import run
-from ...state.stored import reveal
+from ...state.stored import logical_name, reveal
 from ..background import in_background
 from ..messages import CommandError
 
@@ -40,10 +40,6 @@ class Resource:
     def kind(self) -> str:
         """Returns the last part of its type, such as `Server`."""
         return self.type.rpartition(":")[2]
-
-
-def logical_name(urn: str) -> str:
-    return urn.rpartition("::")[2]
 
 
 @dataclass

@@ -66,6 +66,12 @@ class Catalogue:
         sold = (name for name in fit if all(self.is_sold(name, location) for location in locations))
         return next(in_stock, None) or next(sold, INITIAL_DEFAULTS["server_type"])
 
+    def not_sold_message(self, name: str, location: str) -> str:
+        return f"Hetzner sells no {name} in {location}. {self.alternatives(name, location)}"
+
+    def sold_out_message(self, name: str, location: str) -> str:
+        return f"{name} is sold out in {location}. {self.alternatives(name, location)}"
+
     def alternatives(self, name: str, location: str) -> str:
         """Returns a sentence that names the cheapest types in stock which are no smaller than the type `name`."""
         others = [other for other in self._by_price([location]) if other != name and self.is_in_stock(other, location)]

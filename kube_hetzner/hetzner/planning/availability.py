@@ -23,16 +23,16 @@ def check_server_types(plan: Plan, catalogue: Catalogue) -> Iterator[Problem]:
     for pool in plan.pools:
         wanted, path = plan.server_type(pool), f"{pool.path}.server_type"
         if not pool.max_servers and wanted not in catalogue.offers:
-            yield Problem(path, _not_sold(catalogue, wanted, pool.location(0)))
+            yield Problem(path, catalogue.not_sold_message(wanted, pool.location(0)))
         for location in pool.spread(pool.max_servers):
             is_new_group = bool(pool.autoscale) and not (plan.existing and wanted in catalogue.offers)
             if is_new_group or (pool.name, location) in ordered:
                 yield from _check_order(catalogue, path, wanted, location)
             elif not catalogue.is_sold(wanted, location):
-                message = _not_sold(catalogue, wanted, location)
+                message = catalogue.not_sold_message(wanted, location)
                 yield Caution(path, f"its nodes keep running, but none can be added or replaced. {message}")
             elif pool.autoscale and not catalogue.is_in_stock(wanted, location):
-                yield Caution(path, f"the pool may be unable to grow. {_sold_out(catalogue, wanted, location)}")
+                yield Caution(path, f"the pool may be unable to grow. {catalogue.sold_out_message(wanted, location)}")
     for pool, server in plan.resizes:
         remedy = f"Raise {pool.path}.generation as well: a new server then takes over the cluster, at a new address."
         yield from _check_resize(catalogue, f"{pool.path}.server_type", plan.server_type(pool), server, remedy)
@@ -46,7 +46,7 @@ def check_gateway_type(plan: Plan, catalogue: Catalogue) -> Iterator[Problem]:
             yield from _check_resize(catalogue, GATEWAY_TYPE, wanted, gateway, remedy)
     elif gateway and catalogue.is_sold(wanted, location) and not catalogue.is_in_stock(wanted, location):
         loss = "A rebuild deletes the gateway before it orders the next, which needs its address."
-        yield Problem(GATEWAY_TYPE, f"{loss} {_sold_out(catalogue, wanted, location)}")
+        yield Problem(GATEWAY_TYPE, f"{loss} {catalogue.sold_out_message(wanted, location)}")
     else:
         yield from _check_order(catalogue, GATEWAY_TYPE, wanted, location)
 
@@ -111,37 +111,31 @@ def check_without_state(
         ):
             for location in dict.fromkeys(pool.locations[: max(pool.max_servers, 1)]):
                 if not catalogue.is_sold(wanted, location):
-                    yield Problem(f"{pool.path}.server_type", _not_sold(catalogue, wanted, location))
+                    yield Problem(f"{pool.path}.server_type", catalogue.not_sold_message(wanted, location))
 
 
 def _check_order(catalogue: Catalogue, path: str, wanted: str, location: str) -> Iterator[Problem]:
     """Refuses a type that is not sold. A sold-out type is only a warning, as Hetzner's stock is only a hint."""
     if not catalogue.is_sold(wanted, location):
-        yield Problem(path, _not_sold(catalogue, wanted, location))
+        yield Problem(path, catalogue.not_sold_message(wanted, location))
     elif not catalogue.is_in_stock(wanted, location):
-        yield Caution(path, f"the order will probably be refused. {_sold_out(catalogue, wanted, location)}")
+        yield Caution(path, f"the order will probably be refused. {catalogue.sold_out_message(wanted, location)}")
 
 
 def _check_resize(catalogue: Catalogue, path: str, wanted: str, server: Server, remedy: str) -> Iterator[Problem]:
     """Refuses a resize that Hetzner would refuse only after the provider has powered the server off."""
     old, new = catalogue.offers.get(server.server_type), catalogue.offers.get(wanted)
     if not (new and catalogue.is_sold(wanted, server.location)):
-        yield Problem(path, _not_sold(catalogue, wanted, server.location))
+        yield Problem(path, catalogue.not_sold_message(wanted, server.location))
     elif old and new.architecture != old.architecture:
         yield Problem(path, f"{wanted} is another architecture, so {server.name} cannot be resized to it. {remedy}")
     elif new.disk < server.primary_disk_size:
         yield Problem(path, f"{wanted} has a smaller disk, so {server.name} cannot be resized to it. {remedy}")
     elif not catalogue.is_in_stock(wanted, server.location):
-        yield Problem(path, f"{server.name} cannot be resized now. {_sold_out(catalogue, wanted, server.location)}")
+        yield Problem(
+            path, f"{server.name} cannot be resized now. {catalogue.sold_out_message(wanted, server.location)}"
+        )
 
 
 def _lasts(offer: Mapping[str, Any]) -> bool:
     return is_in_the_future((offer.get("deprecation") or {}).get("unavailable_after"))
-
-
-def _not_sold(catalogue: Catalogue, wanted: str, location: str) -> str:
-    return f"Hetzner sells no {wanted} in {location}. {catalogue.alternatives(wanted, location)}"
-
-
-def _sold_out(catalogue: Catalogue, wanted: str, location: str) -> str:
-    return f"{wanted} is sold out in {location}. {catalogue.alternatives(wanted, location)}"

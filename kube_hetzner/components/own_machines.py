@@ -22,9 +22,9 @@ from ..hetzner.api.labels import CLUSTER_LABEL, OWNER_LABEL
 from ..hetzner.api.token import find_token
 from ..hetzner.volume_passphrase import volume_passphrase
 from ..k3s.blueprint import Blueprint, Host
-from ..k3s.installation import reconcile_members
 from ..k3s.phases.control_planes import update_control_planes
 from ..k3s.phases.founding import found_cluster
+from ..k3s.phases.members import reconcile_members
 from ..k3s.phases.preparation import prepare_nodes
 from ..k3s.phases.workers import update_workers
 from ..k3s.ssh_hosts import blueprint_of, describe_host
@@ -124,7 +124,7 @@ class HetznerAddons(pulumi.ComponentResource):
 
     @property
     def resource_options(self) -> ResourceOptions:
-        """The cluster's resource options, for resources that must also wait for the add-ons."""
+        """Returns the cluster's resource options, for resources that must also wait for the add-ons."""
         return self._cluster.resource_options.merge(ResourceOptions(depends_on=self._installed))
 
 

@@ -32,7 +32,7 @@ def pytest_sessionstart():
 
 @pytest.fixture(scope="module")
 def new_cluster():
-    """Makes stacks, each in a Hetzner project of its own. No server outlives the file, however it ends."""
+    """Makes stacks, each in a Hetzner project of its own. Nothing that runs outlives the file, however it ends."""
     from .cluster import Cluster
 
     made = []
@@ -47,3 +47,6 @@ def new_cluster():
         for server in cluster.project.all("servers"):
             with contextlib.suppress(AssertionError):
                 cluster.project.delete(server["name"])
+        for balancer in cluster.project.all("load_balancers"):
+            with contextlib.suppress(AssertionError):
+                cluster.project.call("DELETE", f"load_balancers/{balancer['id']}")

@@ -72,7 +72,7 @@ def install_programs(tools):
             path.touch()
             subprocess.run(["mount", "--bind", real, path], check=True)
         else:
-            write_program(path, *([real] if real else ours(f"tests.lab.plugins.{part}")))
+            write_program(path, *([real] if real else [*ours("tests.lab.plugins.start"), part]))
 
 
 def environment():

@@ -20,7 +20,9 @@ def is_accepted(kube, node, password):
 
 def watch(kube):
     def keep_passwords():
+        nodes = kube.call("GET", "/api/v1/nodes?limit=1")
         tie_to_nodes(kube)
+        kube.await_change("/api/v1/nodes", nodes, 30)
 
     every(3, keep_passwords)
 

@@ -157,6 +157,6 @@ class CommandProvider(Provider):
         return {"command:remote:Command": Remote, "command:local:Command": Local}[type_name]()
 
 
-if __name__ == "__main__":
+def main():
     logging.getLogger("paramiko").setLevel(logging.CRITICAL)
     serve(proto.add_ResourceProviderServicer_to_server, CommandProvider())

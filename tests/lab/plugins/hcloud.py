@@ -105,5 +105,5 @@ class HcloudProvider(Provider):
         raise Failure(f"the stand-in has no {function}")
 
 
-if __name__ == "__main__":
+def main():
     serve(proto.add_ResourceProviderServicer_to_server, HcloudProvider())

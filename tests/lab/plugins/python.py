@@ -69,5 +69,5 @@ class LanguageHost(proto.LanguageRuntimeServicer):
         return pb.RunResponse(error=f"Program exited with non-zero exit code: {status}" if status else "")
 
 
-if __name__ == "__main__":
+def main():
     serve(proto.add_LanguageRuntimeServicer_to_server, LanguageHost())

@@ -1,8 +1,10 @@
 """A script: runs one Pulumi program for the language host, in the project's own Python."""
 
 import asyncio
+import gc
 import json
 import logging
+import os
 import runpy
 import signal
 import sys
@@ -29,6 +31,8 @@ async def run(settings, program):
 
 
 if __name__ == "__main__":
+    if "GOGC" in os.environ:  # The scenarios trade memory for processor time. The benchmark does not.
+        gc.set_threshold(200_000)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     sys.exit(asyncio.new_event_loop().run_until_complete(run(json.loads(sys.argv[1]), sys.argv[2])))

@@ -1,8 +1,8 @@
 """Keeps the world as the API's records say it is."""
 
-import copy
 import itertools
 import os
+import pickle
 import time
 import traceback
 
@@ -42,15 +42,15 @@ class Datacenter:
     def _catch_up(self):
         cloud, tools = self._cloud, self._tools
         with cloud.lock:
-            version, private = cloud.version, copy.deepcopy(cloud.private)
+            version, private = cloud.version, _copy(cloud.private)
             servers, balancers, networks, firewalls = (
-                {thing["id"]: thing for thing in copy.deepcopy(cloud.everything(kind))}
+                {thing["id"]: thing for thing in _copy(cloud.everything(kind))}
                 for kind in ("servers", "load_balancers", "networks", "firewalls")
             )
-            servers |= copy.deepcopy(cloud.dedicated)
+            servers |= _copy(cloud.dedicated)
             vswitches = {number: number for number in cloud.vswitches}
             addresses = {each["ip"]: each["server"] for each in cloud.everything("floating_ips")}
-            rrsets = {zone["name"]: copy.deepcopy(cloud.rrsets[zone["id"]]) for zone in cloud.everything("zones")}
+            rrsets = {zone["name"]: _copy(cloud.rrsets[zone["id"]]) for zone in cloud.everything("zones")}
         servers = {number: server for number, server in servers.items() if not is_light(server)}
         if (rules := ruleset(servers, balancers, firewalls)) != self._rules:
             sh("nft -f -", rules)
@@ -96,6 +96,11 @@ class Datacenter:
             for server in self._cloud.everything("servers"):
                 if server["id"] == number:
                     server["status"] = "off"
+
+
+def _copy(records):
+    """It is several times faster than `deepcopy`, and runs three times a second."""
+    return pickle.loads(pickle.dumps(records))
 
 
 def _add_missing(things, records, make):

@@ -11,7 +11,7 @@ from ...common.option_values import is_on
 from ...k3s.snapshots.snapshot_region import DEFAULT_REGION, region_of
 from ..inspection import Snapshot
 from ..messages import CommandError
-from .bucket_connection import Trust, connection_pool, setup_files
+from .bucket_connection import authorities_in, connection_pool, setup_files
 
 if TYPE_CHECKING:
     import minio
@@ -37,7 +37,8 @@ class Bucket:
     secret_key: str = field(repr=False)
     session_token: str | None = field(default=None, repr=False)
     lookup_type: str = "auto"  # With `dns`, the bucket's name goes into the host name, and with `path` into the path.
-    trust: Trust = field(default_factory=Trust)
+    authorities: str = ""  # Certificates in PEM. Without any, the public authorities count.
+    verifies: bool = True
 
     @classmethod
     def of_cluster(cls, cluster: "StoredCluster") -> Self | None:
@@ -79,11 +80,8 @@ class Bucket:
             secret_key=given["secretkey"],
             session_token=k3s_config.get("etcd-s3-session-token"),
             lookup_type=str(k3s_config.get("etcd-s3-bucket-lookup-type", "auto")).lower(),
-            trust=Trust.of_k3s(
-                str(k3s_config.get("etcd-s3-endpoint-ca") or ""),
-                files,
-                verifies=not is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
-            ),
+            authorities=authorities_in(str(k3s_config.get("etcd-s3-endpoint-ca") or ""), files),
+            verifies=not is_on(k3s_config.get("etcd-s3-skip-ssl-verify")),
         )
 
     def snapshots(self) -> list[Snapshot]:
@@ -116,7 +114,7 @@ class Bucket:
                 session_token=self.session_token,
                 secure=not self.endpoint.startswith("http://"),
                 region=self.region,
-                http_client=connection_pool(self.trust),
+                http_client=connection_pool(self.authorities, verifies=self.verifies),
             )
             if self.lookup_type == "dns":
                 client.enable_virtual_style_endpoint()  # type: ignore[no-untyped-call]

@@ -6,8 +6,7 @@ import os
 import ssl
 import tarfile
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from ...common.names import CONTROL_PLANE
 from ...state.kept import unwrap
@@ -22,19 +21,13 @@ if TYPE_CHECKING:
 CONNECT_SECONDS, SILENCE_SECONDS = 5, 15
 
 
-@dataclass(frozen=True)
-class Trust:
-    authorities: str = ""  # Certificates in PEM. Without any, the public authorities count.
-    verifies: bool = True
-
-    @classmethod
-    def of_k3s(cls, endpoint_ca: str, files: Mapping[str, str], *, verifies: bool) -> Self:
-        """Reads the option etcd-s3-endpoint-ca, each of whose words is a path on the node, or a bundle in base64."""
-        bundles = [files.get(word) or _decoded(word) for word in endpoint_ca.split()]
-        return cls("\n".join(filter(None, bundles)), verifies)
+def authorities_in(endpoint_ca: str, files: Mapping[str, str]) -> str:
+    """Reads the option etcd-s3-endpoint-ca, each of whose words is a path on the node, or a bundle in base64."""
+    bundles = [files.get(word) or _decoded(word) for word in endpoint_ca.split()]
+    return "\n".join(filter(None, bundles))
 
 
-def connection_pool(trust: Trust) -> "urllib3.PoolManager":
+def connection_pool(authorities: str, *, verifies: bool) -> "urllib3.PoolManager":
     """Returns a pool for minio, whose own waits five minutes for each of six tries."""
     # These libraries are slow to import, which `status` can do while it waits for the nodes.
     import certifi
@@ -43,13 +36,13 @@ def connection_pool(trust: Trust) -> "urllib3.PoolManager":
     # Python's default context asks more of a private CA than k3s does.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    if not trust.verifies:
+    if not verifies:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-    elif trust.authorities:
+    elif authorities:
         # The comments in a bundle may have letters that OpenSSL's binding refuses.
-        context.load_verify_locations(cadata=trust.authorities.encode("ascii", "ignore").decode())
-    public = trust.verifies and not trust.authorities
+        context.load_verify_locations(cadata=authorities.encode("ascii", "ignore").decode())
+    public = verifies and not authorities
     return urllib3.PoolManager(
         ssl_context=context,
         cert_reqs=context.verify_mode,

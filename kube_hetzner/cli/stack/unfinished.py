@@ -1,7 +1,6 @@
 """Machines that a stack's outputs lack, because the `up` that made them has not ended. The state has their parts."""
 
 import re
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -152,15 +151,15 @@ def _host(cluster: StoredCluster, key: str, prepare: Resource) -> ClusterMachine
 
 
 def _login(connection: dict[str, Any]) -> Login:
-    login = Login(
+    return Login(
         address=connection["host"],
         port=int(connection["port"]),
         user=connection["user"],
         private_key=connection.get("privateKey"),
         passphrase=connection.get("privateKeyPassword"),
         host_key=connection["hostKey"],
+        bastion=_login(connection["proxy"]) if connection.get("proxy") else None,
     )
-    return replace(login, bastion=_login(connection["proxy"])) if connection.get("proxy") else login
 
 
 def _first_value(cluster: StoredCluster, stash: str) -> str:

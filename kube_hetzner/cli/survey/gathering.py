@@ -89,15 +89,12 @@ def survey(
         server = record["status"] if record else None if listed is None else DELETED
         # Another machine may have a deleted server's address, and a server that is off needs no waiting for.
         answer = OSError(f"it is {server}.") if server in (DELETED, OFF) else outcome(asked[machine])
+        silence = str(answer) if isinstance(answer, OSError) else ""
         return Condition(
             machine=machine,
             server=server,
             inspection=answer if isinstance(answer, Inspection) else None,
-            silence=answer.reason
-            if isinstance(answer, NoSshAnswer)
-            else str(answer)
-            if isinstance(answer, OSError)
-            else "",
+            silence=answer.reason if isinstance(answer, NoSshAnswer) else silence,
             node=nodes.get(machine.name),
             is_fenced=bool(record and not record["private_net"]),
             snapshot_due=_snapshot_due(cluster, began, answer) if in_full and machine.is_control_plane else None,

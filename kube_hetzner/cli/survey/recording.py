@@ -42,7 +42,7 @@ def _holdings(cluster: StoredCluster) -> Holdings:
         return [each for each in found if int(each.inputs["loadBalancerId"]) == int(balancer.id)]
 
     def balancer(resource: Resource) -> Balancer:
-        services = {_listen_port(each): _service(each) for each in parts("LoadBalancerService", resource)}
+        services = dict(map(_service, parts("LoadBalancerService", resource)))
         targets = frozenset(map(_target, parts("LoadBalancerTarget", resource)))
         return Balancer(resource.outputs["name"], services, targets)
 
@@ -75,14 +75,10 @@ def _firewall(resource: Resource) -> HeldFirewall:
     return HeldFirewall(resource.outputs["name"], frozenset(rules))
 
 
-def _listen_port(service: Resource) -> int:
-    """Returns a service's port, which the provider fills in where a user's own service for HTTP leaves it out."""
-    return int((service.outputs | service.inputs)["listenPort"])
-
-
-def _service(service: Resource) -> BalancerPort:
+def _service(service: Resource) -> tuple[int, BalancerPort]:
+    """Returns a service by its port, which the provider fills in where a user's own service for HTTP leaves it out."""
     given = service.outputs | service.inputs
-    return BalancerPort(int(given["destinationPort"]), bool(given.get("proxyprotocol")))
+    return int(given["listenPort"]), BalancerPort(int(given["destinationPort"]), bool(given.get("proxyprotocol")))
 
 
 def _target(target: Resource) -> str:

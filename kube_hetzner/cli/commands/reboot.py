@@ -107,7 +107,7 @@ class Reboots:
                 self._await_return(machine, None)
 
     def reboot(self, machine: ClusterMachine, found: Survey) -> None:
-        condition = found.of(machine)
+        condition = found.of_node(machine.name)
         if condition is None:
             say(f"The autoscaler has taken {machine.key} away meanwhile.")
             return

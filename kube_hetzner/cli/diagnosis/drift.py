@@ -34,10 +34,9 @@ def differences(case: Case) -> Iterator[Finding]:
 def has_lost_its_ssh_rule(case: Case) -> bool:
     """Tells whether somebody has changed or deleted the rule for SSH in a firewall of the stack."""
     actual = case.survey.cloud.holdings.firewalls if case.survey.cloud else {}
-    firewalls = [
-        (each, actual[number]) for number, each in case.recorded.holdings.firewalls.items() if number in actual
-    ]
-    return any(rule.port == "22" for recorded, found in firewalls for rule in recorded.rules - found.rules)
+    recorded = case.recorded.holdings.firewalls
+    lost = (rule for number in recorded.keys() & actual for rule in recorded[number].rules - actual[number].rules)
+    return any(rule.port == "22" for rule in lost)
 
 
 def admitted_to(case: Case, port: str) -> list[str] | None:

@@ -160,9 +160,6 @@ class Survey:
         """Returns how many more members etcd can lose."""
         return max(spare_members(sum(self.members.values()), len(self.members)), 0)
 
-    def of(self, machine: ClusterMachine) -> Condition | None:
-        return self.of_node(machine.name)
-
     def of_node(self, name: str) -> Condition | None:
         return next((each for each in self.conditions if each.machine.name == name), None)
 

@@ -133,8 +133,7 @@ def waits(survey: Survey, workload: Record | None = None) -> list[WaitingPod]:
     """Returns the waiting pods of a workload, or all. Pods on a node that is down come back with that node."""
     down = {each.machine.name for each in survey.conditions if each.is_down}
     candidates = pods_of(survey, workload) if workload else _all_pods(survey)
-    found = (_wait(survey, pod) for pod in candidates if pod["spec"].get("nodeName") not in down)
-    return [each for each in found if each]
+    return [_wait(survey, pod) for pod in candidates if pod["spec"].get("nodeName") not in down and is_waiting(pod)]
 
 
 def pods_of(survey: Survey, workload: Record) -> list[Record]:
@@ -163,9 +162,7 @@ def _all_pods(survey: Survey) -> list[Record]:
     return [*{pod["metadata"]["uid"]: pod for pod in lists if "deletionTimestamp" not in pod["metadata"]}.values()]
 
 
-def _wait(survey: Survey, pod: Record) -> WaitingPod | None:
-    if not is_waiting(pod):
-        return None
+def _wait(survey: Survey, pod: Record) -> WaitingPod:
     metadata, said = pod["metadata"], [cause for causes in causes_of(pod) for cause in causes]
     events = warnings_about(survey, metadata["uid"])
     # These three reasons say only that something else comes first, and an Event may say what.

@@ -22,8 +22,6 @@ class HeldFirewall(NamedTuple):
 
 
 class BalancerPort(NamedTuple):
-    """A port of a load balancer."""
-
     destination_port: int
     has_proxy_protocol: bool
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...remote.controller.facts import is_ready
-from ..inspection import Inspection, Record
+from ..inspection import Record
 from ..machines import ClusterMachine
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
@@ -20,18 +20,13 @@ _GOOD_WHILE_TRUE = ("Ready", "Healthy", "EtcdIsVoter")
 
 
 def of_machines(case: Case) -> Iterator[Finding]:
-    for condition in case.survey.conditions:
-        if condition.inspection:
-            yield from _of_machine(condition.machine, condition.inspection)
+    for machine, inspection in ((each.machine, each.inspection) for each in case.survey.conditions if each.inspection):
+        if inspection.is_read_only:
+            text = f"The disk of {machine.key} has become read-only, as Linux makes it after an error."
+            yield problem(f"{text} A boot checks it:", on(Action.REBOOT, machine))
+        if units := [unit for unit in inspection.failed_units if unit != f"{machine.unit}.service"]:
+            yield notice(f"On {machine.key}, systemd reports as failed: {quote(', '.join(units))}.")
     yield from _of_etcd(case)
-
-
-def _of_machine(machine: ClusterMachine, inspection: Inspection) -> Iterator[Finding]:
-    if inspection.is_read_only:
-        text = f"The disk of {machine.key} has become read-only, as Linux makes it after an error. A boot checks it:"
-        yield problem(text, on(Action.REBOOT, machine))
-    if units := [unit for unit in inspection.failed_units if unit != f"{machine.unit}.service"]:
-        yield notice(f"On {machine.key}, systemd reports as failed: {quote(', '.join(units))}.")
 
 
 def _of_etcd(case: Case) -> Iterator[Finding]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import NamedTuple
 
 from ...common.names import ADDON_RELEASES
 from ..inspection import Record
@@ -19,16 +18,11 @@ ADD_ONS = {name for addon, (_, name) in ADDON_RELEASES.items() if addon != "dns_
 BUNDLED, BUNDLED_START = ("metrics-server", "local-path-provisioner"), timedelta(minutes=5)
 
 
-class Count(NamedTuple):
-    ready: int
-    wanted: int
-
-
-def count(*workloads: Record) -> Count:
-    """Returns the numbers of their pods, added up."""
+def count(*workloads: Record) -> tuple[int, int]:
+    """Returns how many pods the workloads have ready, and how many they want."""
     ready = sum(each["status"].get("numberReady", each["status"].get("readyReplicas", 0)) for each in workloads)
     wanted = sum(each["status"].get("desiredNumberScheduled", each["spec"].get("replicas", 0)) for each in workloads)
-    return Count(ready, wanted)
+    return ready, wanted
 
 
 def workloads_of(survey: Survey, release: Release) -> list[Record]:
@@ -49,8 +43,8 @@ def target_of(workload: Record) -> Target:
 def short(case: Case) -> Iterator[Finding]:
     survey = case.survey
     for release in case.recorded.releases:
-        finding = _of_release(survey, release)
-        yield from [finding] if finding else []
+        if finding := _of_release(survey, release):
+            yield finding
         for workload in workloads_of(survey, release):
             yield from _of_workload(survey, workload, is_ours=release.name in ADD_ONS)
     for workload in filter(None, (bundled(survey, name) for name in BUNDLED)):

@@ -2,11 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Mapping
-from typing import Any, assert_never
+from typing import assert_never
 
 from ..diagnosis.finding import Action, Repair
-from ..machines import ClusterMachine
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
 
@@ -58,7 +56,8 @@ def command_for(repair: Repair, stack: Stack) -> str:
         case Action.RENEW_CERTIFICATES:
             return systemctl("start", "kube-hetzner-renew")
         case Action.FREE_DISK:
-            return ours("ssh", keys[0], "--", _free_disk(repair.machines[0]))
+            script = "; ".join(shlex.join(repair.machines[0].as_root(*command)) for command in _FREE_DISK)
+            return ours("ssh", keys[0], "--", script)
         case Action.TAKE_SNAPSHOT:
             return ours("snapshots", "take")
         case Action.UNCORDON:
@@ -83,42 +82,32 @@ def command_for(repair: Repair, stack: Stack) -> str:
             assert_never(repair.action)
 
 
-def _free_disk(machine: ClusterMachine) -> str:
-    return "; ".join(shlex.join(machine.as_root(*command)) for command in _FREE_DISK)
+def _config(stack: Stack, verb: str, *arguments: str) -> str:
+    return stack.pulumi_command("config", verb, "--path", *arguments)
 
 
 def _ask_about_the_bucket(stack: Stack, *settings: str) -> list[str]:
     """Returns commands that ask for each value, so that no key stands in the shell's history."""
     configuration = stack.configuration()
     return [
-        stack.pulumi_command(
-            "config",
-            "set",
-            "--path",
-            *(["--secret"] if each.endswith("Key") else []),
-            path_of_setting(configuration, each),
-        )
+        _config(stack, "set", *(["--secret"] if each.endswith("Key") else []), path_of_setting(configuration, each))
         for each in settings
     ]
 
 
 def _ask_for_a_source(stack: Stack, service: str) -> list[str]:
     """Returns the commands that add to the firewall's sources. There are none if the program sets the sources."""
-
-    def config(verb: str, *arguments: str) -> str:
-        return stack.pulumi_command("config", verb, "--path", *arguments)
-
-    configuration: Mapping[str, Any] = stack.configuration()
     settings = {
         f"{key}.{spelt}": sources
-        for key, section in configuration.items()
+        for key, section in stack.configuration().items()
         if key.partition(":")[2] == "firewall" and isinstance(section, dict)
         for spelt, sources in section.items()
         if re.fullmatch(rf"(?i){service}[-_]?sources", spelt)
     }
     for path, sources in settings.items():
         if isinstance(sources, list):
-            return [config("set", f"{path}[{len(sources)}]")]
+            return [_config(stack, "set", f"{path}[{len(sources)}]")]
         # A single value may stand for a list, and Pulumi cannot add to such a value.
-        return [config("rm", path), config("set", f"{path}[0]", str(sources)), config("set", f"{path}[1]")]
+        as_a_list = [_config(stack, "rm", path), _config(stack, "set", f"{path}[0]", str(sources))]
+        return [*as_a_list, _config(stack, "set", f"{path}[1]")]
     return []

@@ -74,12 +74,11 @@ class _Changes:
 
     def edited_servers(self, replacing: Collection[str]) -> Iterator[str]:
         """Yields the servers that come or go unasked, if there is no record of settings, as in the first release."""
-        own = {urn: step for urn, step in self._steps.items() if self._is_of_the_cluster(urn)}
         if self._lacks_settings_record:
-            for urn, step in own.items():
+            for urn, step in self._steps.items():
                 # A newer release may itself update a server, as for a label.
                 comes_or_goes = _types(urn)[-1].endswith(":Server") and step["op"] != "update"
-                if comes_or_goes and logical_name(urn) not in replacing:
+                if comes_or_goes and self._is_of_the_cluster(urn) and logical_name(urn) not in replacing:
                     yield _describe(step)
 
     def _is_of_the_cluster(self, urn: str) -> bool:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 from rich import filesize, progress
@@ -39,12 +39,11 @@ class Copy(NamedTuple):
 def list_snapshots(cluster: StoredCluster, *, as_json: bool) -> None:
     with _ssh_if_built(cluster) as ssh:
         copies = _find_copies(cluster, ssh)
-    rows = [
-        {**same[0].snapshot._asdict(), "places": [copy.place_name for copy in same]}
-        for name in dict.fromkeys(copy.snapshot.name for copy in copies)
-        for same in [[copy for copy in copies if copy.snapshot.name == name]]
-    ]
-    rows.sort(key=lambda row: row["taken"])
+    by_name: dict[str, dict[str, Any]] = {}
+    for copy in copies:
+        row = by_name.setdefault(copy.snapshot.name, {**copy.snapshot._asdict(), "places": []})
+        row["places"].append(copy.place_name)
+    rows = sorted(by_name.values(), key=lambda row: row["taken"])
     if as_json:
         return print_json(rows)
     if not rows:
@@ -90,11 +89,9 @@ def download_snapshot(cluster: StoredCluster, name: str | None, target: Path | N
     say(f"To restore it in a new stack:\n  pulumi config set --path restore.file {shlex.quote(str(file.absolute()))}")
 
 
-@contextlib.contextmanager
-def _ssh_if_built(cluster: StoredCluster) -> Iterator[ClusterSsh | None]:
+def _ssh_if_built(cluster: StoredCluster) -> contextlib.AbstractContextManager[ClusterSsh | None]:
     """Opens SSH if the stack has machines. A new or destroyed stack has none, and may still name a bucket."""
-    with open_ssh(cluster.stack) if cluster.stack.optional_output("nodes") else contextlib.nullcontext() as ssh:
-        yield ssh
+    return open_ssh(cluster.stack) if cluster.stack.optional_output("nodes") else contextlib.nullcontext()
 
 
 def _find_copies(cluster: StoredCluster, ssh: ClusterSsh | None) -> list[Copy]:

@@ -32,11 +32,11 @@ class Flags(NamedTuple):
     server_type: str | None
     workers: int | None
     ssh_keys: Sequence[str]
-    may_ask: bool
+    yes: bool
 
 
 def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
-    is_asking = flags.may_ask and sys.stdin.isatty() and sys.stdout.isatty()
+    is_asking = not flags.yes and sys.stdin.isatty() and sys.stdout.isatty()
 
     def decide(flag: str, given: object, question: str, default: object, check: Callable[[str], T]) -> T:
         if given is None and is_asking:  # click shows the message of a BadParameter, and asks again.

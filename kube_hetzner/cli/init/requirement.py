@@ -7,7 +7,7 @@ source that the installer recorded for this installation (PEP 610).
 import json
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -24,7 +24,7 @@ class Requirement(NamedTuple):
 
 def requirement_of(source: str | None) -> Requirement:
     """Returns how a new project installs this library. `source` is the flag's value: a URL for pip, or a path."""
-    url = _given(source) if source else _url_of(_recorded_origin())
+    url = _given(source) if source else _recorded_url()
     parts = urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
     # With SSH, the user's name is no secret. With HTTPS, a token may stand in its place, or in the query.
@@ -50,17 +50,14 @@ def _given(source: str) -> str:
     return Path(source).resolve().as_uri()
 
 
-def _recorded_origin() -> dict[str, Any]:
+def _recorded_url() -> str:
     records = (found.read_text("direct_url.json") for found in metadata.distributions(name=PACKAGE))
     if not (record := next(records, None)):
         raise click.ClickException(
             f"This installation does not record where it came from, and {PACKAGE} is not on PyPI. Give its wheel, its "
             f"folder or a URL, as in --source {_EXAMPLE}"
         )
-    return dict(json.loads(record))
-
-
-def _url_of(origin: dict[str, Any]) -> str:
+    origin = json.loads(record)
     url, fragments = str(origin["url"]), []
     if vcs := origin.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"

@@ -8,7 +8,7 @@ from ..stacks import NewStack
 from ..telling import Paragraph
 from .conversion import Conversion
 from .networking import carry_networking
-from .old_config import OldConfig, read_config
+from .old_config import OldConfig, Part, read_config
 from .pools import carry_pools
 from .software import carry_addons, carry_backups, carry_k3s
 
@@ -29,7 +29,7 @@ def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[N
     carry_k3s(old.top, new)
     carry_addons(old.top, new)
     carry_backups(old.top, new)
-    _carry_the_rest(old, new)
+    _carry_the_rest(old.top, new)
     settings = new.checked_settings(project, catalogue)
 
     lists = {"These settings were not carried over:": old.left_out(), "These work differently here:": new.differences}
@@ -42,8 +42,7 @@ def convert(old: OldConfig, project: str, catalogue: Catalogue | None) -> list[N
     ]
 
 
-def _carry_the_rest(old: OldConfig, new: Conversion) -> None:
-    top = old.top
+def _carry_the_rest(top: Part, new: Conversion) -> None:
     top.ignore("config_format_version")
     top.leave_out("hetzner_token", "It is a secret. Export it as HCLOUD_TOKEN.")
     top.leave_out("kubeconfig_path", "No such file is kept. Run `kube-hetzner kubeconfig --merge`.")

@@ -46,10 +46,11 @@ class Conversion:
     def put(self, path: str | Sequence[str], value: Any, origin: str, *, needed: bool = False) -> None:
         """Carries over any value but empty text. Give a path in parts if a user's key in it may hold dots."""
         if value != "" or not isinstance(path, str):
-            self._carry(_Carried(_parts(path), value, origin, False, needed))
+            parts = path.split(".") if isinstance(path, str) else path
+            self._carry(_Carried(parts, value, origin, False, needed))
 
-    def add(self, path: str | Sequence[str], item: Any, origin: str) -> None:
-        self._carry(_Carried(_parts(path), item, origin, True, False))
+    def add(self, path: str, item: Any, origin: str) -> None:
+        self._carry(_Carried(path.split("."), item, origin, True, False))
 
     def is_free_of_secrets(self, text: str, origin: str) -> bool:
         """Tells whether free text, such as a command, seems to hold no secret. Other text is listed as left out."""
@@ -116,7 +117,3 @@ def _can_go(blamed: Sequence[_Carried]) -> bool:
 
 def _is_in(path: str, outer: str) -> bool:
     return path.startswith((f"{outer}.", f"{outer}["))
-
-
-def _parts(path: str | Sequence[str]) -> Sequence[str]:
-    return path.split(".") if isinstance(path, str) else path

@@ -185,5 +185,6 @@ def _fence_at_hetzner(cluster: StoredCluster, server: Record) -> None:
     api, actions = hetzner_api(cluster), f"servers/{server['id']}/actions"
     if server["status"] != OFF:
         api.act(f"{actions}/poweroff", None)
-    if any(attachment["network"] == cluster.network_id for attachment in server["private_net"]):
-        api.act(f"{actions}/detach_from_network", {"network": cluster.network_id})
+    network = int(cluster.stack.output("network_id"))
+    if any(attachment["network"] == network for attachment in server["private_net"]):
+        api.act(f"{actions}/detach_from_network", {"network": network})

@@ -4,28 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from ..settings.model import Addons, Settings
+from ..common.names import ADDON_RELEASES
+from ..settings.checks.addons import installed_addons
+from ..settings.model import AddonsSettings, Settings
 from ..settings.values.manifests import Identity, identity_of
-from .charts import autoscaler, dns_webhook
-from .charts.ccm import CCM
+from .charts import dns_webhook
 from .charts.cert_manager import CERT_MANAGER, ISSUER
-from .charts.cilium import CILIUM
 from .charts.csi import CSI, PASSPHRASE_SECRET
-from .charts.kured import KURED
-from .charts.traefik import TRAEFIK
 from .helm.records import ReleaseName
 
-# By the end of each release's logical name.
-ADDON_CHARTS = {
-    "ccm": CCM,
-    "csi": CSI,
-    "traefik": TRAEFIK,
-    "cert-manager": CERT_MANAGER,
-    "dns-webhook": dns_webhook.DNS_WEBHOOK,
-    "kured": KURED,
-    "cilium": CILIUM,
-    "autoscaler": autoscaler.AUTOSCALER,
-}
+# The end of the logical name of each add-on's release.
+ADDON_CHILDREN = {addon: addon.replace("_", "-") for addon in ADDON_RELEASES}
 CHART_PREFIX = "chart-"
 
 
@@ -41,42 +30,25 @@ class Wanted:
     addons_path: str = ""  # What the paths of the add-ons' settings start with.
 
     @classmethod
-    def of_addons(cls, addons: Addons, path: str = "", **others: bool) -> Self:
-        """Returns what the add-ons ask for. `others` turn on the add-ons that only a `K3sCluster` has."""
-        certificates = addons.cert_manager
-        is_on = {
-            "ccm": addons.ccm.enabled,
-            "csi": addons.csi.enabled,
-            "traefik": addons.traefik.enabled,
-            "cert-manager": certificates.enabled,
-            "dns-webhook": certificates.enabled and certificates.dns01,
-            **others,
-        }
+    def of_addons(cls, settings: Settings | AddonsSettings) -> Self:
+        addons, path = (settings.addons, "addons.") if isinstance(settings, Settings) else (settings, "")
+        installed = installed_addons(settings)
+        has_webhook, has_issuer = "dns_webhook" in installed, bool(addons.cert_manager.acme_email)
         objects = [
-            ("ccm", Identity("", "Secret", "kube-system", "hcloud"), is_on["ccm"] or is_on["csi"]),
+            ("ccm", Identity("", "Secret", "kube-system", "hcloud"), addons.ccm.enabled or addons.csi.enabled),
             ("csi", Identity("", "Secret", CSI.namespace, PASSPHRASE_SECRET), addons.csi.has_passphrase),
-            ("cert_manager", Identity("", "Secret", CERT_MANAGER.namespace, dns_webhook.SECRET), is_on["dns-webhook"]),
-            ("cert_manager", Identity("cert-manager.io", "ClusterIssuer", "", ISSUER), bool(certificates.acme_email)),
+            ("cert_manager", Identity("", "Secret", CERT_MANAGER.namespace, dns_webhook.SECRET), has_webhook),
+            ("cert_manager", Identity("cert-manager.io", "ClusterIssuer", "", ISSUER), has_issuer),
         ]
         return cls(
-            releases={
-                child: ReleaseName(chart.namespace, str(chart.chart))
-                for child, chart in ADDON_CHARTS.items()
-                if is_on.get(child)
-            },
+            releases={ADDON_CHILDREN[addon]: ReleaseName(*ADDON_RELEASES[addon]) for addon in installed},
             objects={identity: WantedObject(path + addon) for addon, identity, is_wanted in objects if is_wanted},
             addons_path=path,
         )
 
     @classmethod
     def of_cluster(cls, settings: Settings) -> Self:
-        addons = cls.of_addons(
-            settings.addons,
-            "addons.",
-            kured=settings.addons.kured.enabled,
-            cilium=settings.network.cni == "cilium",
-            autoscaler=any(pool.autoscale for pool in settings.node_pools.values()),
-        )
+        addons = cls.of_addons(settings)
         charts = {
             CHART_PREFIX + name: ReleaseName(chart.namespace or name, name) for name, chart in settings.charts.items()
         }

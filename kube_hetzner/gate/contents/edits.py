@@ -7,7 +7,7 @@ from typing import Any, Self
 from ...addons.helm.records import ReleaseName
 from ...addons.user.manifests import stored_objects
 from ...addons.user.origins import Origin, noted_origins
-from ...addons.wanted import ADDON_CHARTS, CHART_PREFIX, Wanted
+from ...addons.wanted import ADDON_CHILDREN, CHART_PREFIX, Wanted
 from ...engine.scope import Scope
 from ...preview.setting_changes import listed
 from ...settings.values.manifests import Identity, identity_of
@@ -41,9 +41,8 @@ class Edits:
     @classmethod
     def of(cls, scope: Scope, wanted: Wanted) -> Self:
         children = {each.name.removeprefix(scope.name("")): each for each in scope.stored.of_kind("Release")}
-        releases = {
-            name: each for name, each in children.items() if name in ADDON_CHARTS or name.startswith(CHART_PREFIX)
-        }
+        addons = ADDON_CHILDREN.values()
+        releases = {name: each for name, each in children.items() if name in addons or name.startswith(CHART_PREFIX)}
         staying = {child for child, each in releases.items() if wanted.releases.get(child) == release_name(each)}
 
         in_manifests = stored_objects(scope)

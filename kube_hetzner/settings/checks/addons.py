@@ -4,9 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from ...common.names import ADDON_RELEASES
 from ...errors import Problem
-from ..model import Settings
+from ..model import AddonsSettings, Settings
 from ..pools import Pool
 from ..values.manifests import identity_of
+
+
+def installed_addons(settings: Settings | AddonsSettings) -> list[str]:
+    """Returns the add-ons that the settings turn on, by their keys in `ADDON_RELEASES`."""
+    addons = settings.addons if isinstance(settings, Settings) else settings
+    is_on = {name: getattr(addons, name).enabled for name in ("ccm", "csi", "traefik", "cert_manager")}
+    is_on["dns_webhook"] = addons.cert_manager.enabled and addons.cert_manager.dns01
+    if isinstance(settings, Settings):  # Only a `K3sCluster` has these add-ons.
+        is_on["kured"] = settings.addons.kured.enabled
+        is_on["cilium"] = settings.network.cni == "cilium"
+        is_on["autoscaler"] = any(pool.autoscale for pool in settings.node_pools.values())
+    return [addon for addon in ADDON_RELEASES if is_on.get(addon)]
 
 
 def reboot_window(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
@@ -22,13 +34,7 @@ def reboot_window(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
 def duplicates(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     """Refuses a chart or an object of the user's that an add-on installs too, as each would overwrite the other."""
     addons = settings.addons
-    is_installed = {
-        **{name: getattr(addons, name).enabled for name in ("ccm", "csi", "traefik", "cert_manager", "kured")},
-        "dns_webhook": addons.cert_manager.enabled and addons.cert_manager.dns01,
-        "cilium": settings.network.cni == "cilium",
-        "autoscaler": any(pool.autoscale for pool in pools),
-    }
-    releases = {release: addon for addon, release in ADDON_RELEASES.items() if is_installed[addon]}
+    releases = {ADDON_RELEASES[addon]: addon for addon in installed_addons(settings)}
     for name, chart in settings.charts.items():
         if addon := releases.get((chart.namespace or name, name)):
             message = f"is the release that addons.{addon} installs. Remove it, and give its values there."

@@ -3,8 +3,6 @@
 import pulumi
 import pytest
 
-from kube_hetzner.addons.wanted import ADDON_CHARTS
-from kube_hetzner.common.names import ADDON_RELEASES
 from kube_hetzner.settings.checks import check_cluster
 from kube_hetzner.settings.checks.hosts import check_hosts
 from kube_hetzner.settings.model import BootstrapSettings, Settings
@@ -250,9 +248,3 @@ def host(number, **more):
 def test_on_the_users_own_machines(settings, paths):
     parsed = BootstrapSettings.parse({"control_planes": {"a": host(2)}} | settings)
     assert [problem.path for problem in check_hosts(parsed, has_ssh_agent=True)] == paths
-
-
-def test_the_checks_know_the_release_of_every_add_on():
-    assert {
-        name.replace("-", "_"): (each.namespace, each.chart) for name, each in ADDON_CHARTS.items()
-    } == ADDON_RELEASES

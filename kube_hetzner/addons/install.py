@@ -1,77 +1,29 @@
 """The add-ons together, and the order in which they start."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi import Output, Resource, ResourceOptions
 from pulumi_kubernetes.helm.v3 import Release
 
-from ..hetzner.api.labels import INGRESS_LABEL
-from ..hetzner.infrastructure import Infrastructure
 from ..hetzner.servers.autoscaling import Autoscaling, must_delay_deletion
 from ..k3s.blueprint import Blueprint
 from ..k3s.installation import Members
 from ..k3s.phases.settling import wait_for_addons
-from ..settings.model import Addons, Ingress, Settings
+from ..settings.model import Addons, Settings
 from ..settings.values.kubernetes import Taint
 from ..settings.values.reading import as_list
 from .charts import autoscaler
 from .charts.ccm import CCM, ccm_values
 from .charts.cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
 from .charts.cilium import CILIUM, cilium_values
+from .charts.context import AddonContext as AddonContext
 from .charts.csi import CSI, PASSPHRASE_KEY, PASSPHRASE_SECRET, csi_values
-from .charts.dns_webhook import DnsChallenge
 from .charts.kured import KURED, kured_values
 from .charts.storage_classes import remake_changed_classes
-from .charts.traefik import TRAEFIK, BehindBalancer, traefik_values
+from .charts.traefik import TRAEFIK, traefik_values
 from .helm.chart import merge
 from .helm.installer import Installer
-
-
-@dataclass(frozen=True)
-class AddonContext:
-    """What the add-ons must know of the cluster's surroundings."""
-
-    token: Output[str]
-    network_id: Input[str]
-    location: str
-    volume_labels: Mapping[str, Input[str]]
-    volume_passphrase: Output[str | None]
-    ingress_ip: Input[str]
-    ingress_labels: Mapping[str, str]
-    ingress_taints: Sequence[Taint] = ()
-    ingress: Ingress = field(default_factory=Ingress)
-    balancer: BehindBalancer | None = None
-    subnet: Input[str] | None = None
-    blocks_pods: bool = False
-    has_autoscaler: bool = False
-    has_vswitch: bool = False
-    dns_challenge: DnsChallenge | None = None
-
-    @classmethod
-    def of(cls, cloud: Infrastructure, token: Output[str]) -> "AddonContext":
-        settings, balancer, challenge = cloud.settings, cloud.ingress.balancer, None
-        token = token if settings.addons.hcloud_token is None else Output.secret(settings.addons.hcloud_token)
-        if settings.addons.cert_manager.dns01 and (dns := settings.dns):
-            for_the_zone = token if dns.hcloud_token is None else Output.secret(dns.hcloud_token)
-            challenge = DnsChallenge(dns.zone, for_the_zone, settings.addons.dns_webhook)
-        return cls(
-            token=token,
-            network_id=cloud.network.id,
-            location=settings.location,
-            volume_labels=cloud.project.common_labels,
-            volume_passphrase=cloud.volume_passphrase,
-            ingress_ip=cloud.traefik_ip,
-            ingress_labels={INGRESS_LABEL: "true"},
-            ingress_taints=[taint for pool in cloud.pools if pool.ingress and pool.max_nodes for taint in pool.taints],
-            ingress=settings.ingress,
-            balancer=BehindBalancer(balancer.private_ip, cloud.ingress_health_port) if balancer else None,
-            subnet=cloud.network.subnet.ip_range,
-            blocks_pods=bool(settings.network.blocked_for_pods),
-            has_autoscaler=bool(cloud.autoscaling.groups),
-            has_vswitch=bool(settings.network.vswitch),
-            dns_challenge=challenge,
-        )
 
 
 @dataclass(frozen=True)
@@ -92,21 +44,20 @@ class NodeAddons:
 
 def install_ccm_and_traefik(installer: Installer, settings: Addons, context: AddonContext) -> NodeAddons:
     """Installs Traefik, the CCM, and the Secret that the CCM shares with the CSI driver."""
-    blueprint, secret, ccm = installer.k3s.blueprint, [], []
+    blueprint, secret, ccm, traefik = installer.k3s.blueprint, [], [], []
     if settings.ccm.enabled or settings.csi.enabled:
         secret = [installer.secret("hcloud", {"token": context.token, "network": context.network_id})]
     if settings.ccm.enabled:
         values = ccm_values(
             settings.ccm,
+            context,
             secret=_read_at_start(blueprint, context),
-            location=context.location,
-            subnet=context.subnet,
             pod_cidr=str(blueprint.settings.network.pod_cidr),
             taints=_control_plane_taints(blueprint),
-            has_vswitch=context.has_vswitch,
         )
         ccm = [installer.release("ccm", CCM, settings.ccm, values, after=secret, wait=True)]
-    traefik = [_install_traefik(installer, settings, context)] if settings.traefik.enabled else []
+    if settings.traefik.enabled:
+        traefik = [installer.release("traefik", TRAEFIK, settings.traefik, traefik_values(settings.traefik, context))]
     return NodeAddons(secret, ccm, traefik)
 
 
@@ -175,30 +126,11 @@ def install_addons(
 
 
 def _install_csi(installer: Installer, settings: Addons, context: AddonContext, after: Sequence[Resource]) -> Release:
-    values = csi_values(
-        settings.csi,
-        token=context.token,
-        volume_labels=context.volume_labels,
-        taints=_control_plane_taints(installer.k3s.blueprint),
-        autoscaled=context.has_autoscaler,
-        has_vswitch=context.has_vswitch,
-        blocks_pods=context.blocks_pods,
-        local_path_is_default=installer.k3s.blueprint.local_storage.default_storage_class,
-    )
+    blueprint = installer.k3s.blueprint
+    taints, is_default = _control_plane_taints(blueprint), blueprint.local_storage.default_storage_class
+    values = csi_values(settings.csi, context, taints=taints, local_path_is_default=is_default)
     hooks = remake_changed_classes(installer.scope, installer.k3s, merge(values, settings.csi.values))
     return installer.release("csi", CSI, settings.csi, values, after=after, hooks=hooks)
-
-
-def _install_traefik(installer: Installer, settings: Addons, context: AddonContext) -> Release:
-    values = traefik_values(
-        settings.traefik,
-        context.ingress,
-        address=context.ingress_ip,
-        node_labels=context.ingress_labels,
-        taints=sorted({taint for taint in context.ingress_taints if not taint.is_for_startup}),
-        balancer=context.balancer,
-    )
-    return installer.release("traefik", TRAEFIK, settings.traefik, values)
 
 
 def _control_plane_taints(blueprint: Blueprint) -> list[Taint]:

@@ -8,6 +8,7 @@ from pulumi import Input, Output
 from ...settings.model import Chart
 from ...settings.values.kubernetes import NOT_READY_TAINT, Taint
 from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
+from .context import AddonContext
 from .placement import OFF_DEDICATED_SERVERS
 
 CCM = HelmChart.of_addon("ccm", "1.35.0", HETZNER_CHARTS)
@@ -16,25 +17,18 @@ LEAVE_A_DEAD_NODE = {**Taint("node.kubernetes.io/unreachable", "", "NoExecute").
 
 
 def ccm_values(
-    settings: Chart,
-    *,
-    secret: Output[str],
-    location: str,
-    subnet: Input[str] | None,
-    pod_cidr: str,
-    taints: Sequence[Taint],
-    has_vswitch: bool,
+    settings: Chart, context: AddonContext, *, secret: Output[str], pod_cidr: str, taints: Sequence[Taint]
 ) -> dict[str, Any]:
     """Returns the chart's values. `secret` holds the parts of the Secret whose change must restart the CCM."""
     # We name no type of load balancer, as the CCM would then undo a resize of any whose Service names none.
     env: dict[str, Input[str]] = {
         "HCLOUD_NETWORK_ROUTES_ENABLED": "false",  # Flannel's overlay carries the pods' traffic.
-        "HCLOUD_LOAD_BALANCERS_LOCATION": location,
+        "HCLOUD_LOAD_BALANCERS_LOCATION": context.location,
         "HCLOUD_LOAD_BALANCERS_USE_PRIVATE_IP": "true",  # The firewall closes the node ports.
         "HCLOUD_LOAD_BALANCERS_DISABLE_PRIVATE_INGRESS": "true",
     }
-    if subnet is not None:  # Hetzner would take the network's last subnet, which may be another cluster's.
-        env["HCLOUD_LOAD_BALANCERS_PRIVATE_SUBNET_IP_RANGE"] = subnet
+    if context.subnet is not None:  # Hetzner would take the network's last subnet, which may be another cluster's.
+        env["HCLOUD_LOAD_BALANCERS_PRIVATE_SUBNET_IP_RANGE"] = context.subnet
     return {
         "networking": {"enabled": True, "clusterCIDR": pod_cidr},
         "env": {name: {"value": value} for name, value in env.items()},
@@ -42,7 +36,7 @@ def ccm_values(
         # It needs no pod network, so it need not wait for a Ready node.
         "additionalTolerations": [*(taint.toleration for taint in (*taints, NOT_READY_TAINT)), LEAVE_A_DEAD_NODE],
         "podAnnotations": restart_with(secret),
-        **(OFF_DEDICATED_SERVERS if has_vswitch else {}),
+        **(OFF_DEDICATED_SERVERS if context.has_vswitch else {}),
     }
 
 

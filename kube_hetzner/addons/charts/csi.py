@@ -1,15 +1,14 @@
 """Hetzner's CSI driver: volumes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-from pulumi import Input, Output
 
 from ...hetzner.api.labels import ENCRYPTED_LABEL
 from ...settings.model import StorageClass, Volumes
 from ...settings.values.kubernetes import Taint
 from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
 from .autoscaler import SAFE_TO_EVICT
+from .context import AddonContext
 from .placement import OFF_DEDICATED_SERVERS
 
 CSI = HelmChart.of_addon("csi", "2.22.1", HETZNER_CHARTS)
@@ -23,26 +22,18 @@ _ENCRYPTION = {
 
 
 def csi_values(
-    settings: Volumes,
-    *,
-    token: Output[str],
-    volume_labels: Mapping[str, Input[str]],
-    taints: Sequence[Taint],
-    autoscaled: bool,
-    has_vswitch: bool,
-    blocks_pods: bool,
-    local_path_is_default: bool,
+    settings: Volumes, context: AddonContext, *, taints: Sequence[Taint], local_path_is_default: bool
 ) -> dict[str, Any]:
     has_another_default = local_path_is_default or any(each.default for each in settings.storage_classes.values())
     return {
         "controller": {
-            "podAnnotations": {**restart_with(token), **(SAFE_TO_EVICT if autoscaled else {})},
+            "podAnnotations": {**restart_with(context.token), **(SAFE_TO_EVICT if context.has_autoscaler else {})},
             "tolerations": [taint.toleration for taint in taints],
-            "volumeExtraLabels": dict(volume_labels),
-            **(OFF_DEDICATED_SERVERS if has_vswitch else {}),
+            "volumeExtraLabels": dict(context.volume_labels),
+            **(OFF_DEDICATED_SERVERS if context.has_vswitch else {}),
         },
         # It needs the metadata service, which `network.blocked_for_pods` closes to the pods' network.
-        **({"node": {"hostNetwork": True}} if blocks_pods else {}),
+        **({"node": {"hostNetwork": True}} if context.blocks_pods else {}),
         "storageClasses": [
             {
                 "name": "hcloud-volumes",

@@ -1,13 +1,13 @@
 """Traefik, on host ports of the ingress nodes, with or without a load balancer in front."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-from pulumi import Input, Output
+from pulumi import Output
 
-from ...settings.model import Ingress, Traefik
-from ...settings.values.kubernetes import Taint
+from ...settings.model import Traefik
 from ..helm.chart import MARK, HelmChart
+from .context import AddonContext
 
 TRAEFIK = HelmChart.of_addon("traefik", "41.3.0", "https://traefik.github.io/charts")
 # The chart's own default, v3.7.11, has published vulnerabilities. Drop this when a newer chart brings a later release.
@@ -20,20 +20,10 @@ ACCEPT_WHILE_STOPPING = {"transport": {"lifeCycle": {"requestAcceptGraceTimeout"
 MIN_READY_SECONDS = 10
 
 
-class BehindBalancer(NamedTuple):
-    private_ip: Input[str]  # The only address from which PROXY protocol is accepted.
-    health_port: Input[int | None]
+def traefik_values(settings: Traefik, context: AddonContext) -> dict[str, Any]:
+    ingress, balancer = context.ingress, context.balancer
+    taints = sorted({taint for taint in context.ingress_taints if not taint.is_for_startup})
 
-
-def traefik_values(
-    settings: Traefik,
-    ingress: Ingress,
-    *,
-    address: Input[str],
-    node_labels: Mapping[str, str],
-    taints: Sequence[Taint],
-    balancer: BehindBalancer | None,
-) -> dict[str, Any]:
     def entry_point(host_port: int, proxy_protocol: bool) -> dict[str, Any]:
         if not balancer:
             return {"hostPort": host_port}
@@ -64,7 +54,7 @@ def traefik_values(
     return {
         **({"image": {"tag": _image_tag(settings)}} if settings.version in (None, TRAEFIK.version) else {}),
         "deployment": deployment,
-        "nodeSelector": dict(node_labels),
+        "nodeSelector": dict(context.ingress_labels),
         "tolerations": [taint.toleration for taint in taints],
         "priorityClassName": "system-cluster-critical",
         "ports": ports,
@@ -73,7 +63,7 @@ def traefik_values(
         "service": {"spec": {"type": "ClusterIP"}},
         # Traefik's Service has no public address for Ingresses to copy, and Pulumi waits until an Ingress has its own.
         "providers": {
-            "kubernetesIngress": {"publishedService": {"enabled": False}, "ingressEndpoint": {"ip": address}}
+            "kubernetesIngress": {"publishedService": {"enabled": False}, "ingressEndpoint": {"ip": context.ingress_ip}}
         },
     }
 

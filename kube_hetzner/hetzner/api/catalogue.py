@@ -23,7 +23,8 @@ class Offer(NamedTuple):
     in_stock: list[str]  # Only a hint: an order may still be refused, or succeed elsewhere.
 
 
-def is_in_the_future(end: str | None) -> bool:
+def is_still_offered(record: Mapping[str, Any]) -> bool:
+    end = (record.get("deprecation") or {}).get("unavailable_after")
     return not end or datetime.fromisoformat(end) > datetime.now(UTC)
 
 
@@ -35,11 +36,7 @@ class Catalogue:
     @classmethod
     def from_api(cls, types: Sequence[Mapping[str, Any]], pricing: Mapping[str, Any] | None) -> Self:
         def offer(kind: Mapping[str, Any]) -> Offer:
-            sold = {
-                place["name"]: place["available"]
-                for place in kind["locations"]
-                if is_in_the_future((place["deprecation"] or {}).get("unavailable_after"))
-            }
+            sold = {place["name"]: place["available"] for place in kind["locations"] if is_still_offered(place)}
             sizes = kind["cores"], kind["disk"], kind["memory"]
             return Offer(kind["architecture"], *sizes, [*sold], [*filter(sold.get, sold)])
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import Caution, Problem
 from ...settings import model
 from ...settings.pools import Pool
-from ..api.catalogue import Catalogue, is_in_the_future
+from ..api.catalogue import Catalogue, is_still_offered
 from ..api.labels import CLUSTER_LABEL
 from ..api.rest import HetznerApi
 from .inventory import Server
@@ -53,7 +53,7 @@ def check_gateway_type(plan: Plan, catalogue: Catalogue) -> Iterator[Problem]:
 
 def check_balancer_types(plan: Plan, in_use: Mapping[str, str]) -> Iterator[Problem]:
     """Refuses a type that is not sold. `in_use` has each existing load balancer's type, under `api` or `ingress`."""
-    sold = [kind["name"] for kind in plan.inventory.balancer_types if _lasts(kind)]
+    sold = [kind["name"] for kind in plan.inventory.balancer_types if is_still_offered(kind)]
     fronts: dict[str, model.Api | model.Ingress] = {"api": plan.settings.api, "ingress": plan.settings.ingress}
     for name, front in fronts.items():
         if sold and front.load_balancer and (wanted := front.load_balancer_type) not in sold:
@@ -83,13 +83,14 @@ def check_images(plan: Plan, catalogue: Catalogue, images: Sequence[Mapping[str,
             found = next((image for image in images if image["id"] == int(wanted)), None)
         else:
             found = next((image for image in suitable if image["name"] == wanted), None)
-        current = [image["name"] for image in suitable if image["os_flavor"] in ("ubuntu", "debian") and _lasts(image)]
+        offered = filter(is_still_offered, suitable)
+        current = [image["name"] for image in offered if image["os_flavor"] in ("ubuntu", "debian")]
         fix = f"Use one of: {', '.join(sorted(current))}."
         if not found or found["architecture"] != offer.architecture:
             yield Problem(path, f"this project has no image {wanted} for {offer.architecture} servers. {fix}")
-        elif not _lasts(found) and pool.autoscale and plan.existing:
+        elif not is_still_offered(found) and pool.autoscale and plan.existing:
             yield Caution(path, f"Hetzner has retired {wanted}, so the pool {pool.name} cannot grow. {fix}")
-        elif not _lasts(found):
+        elif not is_still_offered(found):
             yield Problem(path, f"Hetzner has retired {wanted}. {fix}")
 
 
@@ -135,7 +136,3 @@ def _check_resize(catalogue: Catalogue, path: str, wanted: str, server: Server, 
         yield Problem(
             path, f"{server.name} cannot be resized now. {catalogue.sold_out_message(wanted, server.location)}"
         )
-
-
-def _lasts(offer: Mapping[str, Any]) -> bool:
-    return is_in_the_future((offer.get("deprecation") or {}).get("unavailable_after"))

@@ -82,9 +82,9 @@ class ServerHooks:
             if "resource_unavailable" in error:
                 kind, location = wanted["serverType"], wanted["location"]
                 types = await project.client.request(lambda api: api.all("server_types")) or []
-                others = Catalogue.from_api(types, project.inventory.catalogue.pricing).alternatives(kind, location)
+                catalogue = Catalogue.from_api(types, project.inventory.catalogue.pricing)
                 fix = "Set server_type, or network.gateway_server_type for the gateway, or try again later."
-                await self._tell(f"{kind} is sold out in {location}. {others} {fix}")
+                await self._tell(f"{catalogue.sold_out_message(kind, location)} {fix}")
             elif "placement_error" in error:
                 await self._tell(
                     "Hetzner found no host for this server apart from the others of its pool. Try again later, or "

@@ -43,17 +43,6 @@ def stays(pool: Pool, server: Server, image: str | None) -> bool:
     )
 
 
-def status_of(server_id: str, pool: Pool, index: int, existing: Sequence[Server], generation: int) -> HostStatus:
-    """Returns what a node's server was when this run began."""
-    servers = servers_of(pool, existing, generation)
-    own = next((server for server in servers if str(server.id) == server_id), None)
-    if own and own.status == "off":
-        return "down"
-    if not own or any(index_in(pool.name, older.name) == index for older in servers[: servers.index(own)]):
-        return "new"
-    return "running"
-
-
 @dataclass(frozen=True)
 class Plan:
     """Compares the settings with the servers that exist. It cannot know of a `pulumi up --replace`."""
@@ -81,6 +70,16 @@ class Plan:
 
     def staying(self, pool: Pool) -> list[Server]:
         return [server for server in self.servers_of(pool) if stays(pool, server, self.image(pool))]
+
+    def status_of(self, server_id: str, pool: Pool, index: int) -> HostStatus:
+        """Returns what a node's server was when this run began."""
+        servers = self.servers_of(pool)
+        own = next((server for server in servers if str(server.id) == server_id), None)
+        if own and own.status == "off":
+            return "down"
+        if not own or any(index_in(pool.name, older.name) == index for older in servers[: servers.index(own)]):
+            return "new"
+        return "running"
 
     @cached_property
     def orders(self) -> list[Order]:

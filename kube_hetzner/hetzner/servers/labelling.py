@@ -1,8 +1,7 @@
 """The labels of a static node's server."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pulumi import Output
@@ -26,6 +25,8 @@ class ServerLabels:
     project: Project
     targets: Sequence[Targets]
     mtu: int
+    # The labels by the pool's name. A pool's servers share one output, as the SDK is slow with many.
+    _orders: dict[str, Output[Any]] = field(default_factory=dict)
 
     def of(self, pool: Pool, index: int, *, is_protected: bool) -> Labelling:
         """Returns a server's labels. Hetzner replaces them all at once, and Pulumi does not know what `Targets` adds.
@@ -53,11 +54,6 @@ class ServerLabels:
                 labels |= targets.labels_for_an_order(pool)
             self._orders[pool.name] = self.project.labels(labels)
         return self._orders[pool.name]
-
-    @cached_property
-    def _orders(self) -> dict[str, Output[Any]]:
-        """Keeps the labels by the pool's name. A pool's servers share one output, as the SDK is slow with many."""
-        return {}
 
     def _labels_now(self, pool: Pool, index: int) -> Mapping[str, str] | None:
         """Returns the labels of the node's server, or None if it is replaced or if no label is ever added late."""

@@ -13,13 +13,13 @@ from pulumi import Input, Output
 from ...common.names import CONTROL_PLANE, WORKER
 from ...engine.scope import Scope
 from ...errors import KubeHetznerError
-from ...k3s.blueprint import Host, HostLogin, HostStatus, PrivateInterface
+from ...k3s.blueprint import Host, HostLogin, PrivateInterface
 from ...settings.pools import PLACEMENT_GROUP_SIZE, Pool
 from ...state.nodes import Hop, NodeRecord
 from ..api.labels import INGRESS_LABEL
 from ..network.firewalls import Firewalls
 from ..network.private_network import PrivateNetwork
-from ..planning.plan import Plan, status_of
+from ..planning.plan import Plan
 from ..project import Project, numeric_id
 from .access import ServerAccess
 from .hooks import ServerHooks
@@ -140,13 +140,9 @@ class Servers:
             labels=node_labels(pool),
             taints=pool.taints,
             annotations=pool.annotations,
-            status=self._status(pool, index, server) if pool.is_control_plane else None,
+            status=server.id.apply(lambda known: self.plan.status_of(known, pool, index)) if pool.is_control_plane else None,
         )
         return Machine(pool, server, host, self.bastion, self.has_private_ssh)
-
-    def _status(self, pool: Pool, index: int, server: hcloud.Server) -> Output[HostStatus]:
-        generation = self.project.generation_scope.generation
-        return server.id.apply(lambda known: status_of(known, pool, index, self.plan.existing, generation))
 
 
 def node_labels(pool: Pool) -> dict[str, str]:

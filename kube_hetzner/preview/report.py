@@ -104,7 +104,8 @@ def _server_risks(plan: Plan, servers: ServerChanges, existing: Sequence[Existin
 async def _volume_risks(
     client: HetznerClient, owner: str, plan: Plan, existing: Sequence[ExistingServer], changed: Sequence[str]
 ) -> Iterable[str]:
-    left = risks.abandoned(existing, {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools})
+    locations = {pool.name: list(pool.spread(pool.max_servers)) for pool in plan.pools}
+    left = {server.location for server in existing if server.location not in locations.get(server.pool, [])}
     left -= {order.location for order in plan.orders}  # A renamed pool's new nodes take over there.
     has_driver = plan.settings.addons.csi.enabled
     # An autoscaled pool's servers are not in the inventory, and it may have none.
@@ -112,7 +113,7 @@ async def _volume_risks(
     if not (moves or (existing and not has_driver)):
         return []
     workers = [pool for pool in plan.pools if CONTROL_PLANE_TAINT not in pool.taints]
-    served = {location for pool in workers for location in pool.spread(pool.max_servers)} if moves else None
+    served = {location for pool in workers for location in locations[pool.name]} if moves else None
     volumes = await client.request(lambda api: api.all("volumes", f"{OWNER_LABEL}={owner}")) or []
     return risks.volume_risks(volumes, left, has_driver=has_driver, served=served)
 

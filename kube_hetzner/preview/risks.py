@@ -53,11 +53,6 @@ def renaming_risks(node: str | None, server: str) -> Iterator[str]:
         )
 
 
-def abandoned(existing: Sequence[ExistingServer], locations: Mapping[str, Sequence[str]]) -> set[str]:
-    """Returns the locations that some pool leaves. `locations` says where each pool will have a node."""
-    return {server.location for server in existing if server.location not in locations.get(server.pool, [])}
-
-
 def volume_risks(
     volumes: Sequence[Mapping[str, Any]], left: set[str], *, has_driver: bool, served: Collection[str] | None = None
 ) -> Iterator[str]:

@@ -137,7 +137,6 @@ def make_infrastructure(project: Project, plan: Plan, review_order: ReviewOrder)
         protected=entry_nodes.without_floating_ips(settings),
         labels=ServerLabels(ready, [for_api, for_ingress], settings.network.effective_mtu),
         bastion=egress_ip,
-        has_private_ssh=settings.network.private_ssh,
     )
     machines = [machine for pool in pools for machine in factory.of(pool)]
     servers, gateway = {machine.host.key: machine.server for machine in machines}, None

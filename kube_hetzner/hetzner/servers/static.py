@@ -70,7 +70,6 @@ class Servers:
     protected: Collection[str | None]  # The keys of the nodes whose own address is the cluster's.
     labels: ServerLabels
     bastion: Input[str] | None  # With a bastion, nodes have no public address.
-    has_private_ssh: bool
 
     def of(self, pool: Pool) -> list[Machine]:
         scope = self.project.generation_scope
@@ -88,7 +87,7 @@ class Servers:
 
     def _machine(self, pool: Pool, index: int, group: hcloud.PlacementGroup) -> Machine:
         project, network, scope, key = self.project, self.network, self.project.generation_scope, pool.key(index)
-        is_private = self.bastion is not None
+        is_private, has_private_ssh = self.bastion is not None, self.plan.settings.network.private_ssh
         protection = project.hetzner_protection if pool.is_control_plane or key in self.protected else None
         labels, ignored_labels = self.labels.of(pool, index, is_protected=bool(protection))
         server = hcloud.Server(
@@ -128,21 +127,22 @@ class Servers:
         else:
             attachment = attach(scope, key, server, network)
             private_ip, mac = attachment.ip, attachment.mac_address
+        status_of = functools.partial(self.plan.status_of, pool=pool, index=index)
         host = Host(
             key=key,
             name=server.name,
             machine_id=server.id,
             size=server.server_type,
-            login=self.login(key, server, private_ip if is_private or self.has_private_ssh else server.ipv4_address),
+            login=self.login(key, server, private_ip if is_private or has_private_ssh else server.ipv4_address),
             exposed_host_key=True,
             private_ip=private_ip,
             link=PrivateInterface(mac=mac, gateway=network.gateway, cidr=network.cidr, is_default_route=is_private),
             labels=node_labels(pool),
             taints=pool.taints,
             annotations=pool.annotations,
-            status=server.id.apply(lambda known: self.plan.status_of(known, pool, index)) if pool.is_control_plane else None,
+            status=server.id.apply(status_of) if pool.is_control_plane else None,
         )
-        return Machine(pool, server, host, self.bastion, self.has_private_ssh)
+        return Machine(pool, server, host, self.bastion, has_private_ssh)
 
 
 def node_labels(pool: Pool) -> dict[str, str]:

@@ -4,25 +4,21 @@ import graphlib
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..model import Backups, CertManager, Restore, Settings, UserChart
+from ..model import BootstrapSettings, CertManager, Settings, UserChart
 from ..pools import Pool
 from ..values.manifests import Identity, identity_of
 
 
-def restore(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    return check_restore(settings.restore, settings.backups)
-
-
-def check_restore(settings: Restore | None, backups: Backups) -> Iterator[Problem]:
-    if settings is None:
+def restore(settings: Settings | BootstrapSettings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    if not (source := settings.restore):
         return
-    if settings.file and settings.snapshot:
+    if source.file and source.snapshot:
         yield Problem("restore.file", "cannot be set beside restore.snapshot, which names one in a bucket. Keep one.")
-    elif settings.file and settings.s3:
+    elif source.file and source.s3:
         yield Problem("restore.s3", "is not used with restore.file. Remove one of them.")
-    elif not (settings.file or settings.snapshot):
+    elif not (source.file or source.snapshot):
         yield Problem("restore.snapshot", "is required, unless restore.file is set. Say which snapshot to restore.")
-    elif settings.snapshot and not (settings.s3 or backups.s3):
+    elif source.snapshot and not (source.s3 or settings.backups.s3):
         message = "is required, unless backups.s3 is set. For a snapshot on this machine, set restore.file instead."
         yield Problem("restore.s3", message)
 

@@ -5,11 +5,8 @@ from ipaddress import IPv4Address, IPv4Network
 
 from ...errors import Problem
 from ..model import BootstrapSettings, MachineLogin
-from .features import check_restore
+from . import features, options, registries, setup
 from .network import check_ranges
-from .options import check_options, check_server_options
-from .registries import check_registries
-from .setup import check_paths, check_size, known_bytes
 
 
 def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator[Problem]:
@@ -19,14 +16,13 @@ def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator
         yield Problem(f"workers.{name}", "is also a control plane. Keep one, or rename one.")
     hosts = {f"control_planes.{name}": host for name, host in settings.control_planes.items()}
     hosts |= {f"workers.{name}": host for name, host in settings.workers.items()}
-    layers = {"k3s_config": settings.k3s_config}
-    yield from check_ranges(settings.network, len(hosts), {}, layers)
-    yield from check_options(settings.network, layers)
-    yield from check_server_options(settings, layers)
-    yield from check_registries(settings.registries)
-    yield from check_paths(settings, {})
-    yield from check_size("node_setup", known_bytes(settings.node_setup) * len(hosts))
-    yield from check_restore(settings.restore, settings.backups)
+    yield from check_ranges(settings.network, len(hosts), {}, {"k3s_config": settings.k3s_config})
+    yield from options.against_network(settings, pools=[])
+    yield from options.of_control_planes(settings, pools=[])
+    yield from registries.credentials(settings, pools=[])
+    yield from setup.paths(settings, pools=[])
+    yield from setup.check_size("node_setup", setup.known_bytes(settings.node_setup) * len(hosts))
+    yield from features.restore(settings, pools=[])
     owners: dict[object, str] = {}
     for path, host in hosts.items():
         logins = {path: host, f"{path}.bastion": host.bastion}

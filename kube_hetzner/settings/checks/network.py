@@ -4,13 +4,12 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from ipaddress import IPv4Network
-from typing import Any
 
 from ...common.option_values import is_on
 from ...errors import Problem
 from ..model import ClusterNetwork, Settings
 from ..pools import Pool
-from .options import all_layers, flags, server_layers, server_options
+from .options import Layers, all_layers, flags, server_layers, server_options
 
 MAX_MEMBERS = 100
 MAX_SERVICE_PREFIX = 12
@@ -23,7 +22,7 @@ MAX_MASK_DIFFERENCE = 16  # The controller manager exits if the pods' range hold
 
 
 def check_ranges(
-    network: ClusterNetwork, nodes: int, others: Mapping[str, IPv4Network], layers: Mapping[str, Mapping[str, Any]]
+    network: ClusterNetwork, nodes: int, others: Mapping[str, IPv4Network], layers: Layers
 ) -> Iterator[Problem]:
     """Checks the network's ranges. `layers` are the `k3s_config`s that reach the control planes, by path."""
     own = {"pod_cidr": network.pod_cidr, "service_cidr": network.service_cidr}
@@ -38,7 +37,7 @@ def check_ranges(
         yield Problem("network.service_cidr", f"is too large for Kubernetes. Use /{MAX_SERVICE_PREFIX} or smaller.")
 
 
-def _check_room_for_nodes(pods: IPv4Network, nodes: int, layers: Mapping[str, Mapping[str, Any]]) -> Iterator[Problem]:
+def _check_room_for_nodes(pods: IPv4Network, nodes: int, layers: Layers) -> Iterator[Problem]:
     option = "kube-controller-manager-arg"
     masks = {
         flag: (f"{path}.{option}", value)

@@ -35,7 +35,7 @@ def server_layers(settings: Settings) -> Layers:
     return {"k3s_config": settings.k3s_config, "control_plane.k3s_config": settings.control_plane.k3s_config}
 
 
-def all_layers(settings: Settings, pools: Sequence[Pool]) -> Layers:
+def all_layers(settings: K3sSettings, pools: Sequence[Pool]) -> Layers:
     return {"k3s_config": settings.k3s_config} | {f"{pool.path}.k3s_config": pool.k3s_config for pool in pools}
 
 
@@ -57,11 +57,8 @@ def flags(options: Mapping[str, Any], option: str) -> dict[str, str]:
     return {name: value for name, _, value in arguments}
 
 
-def against_network(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    return check_options(settings.network, all_layers(settings, pools))
-
-
-def check_options(network: ClusterNetwork, layers: Layers) -> Iterator[Problem]:
+def against_network(settings: K3sSettings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    network, layers = settings.network, all_layers(settings, pools)
     has_coredns = not any("coredns" in disabled_parts(options) for options in layers.values())
     for path, options in layers.items():
         for (option, flag), setting in _NETWORK_FLAGS.items():
@@ -80,11 +77,8 @@ def check_options(network: ClusterNetwork, layers: Layers) -> Iterator[Problem]:
             yield Problem(f"{path}.kubelet-arg", message)
 
 
-def of_control_planes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    return check_server_options(settings, server_layers(settings))
-
-
-def check_server_options(settings: K3sSettings, layers: Layers) -> Iterator[Problem]:
+def of_control_planes(settings: K3sSettings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    layers = all_layers(settings, pools[:1])  # The first pool is the control plane.
     options = server_options(layers)
     for name, (setting, value) in _implied_options(settings).items():
         ours, theirs = _as_text(value), _as_text(options[name].value) if name in options else None

@@ -3,16 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
-from ..model import Registries, RegistryAuth, RegistryTls, Settings
+from ..model import K3sSettings, RegistryAuth, RegistryTls
 from ..pools import Pool
 
 
-def credentials(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    return check_registries(settings.registries)
-
-
-def check_registries(registries: Registries) -> Iterator[Problem]:
-    for name, registry in registries.configs.items():
+def credentials(settings: K3sSettings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    for name, registry in settings.registries.configs.items():
         if registry.auth:
             yield from _check_login(registry.auth, f"registries.configs.{name}.auth")
         if registry.tls:

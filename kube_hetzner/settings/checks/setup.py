@@ -3,7 +3,7 @@
 Pulumi's state holds it several times, and a control plane's memory once for each node.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ...errors import Problem
 from ..model import K3sSettings, NodeSetup, Settings
@@ -19,17 +19,13 @@ _OUR_FILES = {
 }
 
 
-def paths(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
-    return check_paths(settings, {f"{pool.path}.node_setup": pool.node_setup for pool in pools})
-
-
-def check_paths(settings: K3sSettings, of_pools: Mapping[str, NodeSetup]) -> Iterator[Problem]:
-    """Checks the paths of the files. `of_pools` has the set-up of each pool, by the path of its setting."""
+def paths(settings: K3sSettings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    of_pools = {f"{pool.path}.node_setup": pool.node_setup for pool in pools}
     registries = settings.registries
     has_registries = registries.mirrors or registries.configs or registries.embedded_mirror
     ours = _OUR_FILES | ({REGISTRIES_FILE: "Give its content in the setting registries"} if has_registries else {})
     shared, found = dict.fromkeys(settings.node_setup.files, "node_setup"), {}
-    for setting, setup in ({"node_setup": settings.node_setup} | dict(of_pools)).items():
+    for setting, setup in ({"node_setup": settings.node_setup} | of_pools).items():
         on_a_node = shared | dict.fromkeys(setup.files, setting)
         folders = {file[:end]: file for file in on_a_node for end, letter in enumerate(file) if letter == "/"}
         for file, owner in on_a_node.items():

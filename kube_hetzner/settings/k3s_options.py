@@ -1,8 +1,8 @@
 """What we know about the options of k3s's config.yaml."""
 
 import difflib
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any
 
 from pulumi import Output
 from pydantic import AfterValidator, PlainValidator
@@ -104,33 +104,20 @@ SERVER_OPTIONS = AGENT_OPTIONS.union(
 )
 
 
-class OptionLayer(NamedTuple):
-    """One `k3s_config` of the settings."""
+def option_warnings(path: str, options: Iterable[str], *, workers_only: bool = False) -> Iterator[str]:
+    """Yields a warning for each option that may have no effect. It is no error, as a newer k3s may know more options.
 
-    path: str  # Such as "k3s_config" or "node_pools.web.k3s_config".
-    options: Mapping[str, Any]
-    workers_only: bool = False  # True for the options of a pool of workers.
-
-
-def option_warnings(layers: Iterable[OptionLayer]) -> list[str]:
-    """Returns a warning for each option that may have no effect. It is no error, as a newer k3s may know more options.
-
-    Give each `k3s_config` once, as the user wrote it: the cluster's, the control plane's and each worker pool's. Only
-    the names of the options are read, so the warnings show no secret.
+    Only the names of the options in the `k3s_config` at `path` are read, so the warnings show no secret.
     """
-    warnings = []
-    for path, options, workers_only in layers:
-        for option in options:
-            if option not in SERVER_OPTIONS:
-                known = (AGENT_OPTIONS if workers_only else SERVER_OPTIONS) - OWNED.keys()
-                near = difflib.get_close_matches(option, sorted(known), n=1)
-                fix = f"Did you mean {near[0]}?" if near else "Check its spelling."
-                problem = "is not an option of k3s that kube-hetzner knows, so no worker gets it."
-                warnings.append(f"{path}.{option} {problem} {fix}")
-            elif workers_only and option not in AGENT_OPTIONS:
-                problem = "is an option of control planes, so no worker gets it."
-                warnings.append(f"{path}.{option} {problem} Move it to the top-level k3s_config.")
-    return warnings
+    for option in options:
+        if option not in SERVER_OPTIONS:
+            known = (AGENT_OPTIONS if workers_only else SERVER_OPTIONS) - OWNED.keys()
+            near = difflib.get_close_matches(option, sorted(known), n=1)
+            fix = f"Did you mean {near[0]}?" if near else "Check its spelling."
+            yield f"{path}.{option} is not an option of k3s that kube-hetzner knows, so no worker gets it. {fix}"
+        elif workers_only and option not in AGENT_OPTIONS:
+            fix = "Move it to the top-level k3s_config."
+            yield f"{path}.{option} is an option of control planes, so no worker gets it. {fix}"
 
 
 def is_server_only(option: str) -> bool:

@@ -19,6 +19,7 @@ from ..engine.stack_config import NAMESPACE, unread_keys
 from ..engine.stashes import on_change
 from ..errors import Problem, refuse
 from ..settings.model import K3sSettings
+from ..state.stored import logical_name
 from .seal import lift_seal, seal
 
 # A program may block on what a cluster makes, so that it cannot end first. The cluster then waits no longer than this.
@@ -108,15 +109,15 @@ def _compare(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     refuse(check_moves(gone, come, f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::"))
     for place in gone:
         pulumi.log.warn(
-            f"The program has not made the cluster {_name(place)}. An `up` that ends so deletes that cluster, with all "
-            "that is in Kubernetes."
+            f"The program has not made the cluster {logical_name(place)}. An `up` that ends so deletes that cluster, "
+            "with all that is in Kubernetes."
         )
 
 
 def check_moves(gone: list[str], come: list[str], urn_prefix: str) -> Iterator[Problem]:
     for place in gone if come else []:
-        name = _name(place)
-        if name in map(_name, come):
+        name = logical_name(place)
+        if name in map(logical_name, come):
             fix = f"give it the resource option aliases=[{urn_prefix + place!r}]"
         else:
             fix = f"name it {name} again"
@@ -126,7 +127,3 @@ def check_moves(gone: list[str], come: list[str], urn_prefix: str) -> Iterator[P
             f"one. To keep it, {fix}. If you do mean that, take it out of the program and run `up` before you add the "
             "new one.",
         )
-
-
-def _name(place: str) -> str:
-    return place.rpartition("::")[2]

@@ -69,10 +69,9 @@ def _refuse_a_rebuild(name: str, settings: Mapping[str, Any]) -> Resource:
 
 def _outputs(cluster: K3sCluster) -> dict[str, Any]:
     outputs = {output: getattr(cluster, output) for output in EXPORTS}
-    respelled = {camel_case(output): value for output, value in outputs.items()}
     nodes = cluster.nodes.apply(lambda known: {key: _respelled(node) for key, node in known.items()})
-    return respelled | {"nodes": nodes, "stackOutputs": pulumi.Output.secret(outputs)}
+    return _respelled(outputs) | {"nodes": nodes, "stackOutputs": pulumi.Output.secret(outputs)}
 
 
-def _respelled(node: Mapping[str, Any]) -> dict[str, Any]:
-    return {camel_case(field): value for field, value in node.items()}
+def _respelled(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {camel_case(field): value for field, value in values.items()}

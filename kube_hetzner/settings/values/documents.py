@@ -27,9 +27,6 @@ class ManifestLoader(KeyCheckingLoader):
             raise Refusal("has a value that does not fit its type. Put it in quotes", node.start_mark) from None
         raise Refusal("has a tag that starts with !. Remove it, or put the value in quotes", node.start_mark)
 
-    def construct_text(self, node: yaml.ScalarNode) -> str:
-        return str(self.construct_scalar(node))
-
     def construct_binary(self, node: yaml.ScalarNode) -> str:
         return str(self.construct_yaml_binary(node).decode())
 
@@ -46,7 +43,7 @@ class ManifestLoader(KeyCheckingLoader):
 
 
 for _type in ("timestamp", "value", "merge"):
-    ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_text)
+    ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_yaml_str)
 for _type in ("int", "float"):
     ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_number)
 ManifestLoader.add_constructor(_TAG + "binary", ManifestLoader.construct_binary)
@@ -86,9 +83,7 @@ def read_documents(content: bytes, loader: type[ManifestLoader]) -> list[Any]:
 def embeds_a_secret(value: object) -> bool:
     """Tells whether there is a Kubernetes Secret with data at any depth, as in a chart's `extraObjects`."""
     if isinstance(value, dict):
-        is_one = (
-            isinstance(kind := value.get("kind"), str) and kind == "Secret" and value.keys() & {"data", "stringData"}
-        )
+        is_one = value.get("kind") == "Secret" and value.keys() & {"data", "stringData"}
         return bool(is_one) or any(map(embeds_a_secret, value.values()))
     return isinstance(value, list) and any(map(embeds_a_secret, value))
 

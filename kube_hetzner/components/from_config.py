@@ -30,8 +30,7 @@ def settings_from_config(
         refuse([Problem("name", f"is {stated} in the stack's configuration and {name} in the program. Keep one.")])
     name = str(name or stated or re.sub(r"[^a-z0-9]+", "-", pulumi.get_stack().lower()).strip("-"))
     stack_clusters().has_read_the_stack = True
-    settings = combine(args, settings)
-    return name, settings, is_empty
+    return name, combine(args, settings), is_empty
 
 
 def note_stack_file(name: str, *, is_empty: bool) -> pulumi.Resource:

@@ -42,11 +42,8 @@ class Admin:
         # A step of its own, so that undoing an edit whose `up` failed gives the earlier certificate its rights back.
         data = {"admin.crt": self.certificate, "groups": ADMIN_GROUPS}
         self.authorized = steps.Step(scope, "admins", "admins", login).run(data)
-
-    @property
-    def files(self) -> steps.Data:
-        """Returns the credentials for a control plane that must act on the cluster before it has joined."""
-        return {"ca.crt": self.ca_certificate, "admin.crt": self.certificate, "admin.key": self.key}
+        # The credentials for a control plane that must act on the cluster before it has joined.
+        self.files: steps.Data = {"ca.crt": self.ca_certificate, "admin.crt": self.certificate, "admin.key": self.key}
 
     def probe(
         self, child: str, endpoint: Output[str], *, ip: Input[str], rerun_on: Input[Any], after: steps.Prerequisites

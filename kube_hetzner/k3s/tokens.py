@@ -30,13 +30,9 @@ def join_tokens(token: Output[str], cluster_id: Output[str]) -> tuple[steps.Data
 class Tokens:
     def __init__(self, scope: Scope, blueprint: Blueprint) -> None:
         self._scope, self._restore, self._has_own_machines = scope, blueprint.restore, blueprint.has_own_machines
-        self._random = remember(scope.before_the_verdict(), "k3s-token", secrets.token_hex(32), secret=True)
+        # The random token never changes, so it also salts the hashes that might otherwise give a short secret away.
+        self.salt = self._random = remember(scope.before_the_verdict(), "k3s-token", secrets.token_hex(32), secret=True)
         self._given = Output.secret(self._restore.k3s_token if self._restore else "")
-
-    @property
-    def salt(self) -> Output[str]:
-        """Returns a secret that never changes, to mix into hashes that might otherwise give a short secret away."""
-        return self._random
 
     @property
     def for_initialization(self) -> steps.Data:

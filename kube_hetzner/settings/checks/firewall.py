@@ -85,9 +85,8 @@ def extra_rules(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     for setting, listed in (sources | {f"{path}[{n}].sources": rule.sources for n, rule in enumerate(rules)}).items():
         if len(listed) > MAX_SOURCES:
             yield Problem(setting, f"has {len(listed)} sources, but a rule takes {MAX_SOURCES}. Use wider ranges.")
-    if (
-        count := len(firewall.ssh_sources) + len(EVERYONE) + sum(len(rule.sources) for rule in rules)
-    ) > MAX_EFFECTIVE_RULES:
+    count = len(firewall.ssh_sources) + len(EVERYONE) + sum(len(rule.sources) for rule in rules)
+    if count > MAX_EFFECTIVE_RULES:
         yield Problem(
             path,
             f"makes {count} sources with those of SSH and ping, but a firewall takes {MAX_EFFECTIVE_RULES}. "

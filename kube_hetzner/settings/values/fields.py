@@ -52,9 +52,7 @@ NETWORK_ZONES = {
     "sin": "ap-southeast",
 }
 
-
-def _location(value: str) -> str:
-    return matching("|".join(NETWORK_ZONES), f"a Hetzner location. Use one of {', '.join(NETWORK_ZONES)}")(value)
+_location = matching("|".join(NETWORK_ZONES), f"a Hetzner location. Use one of {', '.join(NETWORK_ZONES)}")
 
 
 def _k3s_version(value: str) -> str:

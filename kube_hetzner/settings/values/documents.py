@@ -27,6 +27,9 @@ class ManifestLoader(KeyCheckingLoader):
             raise Refusal("has a value that does not fit its type. Put it in quotes", node.start_mark) from None
         raise Refusal("has a tag that starts with !. Remove it, or put the value in quotes", node.start_mark)
 
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        return str(self.construct_scalar(node))
+
     def construct_binary(self, node: yaml.ScalarNode) -> str:
         return str(self.construct_yaml_binary(node).decode())
 
@@ -43,7 +46,7 @@ class ManifestLoader(KeyCheckingLoader):
 
 
 for _type in ("timestamp", "value", "merge"):
-    ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_yaml_str)
+    ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_text)
 for _type in ("int", "float"):
     ManifestLoader.add_constructor(_TAG + _type, ManifestLoader.construct_number)
 ManifestLoader.add_constructor(_TAG + "binary", ManifestLoader.construct_binary)

@@ -86,9 +86,7 @@ def read_documents(content: bytes, loader: type[ManifestLoader]) -> list[Any]:
 def embeds_a_secret(value: object) -> bool:
     """Tells whether there is a Kubernetes Secret with data at any depth, as in a chart's `extraObjects`."""
     if isinstance(value, dict):
-        is_one = (
-            isinstance(kind := value.get("kind"), str) and kind == "Secret" and value.keys() & {"data", "stringData"}
-        )
+        is_one = value.get("kind") == "Secret" and value.keys() & {"data", "stringData"}
         return bool(is_one) or any(map(embeds_a_secret, value.values()))
     return isinstance(value, list) and any(map(embeds_a_secret, value))
 

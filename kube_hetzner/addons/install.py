@@ -17,7 +17,7 @@ from .charts import autoscaler
 from .charts.ccm import CCM, ccm_values
 from .charts.cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
 from .charts.cilium import CILIUM, cilium_values
-from .charts.context import AddonContext as AddonContext
+from .charts.context import AddonContext
 from .charts.csi import CSI, PASSPHRASE_KEY, PASSPHRASE_SECRET, csi_values
 from .charts.kured import KURED, kured_values
 from .charts.storage_classes import remake_changed_classes

@@ -8,9 +8,10 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from ..access.connection import in_cluster, workload_provider
+from ..addons.charts.context import AddonContext
 from ..addons.helm.chart import warn_if_unsupported
 from ..addons.helm.installer import Installer
-from ..addons.install import AddonContext, install_addons, install_node_addons
+from ..addons.install import install_addons, install_node_addons
 from ..addons.user.charts import install_user_charts
 from ..addons.user.manifests import Providers, apply_manifests
 from ..engine.outputs import resolved, start_registrations

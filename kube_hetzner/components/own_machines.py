@@ -8,8 +8,9 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from ..access.connection import workload_provider
+from ..addons.charts.context import AddonContext
 from ..addons.helm.installer import Installer
-from ..addons.install import AddonContext, install_addons, install_ccm_and_traefik
+from ..addons.install import install_addons, install_ccm_and_traefik
 from ..engine.environment import check_pulumi, check_ssh_agent, has_ssh_agent, read_file
 from ..engine.outputs import after, resolved
 from ..engine.project_files import read_project_file

@@ -3,7 +3,6 @@
 import os
 
 import pulumi
-import pulumi_kubernetes as k8s
 
 from kube_hetzner.program import main
 
@@ -43,4 +42,6 @@ cluster = main()
 options = (
     pulumi.ResourceOptions(provider=cluster.provider) if os.environ.get("BARE_PROVIDER") else cluster.resource_options
 )
-k8s.core.v1.Namespace("app", metadata={"name": "app"}, opts=options)
+# The class `Namespace` would load all of Kubernetes' core types, which takes a second in each of hundreds of runs.
+namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "app"}}
+pulumi.CustomResource("kubernetes:core/v1:Namespace", "app", namespace, options)

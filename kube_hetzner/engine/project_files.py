@@ -10,7 +10,7 @@ from ..common.yaml_text import MAX_BYTES
 
 def read_project_file(path: str) -> bytes:
     """Reads a file whose path is relative to the folder with Pulumi.yaml. Raises a ValueError that names the fix."""
-    file = _project_folder() / expanduser(path)  # noqa: PTH111 - `Path.expanduser` raises for a name such as ~old.
+    file = project_path(path)
     try:
         if not file.exists():
             fix = "Download it into the project." if "://" in path else "Correct the path."
@@ -26,8 +26,9 @@ def read_project_file(path: str) -> bytes:
     return content
 
 
-def _project_folder() -> Path:
-    """Finds the project's folder. Pulumi does not tell it to a plugin, but runs the plugin in it or below it."""
+def project_path(path: str) -> Path:
+    """Resolves a path from the project's folder. Pulumi does not tell that to a plugin, but runs it there or below."""
     here = Path.cwd()
     above = (folder for folder in (here, *here.parents) if (folder / "Pulumi.yaml").exists())
-    return Path(pulumi.get_root_directory() or next(above, here)).absolute()
+    folder = Path(pulumi.get_root_directory() or next(above, here)).absolute()
+    return folder / expanduser(path)  # noqa: PTH111 - `Path.expanduser` raises for a name such as ~old.

@@ -6,12 +6,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from os.path import expanduser
 from pathlib import Path
 from typing import IO, Self
 
-import pulumi
-
+from ...engine.project_files import project_path
 from ...errors import Problem
 
 # A snapshot is a bbolt database, whose first page has this number after its header. etcd appends the SHA-256 of it.
@@ -28,8 +26,7 @@ class SnapshotFile:
     @classmethod
     def in_project(cls, path: str) -> Self:
         """Finds a file from the folder with Pulumi.yaml, as the program may run in another folder."""
-        expanded = expanduser(path)  # noqa: PTH111 - Path's method raises for a name such as ~old.
-        return cls(Path(pulumi.get_root_directory() or ".").absolute() / expanded)
+        return cls(project_path(path))
 
     @property
     def is_compressed(self) -> bool:

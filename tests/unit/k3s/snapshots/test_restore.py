@@ -151,3 +151,11 @@ def test_a_failure_names_the_node_and_gives_its_last_words(file, monkeypatch):
     file.with_name("ssh").write_text("#!/bin/sh\necho No space left on device >&2; exit 1\n")
     with pytest.raises(KubeHetznerError, match=r"(?s)head: found: restore.file could not be sent.*No space left"):
         snapshot_upload.upload(SnapshotFile(file), LOGIN, "head")
+
+
+def test_a_plugin_that_runs_below_the_projects_folder_finds_the_file_there(monkeypatch, tmp_path):
+    (tmp_path / "Pulumi.yaml").touch()
+    (tmp_path / "program").mkdir()
+    monkeypatch.chdir(tmp_path / "program")
+    monkeypatch.setattr("pulumi.get_root_directory", lambda: None)
+    assert SnapshotFile.in_project("snapshot").path == tmp_path / "snapshot"

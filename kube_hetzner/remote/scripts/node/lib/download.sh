@@ -3,9 +3,6 @@
 
 installed_version() { k3s --version 2>/dev/null | awk 'NR == 1 { print $3 }'; }
 
-# As Pulumi orders them: a release candidate comes before its release.
-is_ahead() { ! printf '%s\n' "${1/-rc/\~}" "${2/-rc/\~}" | sort --version-sort --check=quiet; }
-
 fetch() {
   local version
   version=$(<data/version)

@@ -4,6 +4,9 @@
 source lib/download.sh
 source lib/snapshot.sh
 
+# As Pulumi orders them: a release candidate comes before its release.
+is_ahead() { ! printf '%s\n' "${1/-rc/\~}" "${2/-rc/\~}" | sort --version-sort --check=quiet; }
+
 minor() { cut -d . -f 2 <<<"$1"; }
 
 # The minor version after each of these releases brings a new etcd, which is safe to reach only from this release on.

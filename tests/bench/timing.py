@@ -76,7 +76,7 @@ class Run:
         """The first start and the last end of each type's deletions, if one of them took half a second."""
         spans = {}
         for (kind, _), times in self.deletions.items():
-            spans.setdefault(kind.rpartition(":")[2], []).append((times.get("ing", times["ed"]), times["ed"]))
+            spans.setdefault(kind.rpartition(":")[2], []).append((min(times.values()), max(times.values())))
         return [
             (f"deleting ({kind})", min(start for start, _ in each), max(end for _, end in each))
             for kind, each in spans.items()

@@ -10,22 +10,20 @@ CI = """
     protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
     init foreign_addresses config_commands scripts
 """
+# `make soak` gives a shard its number as the random seed. A seed takes half an hour on a busy machine, so it gets only
+# short files beside it.
 SHARDS = {
-    "1": "random troubled_starts https_example conversion",
-    "2": """
-        dead_control_planes status node_edits ingress_traffic interruptions credentials_and_rebuilds api_traffic
-        status_drift stock recipes undoing surroundings
-    """,
-    "3": """
-        live nodes released_traffic released_features features status_lone_node moving_addresses reboot addresses
-        own_coordinator
-    """,
+    "1": "random credentials_and_rebuilds moving_addresses status_drift recipes conversion",
+    "2": "random node_edits stock undoing surroundings https_example",
+    "3": "random status_lone_node features reboot addresses own_coordinator",
+    "4": "live nodes troubled_starts ingress_traffic released_traffic",
+    "5": "status dead_control_planes released_features interruptions api_traffic",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],
     **{shard: [f"tests/e2e/soak/test_{name}.py" for name in names.split()] for shard, names in SHARDS.items()},
 }
-PARTS["soak"] = [path for shard in SHARDS for path in PARTS[shard]]
+PARTS["soak"] = list(dict.fromkeys(path for shard in SHARDS for path in PARTS[shard]))
 
 if __name__ == "__main__":
     if sys.argv[1] not in PARTS:

@@ -8,7 +8,7 @@ from tests.lab.places import CHECKOUT
 FILES = {str(path.relative_to(CHECKOUT)): path.read_text() for path in (CHECKOUT / "tests/e2e").rglob("test_*.py")}
 
 
-def test_every_file_of_scenarios_is_in_ci_or_in_one_shard():
+def test_every_file_of_scenarios_is_in_ci_or_in_a_shard():
     assert sorted([*PARTS["ci"], *PARTS["soak"]]) == sorted(FILES)
 
 

@@ -10,14 +10,13 @@ CI = """
     protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
     init foreign_addresses config_commands scripts
 """
-# `make soak` gives a shard its number as the random seed. A seed takes half an hour on a busy machine, so it gets only
-# short files beside it.
+# `make soak` gives a shard its number as the random seed. A seed is the longest file, and is slower on a busy machine,
+# so the files beside it must end well before it does.
 SHARDS = {
-    "1": "random credentials_and_rebuilds moving_addresses status_drift recipes conversion",
-    "2": "random node_edits stock undoing surroundings https_example",
-    "3": "random status_lone_node features reboot addresses own_coordinator",
-    "4": "live nodes troubled_starts ingress_traffic released_traffic",
-    "5": "status dead_control_planes released_features interruptions api_traffic",
+    "1": "random live status troubled_starts features",
+    "2": "random reboot recipes undoing addresses surroundings stock own_coordinator https_example conversion",
+    "3": "random nodes released_features node_edits credentials_and_rebuilds interruptions",
+    "4": "dead_control_planes ingress_traffic released_traffic api_traffic status_lone_node status_drift moving_addresses",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

@@ -16,7 +16,8 @@ SHARDS = {
     "1": "random live status troubled_starts features",
     "2": "random reboot recipes undoing addresses surroundings stock own_coordinator https_example conversion",
     "3": "random nodes released_features node_edits credentials_and_rebuilds interruptions",
-    "4": "dead_control_planes ingress_traffic released_traffic api_traffic status_lone_node status_drift moving_addresses",
+    "4": "dead_control_planes ingress_traffic released_traffic api_traffic status_lone_node status_drift "
+    "moving_addresses",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

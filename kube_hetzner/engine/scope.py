@@ -17,6 +17,7 @@ class Options(TypedDict, total=False):
 
     additional_secret_outputs: list[str]
     delete_before_replace: bool
+    deleted_with: Resource
     depends_on: Input[Sequence[Input[Resource]]]
     hooks: ResourceHookBinding | None
     ignore_changes: list[str]

@@ -151,7 +151,8 @@ def node_labels(pool: Pool) -> dict[str, str]:
 
 def attach(scope: Scope, key: str, server: hcloud.Server, network: PrivateNetwork) -> hcloud.ServerNetwork:
     """Attaches a server to the network. Unlike an inline attachment, this resource is tried again after a failure."""
-    options = scope.options(ignore_changes=["subnetId"])
+    # Deleting a server detaches it, so that needs no action of its own.
+    options = scope.options(ignore_changes=["subnetId"], deleted_with=server)
     return hcloud.ServerNetwork(
         scope.name(key), server_id=numeric_id(server), subnet_id=network.subnet.id, opts=options
     )

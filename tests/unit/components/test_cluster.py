@@ -89,6 +89,12 @@ def test_each_server_has_its_own_first_host_key_and_no_runcmd(prod):
     assert set(user_data[0]) == {"ssh_keys", "ssh_pwauth", "ssh_authorized_keys"}
 
 
+def test_an_attachment_to_the_network_goes_with_its_own_server(prod):
+    deleted_with = {name: each.request.deletedWith for name, each in prod.of("ServerNetwork").items()}
+    assert len(deleted_with) == 10
+    assert all(urn.endswith(f"server:Server::{name}") for name, urn in deleted_with.items())
+
+
 def test_locations_are_used_in_turn_and_placement_groups_hold_five(prod):
     assert [prod["Server", f"c-web-{i}"].inputs["location"] for i in range(3)] == ["fsn1", "hel1", "fsn1"]
     assert {name for name in prod.of("PlacementGroup") if "web" in name} == {"c-web-0", "c-web-1"}

@@ -59,6 +59,7 @@ NEWER_OPTIONS = (
     ("providers:kubernetes::.*", "protect"),  # The seal stops a destroy now.
     (":Release::c-chart-.*", "delete_before_replace"),
     (":(ZoneRrset|FloatingIpAssignment)::.*", "retain_on_delete"),  # A step deletes them, if they are still ours.
+    (":ServerNetwork::.*", "deleted_with"),  # Deleting the server detaches it.
 )
 NEWER_ADD_ONS = (
     (f":Release::.*({'|'.join(UPGRADED_ADD_ONS)})", "values|description"),

@@ -41,14 +41,15 @@ apply_os_updates() {
   echo '$nrconf{override_rc}{qr(^k3s)} = 0;' >/etc/needrestart/conf.d/kube-hetzner.conf
 }
 
-# Enables and starts units. Systemd then reads all units again, which is slow, so `install_services` collects them.
-enable_now() { systemctl enable --quiet --now "$@"; }
+# Systemd reads all units again whenever it enables one, which is slow. So new units are collected and started together.
+new_units=()
+start_new_units() { systemctl enable --quiet --now "${new_units[@]}"; }
 
 # install_timer NAME COMMAND TIMER-SETTING...
 install_timer() {
   printf '%s\n' '[Service]' Type=oneshot "WorkingDirectory=$HOME_OF_SCRIPTS" "ExecStart=$2" >"/etc/systemd/system/$1.service"
   printf '%s\n' '[Timer]' "${@:3}" '[Install]' WantedBy=timers.target >"/etc/systemd/system/$1.timer"
-  enable_now "$1.timer"
+  new_units+=("$1.timer")
 }
 
 is_dedicated() { [[ -d data/dedicated ]]; }
@@ -74,6 +75,7 @@ install_network_timer() {
 keep_private_network() {
   install_private_network || fail "there is no private network"
   install_network_timer
+  start_new_units
 }
 
 # Where systemd holds sshd's socket, a reload can end sshd, which then tries to bind the port itself. Sessions stay open.

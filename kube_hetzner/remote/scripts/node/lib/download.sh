@@ -27,9 +27,12 @@ download_k3s() {
   say "downloading k3s $(<data/version)"
   fetch "sha256sum-$arch.txt" checksums
   expected=$(awk -v asset="$asset" '$2 == asset { print $1 }' checksums)
-  if ! has_checksum "$target" "$expected" && fetch "$asset" "$target" && ! has_checksum "$target" "$expected"; then
-    rm "$target"
-    fail "the checksum of $asset is wrong, so nothing was installed. Check k3s_download_url"
+  if ! has_checksum "$target" "$expected"; then
+    fetch "$asset" "$target"
+    if ! has_checksum "$target" "$expected"; then
+      rm "$target"
+      fail "the checksum of $asset is wrong, so nothing was installed. Check k3s_download_url"
+    fi
   fi
   chmod 755 "$target"
 }

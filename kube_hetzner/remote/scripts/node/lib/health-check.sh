@@ -54,7 +54,7 @@ SCRIPT
   # With a limit on how often it is triggered, systemd would close the port for good after a burst.
   printf '%s\n' '[Socket]' "ListenStream=$address:$(<data/health-port)" FreeBind=yes Accept=yes TriggerLimitBurst=0 \
     '[Install]' WantedBy=sockets.target >/etc/systemd/system/$HEALTH_CHECK.socket
-  enable_now $HEALTH_CHECK.socket
+  new_units+=("$HEALTH_CHECK.socket")
 }
 
 # The lines that the health check adds to the unit of k3s.

@@ -147,10 +147,8 @@ install_node_network() {
 }
 
 # Installs all that runs k3s and looks after it. None of it needs a restart of k3s, so `roll` updates it at any time.
-install_services() (
-  units=()
-  # shellcheck disable=SC2317,SC2329 # In this subshell it takes the place of the machine library's.
-  enable_now() { units+=("$@"); }
+install_services() {
+  local tool
   for tool in kubectl crictl ctr; do
     [[ -e /usr/local/bin/$tool || -e /usr/bin/$tool ]] || ln -s k3s "/usr/local/bin/$tool"
   done
@@ -162,9 +160,9 @@ install_services() (
   install_floating_ips
   install_last_requests
   if is_dedicated || is_cloud_server; then install_network_timer; fi
-  systemctl enable --quiet --now "${units[@]}"
+  start_new_units
   [[ ! -e data/local-storage.sh ]] || bash data/local-storage.sh install
-)
+}
 
 install_node() {
   install -d $CONFIG/config.yaml.d $STATE

@@ -70,5 +70,5 @@ TimeoutStopSec=60
 [Install]
 WantedBy=multi-user.target
 UNIT
-  enable_now $LAST_REQUESTS
+  new_units+=("$LAST_REQUESTS")
 }

@@ -4,6 +4,8 @@ import re
 import shlex
 from typing import assert_never
 
+from ...common.names import camel_case
+from ...settings.secrecy import is_secret
 from ..diagnosis.finding import Action, Repair
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
@@ -38,11 +40,11 @@ def command_for(repair: Repair, stack: Stack) -> str:
         case Action.ADMIT_TO_SSH_AND_API:
             return " && ".join([*_ask_for_a_source(stack, "ssh"), *_ask_for_a_source(stack, "api"), up])
         case Action.ADD_BUCKET:
-            return " && ".join([*_ask_about_the_bucket(stack, "endpoint", "bucket", "accessKey", "secretKey"), up])
+            return " && ".join([*_ask_about_the_bucket(stack, "endpoint", "bucket", "access_key", "secret_key"), up])
         case Action.SET_BUCKET_NAME:
             return " && ".join([*_ask_about_the_bucket(stack, "bucket"), up])
         case Action.SET_BUCKET_KEYS:
-            return " && ".join([*_ask_about_the_bucket(stack, "accessKey", "secretKey"), up])
+            return " && ".join([*_ask_about_the_bucket(stack, "access_key", "secret_key"), up])
         case Action.POWER_ON | Action.REBOOT:
             return ours("reboot", *keys)
         case Action.REPLACE:
@@ -89,10 +91,12 @@ def _config(stack: Stack, verb: str, *arguments: str) -> str:
 def _ask_about_the_bucket(stack: Stack, *settings: str) -> list[str]:
     """Returns commands that ask for each value, so that no key stands in the shell's history."""
     configuration = stack.configuration()
-    return [
-        _config(stack, "set", *(["--secret"] if each.endswith("Key") else []), path_of_setting(configuration, each))
-        for each in settings
-    ]
+
+    def ask(setting: str) -> str:
+        flags = ["--secret"] if is_secret(f"backups.s3.{setting}") else []
+        return _config(stack, "set", *flags, path_of_setting(configuration, camel_case(setting)))
+
+    return [*map(ask, settings)]
 
 
 def _ask_for_a_source(stack: Stack, service: str) -> list[str]:

@@ -1,7 +1,6 @@
 """`kube-hetzner init`. This file holds only its arguments, so that `--help` answers at once."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -19,16 +18,28 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--settings", type=_FILE, help="Add the settings in this YAML or JSON file to both stacks.")
 @click.option("--source", metavar="URL", help="Where pip gets kube-hetzner. Default: where this command came from.")
 @click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the default for what no flag gives.")
-def init(folder: Path, old_config: Path | None, settings: Path | None, source: str | None, **flags: Any) -> None:
+def init(
+    folder: Path,
+    name: str | None,
+    location: str | None,
+    server_type: str | None,
+    workers: int | None,
+    ssh_keys: tuple[str, ...],
+    old_config: Path | None,
+    settings: Path | None,
+    source: str | None,
+    yes: bool,
+) -> None:
     """Write a Pulumi project of your own into FOLDER, with the stacks dev and prod.
 
     On a terminal, it asks for what the flags leave open. With HCLOUD_TOKEN set, it shows the server types in stock and
     their prices. It orders nothing, and overwrites no file.
     """
-    if old_config and any(flags[name] is not None for name in ("location", "server_type", "workers")):
+    if old_config and any(flag is not None for flag in (location, server_type, workers)):
         raise click.UsageError("--from takes the location, the server types and the workers from its file.")
 
     from .create import create_project
     from .questions import Flags
 
-    create_project(folder, Flags(**flags), old_config=old_config, settings_file=settings, source=source)
+    flags = Flags(name, location, server_type, workers, ssh_keys, yes)
+    create_project(folder, flags, old_config=old_config, settings_file=settings, source=source)

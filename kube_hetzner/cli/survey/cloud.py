@@ -8,6 +8,7 @@ from ...common.names import CONTROL_PLANE
 from ...hetzner.api.labels import GROUP_LABEL, OWNER_LABEL, POOL_LABEL, with_generation
 from ...hetzner.api.prices import monthly_prices
 from ...hetzner.api.rest import TRIES, ApiError, HetznerApi
+from ...hetzner.api.sweep import CCM_LABEL
 from ..background import in_background
 from ..diagnosis.facts import Cloud, Extra
 from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings
@@ -15,7 +16,6 @@ from ..inspection import Record
 from ..stack.cluster import StoredCluster
 from .recording import rule_of
 
-_OF_A_SERVICE = "hcloud-ccm/service-uid"
 # Each collection that bills: the type of its resources in the state, and its name in a sentence.
 _BILLED = {
     "servers": ("Server", "server"),
@@ -124,7 +124,7 @@ def _extras(
         for thing in billed[kind]:
             number = thing["id"]
             is_accounted_for = number in machines if kind == "servers" else str(number) in current
-            if not is_accounted_for and OWNER_LABEL in thing["labels"] and _OF_A_SERVICE not in thing["labels"]:
+            if not is_accounted_for and OWNER_LABEL in thing["labels"] and CCM_LABEL not in thing["labels"]:
                 cost = monthly_cost(kind, thing, pricing)
                 found.append(Extra(words, thing["name"], number, cost, str(number) in current | replaced))
     return found

@@ -10,14 +10,14 @@ CI = """
     protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
     init foreign_addresses config_commands scripts
 """
-# `make soak` gives a shard its number as the random seed. A seed is the longest file, and is slower on a busy machine,
-# so the files beside it must end well before it does.
+# `make soak` gives a shard its number as the random seed. A seed is the longest file, so the files beside it must end
+# well before it does. Two cores carry the requests of only one file about traffic at a time.
 SHARDS = {
-    "1": "random live status troubled_starts features",
-    "2": "random reboot recipes undoing addresses surroundings stock own_coordinator https_example conversion",
-    "3": "random nodes released_features node_edits credentials_and_rebuilds interruptions",
-    "4": "dead_control_planes ingress_traffic released_traffic api_traffic status_lone_node status_drift "
-    "moving_addresses",
+    "1": "random released_traffic status_lone_node https_example stock own_coordinator",
+    "2": "random ingress_traffic status_drift recipes undoing",
+    "3": "random api_traffic moving_addresses reboot addresses surroundings",
+    "4": "dead_control_planes nodes node_edits credentials_and_rebuilds interruptions",
+    "5": "live status released_features troubled_starts features conversion",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

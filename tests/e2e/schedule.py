@@ -10,14 +10,14 @@ CI = """
     protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
     init foreign_addresses config_commands scripts
 """
-# `make soak` gives a shard its number as the random seed. A seed is the longest file, so the files beside it must end
-# well before it does. Two cores carry the requests of only one file about traffic at a time.
+# `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
+# file behind it, so that file should be short. Two cores carry the requests of only one file about traffic at a time.
 SHARDS = {
-    "1": "random released_traffic status_lone_node https_example stock own_coordinator",
+    "1": "random released_traffic released_features troubled_starts stock https_example credentials_and_rebuilds "
+    "status_lone_node own_coordinator",
     "2": "random ingress_traffic status_drift recipes undoing",
-    "3": "random api_traffic moving_addresses reboot addresses surroundings",
-    "4": "dead_control_planes nodes node_edits credentials_and_rebuilds interruptions",
-    "5": "live status released_features troubled_starts features conversion",
+    "3": "random api_traffic moving_addresses node_edits conversion reboot features addresses surroundings",
+    "4": "dead_control_planes live status nodes interruptions",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

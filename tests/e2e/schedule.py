@@ -16,8 +16,8 @@ SHARDS = {
     "1": "random released_traffic released_features troubled_starts stock https_example credentials_and_rebuilds "
     "status_lone_node own_coordinator",
     "2": "random ingress_traffic status_drift recipes undoing",
-    "3": "random api_traffic moving_addresses node_edits conversion reboot features addresses surroundings",
-    "4": "dead_control_planes live status nodes interruptions",
+    "3": "random api_traffic moving_addresses node_edits conversion reboot features surroundings",
+    "4": "dead_control_planes live status nodes interruptions addresses",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

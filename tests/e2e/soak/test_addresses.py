@@ -64,7 +64,7 @@ def test_the_node_is_replaced_and_its_kubeconfig_and_its_page_work_unchanged(clu
     node = cluster.outputs()["nodes"]["control-plane-0"]
     assert cluster.servers() == {node["name"]} != {before["nodes"]["control-plane-0"]["name"]}
     assert holders(cluster) == {int(node["server_id"])}
-    assert log.index("-ingress created") < log.index("ingress-address updated") < log.index("draining")
+    assert log.index("Command addresses-ingress updated") < log.index("ingress-address updated") < log.index("draining")
     assert cluster.outputs()["kubeconfig"] == before["kubeconfig"]
     assert node["name"] in cluster.kubectl("get", "nodes", kubeconfig=before["kubeconfig"])
     assert eventually(lambda: web_app.visit(f"shop.{ZONE}"))["node"] == node["name"]

@@ -86,10 +86,11 @@ def test_a_step_that_is_meant_for_another_machine_does_nothing(cluster, step):
 
 
 def test_a_scale_down_that_fails_at_the_last_moment_is_undone(cluster):
-    servers = cluster.servers()
+    """The server's attachment to the network has then left the state, and is still there at Hetzner."""
+    servers, [attachment] = cluster.servers(), cluster.project.server("workers-a-2")["private_net"]
     client.fault("delete-fails", "workers-a-2", times=1)
     cluster.change(nodePools={"a": {"count": 2}}, fails=True)
-    assert cluster.project.server("workers-a-2")["private_net"] == []
+    assert cluster.project.server("workers-a-2")["private_net"] == [attachment]
     cluster.change(nodePools={"a": {"count": 3}})
     assert cluster.servers() == servers
     promises.is_complete(cluster, keys_of(control_plane=1, a=3, c=1))

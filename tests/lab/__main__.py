@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .images import VELERO_VERSION
 from .places import CHECKOUT
 from .setup import conda, golang, system
 from .setup.cache import all_at_once
@@ -19,6 +20,8 @@ The lab needs Linux and root: it boots containers in network namespaces of its o
   On Linux:             run the same command with sudo.
   On macOS or Windows:  run it as root in a Debian or Ubuntu virtual machine, or in a privileged container.
 `make test` needs neither."""
+# Velero names the image of its helper after its own version.
+VELERO_STAMP = f"github.com/vmware-tanzu/velero/pkg/buildinfo.Version={VELERO_VERSION}"
 UNSHARE = ["unshare", "--net", "--mount", "--pid", "--cgroup", "--fork", "--kill-child", "--mount-proc"]
 
 
@@ -60,6 +63,9 @@ def main(command):
             "image": system.root_file_system,
             "programs": lambda: conda.programs("kubernetes", conda.KUBERNETES),
             "flannel": lambda: golang.build("flanneld", "flannel", minutes=2),
+            "storage": lambda: golang.build("storage", "storage", minutes=1, package="tool"),
+            "velero": lambda: golang.build("velero", "velero", minutes=4, package="tool", stamp=VELERO_STAMP),
+            "postgres": lambda: os.environ.get("LAB_POSTGRES") and conda.programs("postgres", conda.POSTGRES),
             "pulumi": find_pulumi,
         }
     )

@@ -105,11 +105,10 @@ def controls(cloud):
 
 if __name__ == "__main__":
     tools = json.loads(sys.argv[1])
-    mirror.package_charts(tools["charts"])
+    mirror.package_charts(tools)
     names.start(tools)
-    registry.start(tools)
     cloud = Cloud(simulated=True)
-    registry.open_front(cloud)
+    registry.open_front(cloud, registry.start(tools))
     threading.Thread(target=Datacenter(cloud, tools).follow, daemon=True).start()
     app = create_app(cloud)
     app.register_blueprint(mirror.routes(cloud))

@@ -61,6 +61,7 @@ def ours(module):
 def install_programs(tools):
     for name in ("kubectl", "helm", "helmfile", "etcdctl", "weed"):
         (STATE / "bin" / name).symlink_to(Path(tools["programs"], name))
+    (STATE / "bin/velero").symlink_to(Path(tools["velero"], "velero"))
     write_program(STATE / "bin/lab", *ours("tests.lab.cli"))
     for name, real in tools["pulumi"].items():
         part = name.rpartition("-")[2]
@@ -110,7 +111,7 @@ def start_cloud(tools, env):
 
 def describe(tools):
     parts = {name.removeprefix("pulumi-").replace("resource-", ""): real for name, real in tools["pulumi"].items()}
-    parts |= dict.fromkeys(["etcd", "Kubernetes", "containerd", "flannel", "CoreDNS", "Traefik"], True)
+    parts |= dict.fromkeys(["etcd", "Kubernetes", "containerd", "flannel", "CoreDNS", "Traefik", "Velero"], True)
     parts |= {"charts": tools["charts"]} | dict.fromkeys(["Hetzner API", "k3s", "CCM", "CSI driver"])
     say(f"real: {', '.join(name for name, real in parts.items() if real)}")
     say(f"stand-ins: {', '.join(name for name, real in parts.items() if not real)}")

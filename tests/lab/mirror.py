@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import json
+import shutil
 import subprocess
 import time
 import zipfile
@@ -18,8 +20,8 @@ SETTINGS = {
     "addons": {name: {"repository": f"{SITE}/charts"} for name in ADDONS},
     "registries": {"mirrors": {"docker.io": {"endpoint": f"http://{REGISTRY}"}}},
 }
-# An earlier release would refuse this add-on, so it is not among the settings of every stack.
-DNS_WEBHOOK = {"dns_webhook": {"repository": f"{SITE}/charts"}}
+# An earlier release would refuse these add-ons, so they are not among the settings of every stack.
+DNS_WEBHOOK, VELERO = ({name: {"repository": f"{SITE}/charts"}} for name in ("dns_webhook", "velero"))
 VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.6+k3s1", "v1.36.7+k3s1"]
 VERSIONS += ["v1.37.1+k3s1"]
 BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
@@ -52,9 +54,13 @@ def checksums(version, arch):
     return "".join(f"{hashlib.sha256(content).hexdigest()}  {asset}\n" for asset, content in assets.items())
 
 
-def package_charts(folder):
-    target = STATE / "charts"
-    for source in filter(None, [LAB / "charts", folder]):  # A real chart takes the place of its stand-in.
+def package_charts(tools):
+    target, stand_ins = STATE / "charts", shutil.copytree(LAB / "charts", STATE / "chart-sources")
+    (stand_ins / "velero/crds").mkdir()
+    print_crds = [Path(tools["velero"], "velero"), "install", "--crds-only", "--dry-run", "--output=json"]
+    for crd in json.loads(subprocess.check_output(print_crds))["items"]:
+        (stand_ins / f"velero/crds/{crd['metadata']['name']}.yaml").write_text(json.dumps(crd))
+    for source in filter(None, [stand_ins, tools["charts"]]):  # A real chart takes the place of its stand-in.
         charts = [path.parent for path in Path(source).glob("*/Chart.yaml")]
         subprocess.run(["helm", "package", "--destination", target, *charts], check=True)
     subprocess.run(["helm", "repo", "index", target], check=True)

@@ -18,21 +18,29 @@ from .world.shell import from_image
 OCI = "application/vnd.oci.image"
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 BACK_END = f"{OPERATOR}:5001"
-# It stands in for the images of the CSI driver's sidecars and of the autoscaler.
-FROM_REGISTRY_K8S_IO = "lab/idle/"
+# These stand in for the images of the CSI driver's sidecars and of the autoscaler.
+FROM_REGISTRY_K8S_IO = ("lab/idle/", "lab/hcloud-csi-")
 
 
 def start(tools):
+    """Returns a function that pushes the images of one name. Some are large, and most labs need few of them."""
     storage = {"filesystem": {"rootdirectory": str(STATE / "registry")}}
     config = {"version": "0.1", "log": {"level": "warn"}, "storage": storage, "http": {"addr": BACK_END}}
     (STATE / "registry.json").write_text(json.dumps(config))
     subprocess.Popen([*from_image(tools["image"], "usr/bin/docker-registry"), "serve", STATE / "registry.json"])
-    base = images.base_layer(tools["image"])
-    for reference, image in images.catalogue(tools).items():
-        push(reference, image, base)
+    base, waiting = images.base_layer(tools["image"]), images.catalogue(tools)
+    locks = {reference: threading.Lock() for reference in waiting}
+
+    def provide(name):
+        for reference in (each for each in locks if each.startswith(f"{name}:")):
+            with locks[reference]:
+                if reference in waiting:
+                    push(reference, waiting.pop(reference), base)
+
+    return provide
 
 
-def open_front(cloud):
+def open_front(cloud, provide):
     """Like registry.k8s.io, the front redirects to where the images are, and answers 403 to some addresses."""
     front = Flask(__name__)
 
@@ -42,6 +50,7 @@ def open_front(cloud):
         server = cloud.name_at(request.remote_addr)
         if path.startswith(FROM_REGISTRY_K8S_IO) and cloud.faults.strikes("registry-forbids", server):
             abort(403)
+        provide(path.partition("/manifests/")[0])
         return redirect(f"http://{BACK_END}/v2/{path}", 307)
 
     host, port = REGISTRY.split(":")
@@ -63,7 +72,7 @@ def push(reference, image, base):
     config = {
         "architecture": ARCHITECTURE,
         "os": "linux",
-        "config": {"Entrypoint": image.entrypoint, "Env": ["PATH=/bin:/"]},
+        "config": {"Entrypoint": image.entrypoint, "Env": [f"PATH={image.path}"], "User": image.user},
         "rootfs": {"type": "layers", "diff_ids": [each["digest"] for each in layers]},
     }
     manifest = {"schemaVersion": 2, "config": upload("config.v1+json", json.dumps(config).encode()), "layers": layers}

@@ -7,7 +7,7 @@ import socket
 
 from flask import Blueprint, Flask, jsonify, request
 
-from . import balancers, firewalls, floating_ips, networks, servers, simple, zones
+from . import balancers, firewalls, floating_ips, networks, servers, simple, volumes, zones
 from .catalogue import CATALOGUE, pricing
 from .records import Refusal, require, selects
 
@@ -19,7 +19,7 @@ RULES = {
     "placement_groups": simple.placement_groups,
     "primary_ips": simple.primary_ips,
     "ssh_keys": simple.ssh_keys,
-    "volumes": simple.volumes,
+    "volumes": volumes,
     "floating_ips": floating_ips,
     "zones": zones,
 }

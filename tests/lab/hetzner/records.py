@@ -217,9 +217,10 @@ class Project:
             firewall["applied_to"] = selectors + singles
         for address in self.all("primary_ips"):
             address["assignee_id"] = next((s["id"] for s in servers if public_ip(s) == address["ip"]), None)
-        for address in self.all("floating_ips"):
-            address["server"] = address["server"] if address["server"] in self.records["servers"] else None
+        for held in self.all("floating_ips") + self.all("volumes"):
+            held["server"] = held["server"] if held["server"] in self.records["servers"] else None
         for server in servers:
+            server["volumes"] = [volume["id"] for volume in self.all("volumes") if volume["server"] == server["id"]]
             server["public_net"]["floating_ips"] = [
                 address["id"] for address in self.all("floating_ips") if address["server"] == server["id"]
             ]

@@ -1,4 +1,4 @@
-"""The kinds that have few rules: SSH keys, placement groups, primary IPs and volumes."""
+"""The kinds that have few rules: SSH keys, placement groups and primary IPs."""
 
 import base64
 import hashlib
@@ -46,13 +46,6 @@ def _delete_primary_ip(project, address):
     require(not address["assignee_id"], "the primary IP is assigned", "must_be_unassigned")
 
 
-def _create_volume(project, body):
-    fields = {"server": None, "format": None, "status": "available", "protection": {"delete": False}}
-    location = offer("locations", body["location"])
-    return project.add("volumes", body, size=body["size"], location=location, linux_device="/dev/sdb", **fields)
-
-
 ssh_keys = SimpleNamespace(create=_create_ssh_key)
 placement_groups = SimpleNamespace(create=_create_group, delete=_delete_group)
 primary_ips = SimpleNamespace(create=_create_primary_ip, delete=_delete_primary_ip, ACTIONS=[change_protection])
-volumes = SimpleNamespace(create=_create_volume)

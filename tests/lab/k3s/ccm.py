@@ -3,14 +3,12 @@
 import os
 import signal
 import threading
-from pathlib import Path
 
 from .base import every
 from .ccm_balancers import ServiceBalancers
 from .kube import UNINITIALIZED, Kube
 
 HETZNER = "http://cloud.test/v1"
-ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 ZONES = {"nbg1": "nbg1-dc3", "hel1": "hel1-dc2", "fsn1": "fsn1-dc14"}
 
 
@@ -91,8 +89,7 @@ class CloudController:
 
 def main():
     """In a real pod."""
-    api = f"https://{os.environ['KUBERNETES_SERVICE_HOST']}:{os.environ['KUBERNETES_SERVICE_PORT']}"
-    controller = CloudController(os.environ, Kube(api, ACCOUNT / "ca.crt", token=(ACCOUNT / "token").read_text()))
+    controller = CloudController(os.environ, Kube.in_a_pod())
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     controller.connect()
     controller.start()

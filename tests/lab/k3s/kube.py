@@ -1,12 +1,15 @@
 """A small client for the Kubernetes API."""
 
 import json
+import os
+from pathlib import Path
 
 import requests
 
 from .base import write
 
 UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
+ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 PATCHES = {"merge": "merge-patch+json", "strategic": "strategic-merge-patch+json", "apply": "apply-patch+yaml"}
 
 
@@ -19,6 +22,11 @@ class Kube:
         self._session.trust_env, self._session.verify, self._session.cert = False, self.ca, self.identity
         if token:
             self._session.headers["Authorization"] = f"Bearer {token}"
+
+    @classmethod
+    def in_a_pod(cls):
+        api = f"https://{os.environ['KUBERNETES_SERVICE_HOST']}:{os.environ['KUBERNETES_SERVICE_PORT']}"
+        return cls(api, ACCOUNT / "ca.crt", token=(ACCOUNT / "token").read_text())
 
     def call(self, method, path, body=None, *, allow=(), headers=None):
         reply = self._session.request(method, self.server + path, json=body, headers=headers, timeout=(2, 8))

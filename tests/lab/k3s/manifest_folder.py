@@ -5,16 +5,38 @@ import subprocess
 from .base import BIN, CONFIG, SERVER, every
 
 FOLDER = SERVER / "manifests"
-# Its provisioner does nothing. As in k3s, its class claims to be the default.
+# As in k3s, its class claims to be the default, and its volumes are of the type `local`.
 LOCAL_STORAGE = """\
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
   name: local-path
   annotations:
+    defaultVolumeType: local
     storageclass.kubernetes.io/is-default-class: "true"
 provisioner: rancher.io/local-path
 volumeBindingMode: WaitForFirstConsumer
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: local-path-provisioner-service-account, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: local-path-provisioner}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: ServiceAccount, name: local-path-provisioner-service-account, namespace: kube-system}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: local-path-config, namespace: kube-system}
+data:
+  config.json: |
+    {"nodePathMap": [{"node": "DEFAULT_PATH_FOR_NON_LISTED_NODES", "paths": ["/var/lib/rancher/k3s/storage"]}]}
+  setup: mkdir -p -m 777 "$VOL_DIR"
+  teardown: rm -r -f "$VOL_DIR"
+  helperPod.yaml: |
+    {kind: Pod, metadata: {name: helper-pod}, spec: {containers: [{name: helper, image: "busybox:1.37"}]}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -23,7 +45,16 @@ spec:
   selector: {matchLabels: {app: local-path-provisioner}}
   template:
     metadata: {labels: {app: local-path-provisioner}}
-    spec: {containers: [{name: provisioner, image: "lab/idle:lab"}]}
+    spec:
+      serviceAccountName: local-path-provisioner-service-account
+      tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}]
+      volumes: [{name: config, configMap: {name: local-path-config}}]
+      containers:
+        - name: provisioner
+          image: rancher/local-path-provisioner:lab
+          args: [start, --config, /etc/config/config.json]
+          env: [{name: POD_NAMESPACE, value: kube-system}]
+          volumeMounts: [{name: config, mountPath: /etc/config}]
 """
 
 

@@ -19,6 +19,7 @@ KUBERNETES = [
     "helmfile",
     "seaweedfs",
 ]
+POSTGRES = ["postgresql=18"]
 LINTERS = ["shellcheck", "actionlint"]
 
 

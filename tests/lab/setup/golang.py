@@ -23,13 +23,17 @@ def _go():
 
 
 def build(program, module, *, minutes, package=".", stamp=None, then=lambda binary, go: None):
-    """Returns the program's path. `stamp` sets one of its variables, as NAME=VALUE."""
+    """Returns the program's path. `stamp` sets one of its variables, as NAME=VALUE.
+
+    The package `tool` stands for all the programs that go.mod lists as tools. The path is then their folder.
+    """
     source = MODULES / module
 
     def make(folder):
         go = _go()
         flags = [*COMPILER_FLAGS, f"-ldflags=-s -w {f'-X {stamp}' if stamp else ''}"]
-        command = [go, "build", *flags, "-buildvcs=false", "-o", folder / program, package]
+        output = f"{folder / program}{'/' if package == 'tool' else ''}"
+        command = [go, "build", *flags, "-buildvcs=false", "-o", output, package]
         env = os.environ | {"CGO_ENABLED": "0", "GOGC": "300"}  # The compiler then collects less garbage.
         work(f"building {program}", command, minutes=minutes, needs_all_cores=True, cwd=source, env=env)
         then(folder / program, go)

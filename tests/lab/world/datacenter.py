@@ -7,6 +7,7 @@ import time
 import traceback
 
 from .balancer import Balancer
+from .disk import Disk
 from .firewall import ruleset
 from .machine import Machine
 from .names import Zones
@@ -25,7 +26,7 @@ class Datacenter:
         self._cloud, self._tools = cloud, tools
         self._routers, self._machines, self._balancers, self._rules = {}, {}, {}, None
         self._floating_ips, self._zones = FloatingIps(), Zones()
-        self._vswitches = {}
+        self._vswitches, self._disks = {}, {}
 
     def follow(self):
         try:
@@ -43,9 +44,9 @@ class Datacenter:
         cloud, tools = self._cloud, self._tools
         with cloud.lock:
             version, private = cloud.version, _copy(cloud.private)
-            servers, balancers, networks, firewalls = (
+            servers, balancers, networks, firewalls, volumes = (
                 {thing["id"]: thing for thing in _copy(cloud.everything(kind))}
-                for kind in ("servers", "load_balancers", "networks", "firewalls")
+                for kind in ("servers", "load_balancers", "networks", "firewalls", "volumes")
             )
             servers |= _copy(cloud.dedicated)
             vswitches = {number: number for number in cloud.vswitches}
@@ -69,6 +70,10 @@ class Datacenter:
                 machine.follow(servers[number], private[number], networks, cloud.faults)
             elif machine.shut_down():
                 self._note_that_it_is_off(number)
+        _remove_others(self._disks, volumes)
+        _add_missing(self._disks, volumes, Disk)
+        for number, disk in self._disks.items():
+            disk.follow(volumes[number], self._machines.get(volumes[number]["server"]))
         self._floating_ips.follow(addresses, servers)
         self._zones.follow(rrsets)
         for number, balancer in self._balancers.items():

@@ -24,7 +24,8 @@ class Machine:
         self._folder = folder = STATE / self._name
         self._process, self._resets, self._boots, self._runs_pods = None, 0, 0, private["real_pods"]
         self._is_shutting_down = False
-        for part in ("upper", "work", "root", "faults"):
+        self.disks = folder / "disks"  # The devices of its volumes.
+        for part in ("upper", "work", "root", "faults", "disks"):
             (folder / part).mkdir(parents=True)
         layers = f"lowerdir={tools['image']},upperdir={folder}/upper,workdir={folder}/work"
         subprocess.run(["mount", "-t", "overlay", "-o", layers, "overlay", folder / "root"], check=True)
@@ -36,6 +37,7 @@ class Machine:
         seed = folder / "lib/cloud/seed/nocloud"
         seed.mkdir(parents=True)
         meta = {"instance-id": server["id"], "local-hostname": server["name"], "public-keys": private["keys"]}
+        meta["location"] = server.get("location", {}).get("name")
         (seed / "meta-data").write_text(json.dumps(meta))
         (seed / "user-data").write_text(private["user_data"])
         (folder / "root/etc/lab-delays.json").write_text(json.dumps(delays))
@@ -108,7 +110,8 @@ class Machine:
 
     def _options_for_pods(self):
         """The stand-in k3s runs pods where it finds flannel."""
-        return ["--capability=all", "--bind=/dev/null:/dev/kmsg", f"--bind-ro={self._tools['flannel']}:/opt/flanneld"]
+        devices = ["--bind=/dev/null:/dev/kmsg", f"--bind={self.disks}:/dev/disk/by-id"]
+        return ["--capability=all", *devices, f"--bind-ro={self._tools['flannel']}:/opt/flanneld"]
 
     def _power_off(self):
         if not self._process:

@@ -15,6 +15,7 @@ __all__ = [
     "ApiArgs",
     "ApiNamesArgs",
     "AutoscaleArgs",
+    "BackupSourceArgs",
     "BackupsArgs",
     "CertManagerArgs",
     "ChartArgs",
@@ -25,6 +26,7 @@ __all__ = [
     "CsiArgs",
     "DedicatedHostArgs",
     "DnsArgs",
+    "EtcdBackupsArgs",
     "ExtraPortArgs",
     "FileArgs",
     "FirewallArgs",
@@ -62,5 +64,6 @@ __all__ = [
     "ToolRun",
     "TraefikArgs",
     "UserChartArgs",
+    "VolumeBackupsArgs",
     "VswitchArgs",
 ]

@@ -1,18 +1,13 @@
-"""The few requests that the gate and our hooks make of the cluster's API, as its administrator."""
+"""The few requests that the gate, our hooks and the command make of the cluster's API, as its administrator."""
 
+import contextlib
 import http.client
 import json
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import pulumi
-
-from ..engine.sdk import value_of
-from ..engine.threads import in_thread
-from ..k3s.installation import StartedCluster
-from .connection import admin_kubeconfig
 from .kubeconfig import Kubeconfig
 
 TIMEOUT_SECONDS = 20
@@ -34,14 +29,21 @@ class ClusterApi:
         accept = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}" if only_metadata else JSON
         return list((self.get(path, accept=accept) or {}).get("items") or [])
 
+    def text(self, path: str) -> str:
+        """Returns an answer that is no object, such as a pod's log."""
+        with urllib.request.urlopen(self.endpoint + path, timeout=TIMEOUT_SECONDS, context=self._context) as reply:
+            return str(reply.read().decode(errors="replace"))
+
     def create(self, path: str, thing: Mapping[str, Any]) -> None:
         self._send("POST", path, {"Content-Type": JSON}, json.dumps(thing).encode())
 
     def patch(self, path: str, changes: Mapping[str, Any]) -> None:
         self._send("PATCH", path, {"Content-Type": "application/merge-patch+json"}, json.dumps(changes).encode())
 
-    def delete(self, path: str) -> None:
-        self._send("DELETE", path, {})
+    def delete(self, path: str, *, uid: str | None = None) -> None:
+        """With `uid`, it fails for another object that has taken the name meanwhile."""
+        options = json.dumps({"preconditions": {"uid": uid}}).encode() if uid else None
+        self._send("DELETE", path, {"Content-Type": JSON}, options)
 
     def _send(
         self, method: str, path: str, headers: dict[str, str], body: bytes | None = None, seconds: int = TIMEOUT_SECONDS
@@ -51,18 +53,10 @@ class ClusterApi:
             with urllib.request.urlopen(request, timeout=seconds, context=self._context) as reply:
                 return json.load(reply)
         except urllib.error.HTTPError as error:
-            if error.code != http.HTTPStatus.NOT_FOUND:
-                raise
-            return None
+            if error.code == http.HTTPStatus.NOT_FOUND:
+                return None
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                error.msg = json.load(error)["message"]
+            raise
         except (http.client.HTTPException, json.JSONDecodeError) as error:
             raise OSError(f"the answer to {method} {path} was cut short: {error!r}") from None
-
-
-async def with_cluster_api(k3s: StartedCluster, work: Callable[[ClusterApi], None]) -> None:
-    """Runs `work` with the API. It ignores a failure, as the provider comes next and reports it better."""
-    kubeconfig = await value_of(admin_kubeconfig(k3s))
-    assert kubeconfig
-    try:
-        await in_thread(lambda: work(ClusterApi(kubeconfig)))
-    except OSError as error:
-        pulumi.log.debug(f"a request to the cluster's API failed: {error}")

@@ -13,6 +13,7 @@ from ..k3s.phases.settling import wait_for_addons
 from ..settings.model import Addons, Settings
 from ..settings.values.kubernetes import Taint
 from ..settings.values.reading import as_list
+from .backups.install import VolumeBackupSetup
 from .charts import autoscaler
 from .charts.ccm import CCM, ccm_values
 from .charts.cert_manager import CERT_MANAGER, acme_issuer, cert_manager_values
@@ -93,7 +94,12 @@ def install_node_addons(
 
 
 def install_addons(
-    installer: Installer, settings: Addons, context: AddonContext, node_addons: NodeAddons, members: Members
+    installer: Installer,
+    settings: Addons,
+    context: AddonContext,
+    node_addons: NodeAddons,
+    members: Members,
+    backups: VolumeBackupSetup | None = None,
 ) -> list[Resource]:
     """Installs the rest. Returns what must be done before the cluster can run workloads."""
     scope, k3s = installer.scope, installer.k3s
@@ -106,6 +112,8 @@ def install_addons(
     if settings.csi.enabled:
         releases.append(_install_csi(installer, settings, context, after=secrets))
     releases += node_addons.traefik
+    if backups and backups.settings.backups.volumes.enabled:
+        releases.append(backups.install(installer, _control_plane_taints(k3s.blueprint)))
     if (certificates := settings.cert_manager).enabled:
         taints, solvers = _control_plane_taints(k3s.blueprint), []
         values = cert_manager_values(certificates, taints=taints)

@@ -8,6 +8,7 @@ from ..common.names import ADDON_RELEASES
 from ..settings.checks.addons import installed_addons
 from ..settings.model import AddonsSettings, Settings
 from ..settings.values.manifests import Identity, identity_of
+from .backups import velero
 from .charts import dns_webhook
 from .charts.cert_manager import CERT_MANAGER, ISSUER
 from .charts.csi import CSI, PASSPHRASE_SECRET
@@ -39,6 +40,10 @@ class Wanted:
             ("csi", Identity("", "Secret", CSI.namespace, PASSPHRASE_SECRET), addons.csi.has_passphrase),
             ("cert_manager", Identity("", "Secret", CERT_MANAGER.namespace, dns_webhook.SECRET), has_webhook),
             ("cert_manager", Identity("cert-manager.io", "ClusterIssuer", "", ISSUER), has_issuer),
+            *(
+                ("velero", Identity("", "Secret", velero.VELERO.namespace, secret), "velero" in installed)
+                for secret in (velero.BUCKET_SECRET, velero.PASSWORD_SECRET)
+            ),
         ]
         return cls(
             releases={ADDON_CHILDREN[addon]: ReleaseName(*ADDON_RELEASES[addon]) for addon in installed},

@@ -232,3 +232,49 @@ def download(cluster: StoredCluster, snapshot: str | None, output: Path | None) 
     from .commands.snapshots import download_snapshot
 
     download_snapshot(cluster, snapshot, output)
+
+
+@kube_hetzner.group()
+@stack_options
+def volumes() -> None:
+    """List, take and restore backups of volumes."""
+
+
+@volumes.command("list")
+@click.option("--backups", is_flag=True, help="List the backups instead, the newest last.")
+@json_option
+@on_a_cluster
+def list_volumes(cluster: StoredCluster, backups: bool, as_json: bool) -> None:
+    """Show each claim with its size and its last good copy, including the claims that are gone."""
+    from .volumes.listing import list_backups, list_claims
+    from .volumes.velero import Velero
+
+    (list_backups if backups else list_claims)(Velero.of(cluster.stack), as_json=as_json)
+
+
+@volumes.command("take")
+@on_a_cluster
+def take_volumes(cluster: StoredCluster) -> None:
+    """Make a backup now. It exits with 1 if any part fails, or if a claim was not copied."""
+    from .volumes.take import take_backup
+    from .volumes.velero import Velero
+
+    take_backup(Velero.of(cluster.stack))
+
+
+@volumes.command()
+@click.argument("namespace")
+@click.option("--as", "target", metavar="NAME", help="Restore into this namespace instead, and leave the original.")
+@click.option("--backup", metavar="NAME", help="The backup. Default: the newest good one with this namespace's data.")
+@yes_option
+@on_a_cluster
+def restore(cluster: StoredCluster, namespace: str, target: str | None, backup: str | None, yes: bool) -> None:
+    """Bring back a namespace's objects and data.
+
+    The data goes onto new volumes, which take the place of any present ones only once it is whole. After an
+    interruption, run it again.
+    """
+    from .volumes.restore import restore_namespace
+    from .volumes.velero import Velero
+
+    restore_namespace(Velero.of(cluster.stack), namespace, target or namespace, backup, yes=yes)

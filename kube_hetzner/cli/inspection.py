@@ -43,6 +43,7 @@ class Inspection:
     # These facts are of any machine.
     failed_units: Sequence[str] = ()
     is_read_only: bool = False
+    volumes: Sequence[tuple[str, int]] = ()  # Each mounted PersistentVolume, and how full it is in percent.
     # Only `status` asks a control plane for the rest. `questions.py` names the lists. A failed list is left out.
     lists: Mapping[str, Sequence[Record]] = field(default_factory=dict)
     dns_answers: bool | None = None
@@ -95,6 +96,7 @@ def parse_inspection(output: str) -> Inspection:
         lacks_etcd_data="no-etcd-data" in facts,
         failed_units=facts["failed-unit"],
         is_read_only="read-only" in facts,
+        volumes=[*map(_volume, facts["volume"])],
         lists=lists,
         dns_answers=_has_an_address(base64.b64decode(facts["dns"][0])) if facts["dns"] else None,
         admission_error=_admission_error(_object(facts["admission"])),
@@ -105,6 +107,12 @@ def parse_inspection(output: str) -> Inspection:
 
 def _moment(seconds: str) -> datetime:
     return datetime.fromtimestamp(float(seconds), timezone.utc)
+
+
+def _volume(line: str) -> tuple[str, int]:
+    """Reads the used shares of bytes and of inodes, and the mount's path. Some file systems count no inodes."""
+    *shares, path = line.split(None, 2)
+    return path.split("/volumes/")[-1].split("/")[1], max(int(each.strip("%-") or 0) for each in shares)
 
 
 def _object(lines: Sequence[str]) -> Record:

@@ -18,6 +18,7 @@ ADDON_RELEASES = {
     "kured": ("kube-system", "kured"),
     "cilium": ("kube-system", "cilium"),
     "autoscaler": ("kube-system", "cluster-autoscaler"),
+    "velero": ("velero", "velero"),
 }
 
 

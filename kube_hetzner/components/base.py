@@ -32,6 +32,8 @@ EXPORTS = (
     "known_hosts",
     "k3s_token",
     "volume_passphrase",
+    "volume_backup_folder",
+    "volume_backup_password",
 )
 
 
@@ -70,6 +72,10 @@ class Cluster(Access):
     """Secret. A snapshot cannot be restored without it."""
     volume_passphrase: Output[str | None]
     """Secret. An encrypted volume cannot be read without it."""
+    volume_backup_folder: Output[str | None]
+    """The folder in the bucket that holds the backups of volumes."""
+    volume_backup_password: Output[str | None]
+    """Secret. A backup of volumes cannot be read without it."""
 
     @property
     def resource_options(self) -> ResourceOptions:

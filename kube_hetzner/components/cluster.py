@@ -8,6 +8,7 @@ import pulumi
 from pulumi import Output, ResourceOptions
 
 from ..access.connection import in_cluster, workload_provider
+from ..addons.backups.install import VolumeBackupSetup
 from ..addons.charts.context import AddonContext
 from ..addons.helm.chart import warn_if_unsupported
 from ..addons.helm.installer import Installer
@@ -88,7 +89,8 @@ class K3sCluster(Cluster):
         node_addons = install_node_addons(installer, settings, context, cloud.autoscaling)
         directed = direct_ingress_traffic(cloud, k3s, node_addons.needed_for_ingress)
         members = reconcile_members(k3s, after=[*node_addons.needed_by_nodes, *directed])
-        addons = install_addons(installer, settings.addons, context, node_addons, members)
+        backups = VolumeBackupSetup.of(scope, owner, settings)
+        addons = install_addons(installer, settings.addons, context, node_addons, members, backups)
         finish_members(cloud, members.step)
         ingress_services = finish_ingress(cloud, members.step, addons)
         bootstrap.register_outputs({})
@@ -97,11 +99,18 @@ class K3sCluster(Cluster):
         committed = commit_generation(cloud.project, after=[members.step, *addons])
         kubernetes = workload_provider(rebuilt, k3s, after=[members.api_reachable, *addons, committed])
         options = in_cluster(kubernetes, k3s)
-        charts = install_user_charts(rebuilt, k3s, settings.charts, options, clearance.taken_over)
+        wait = not settings.backups.volumes.restore_from  # Their pods can start only once their data is restored.
+        charts = install_user_charts(rebuilt, k3s, settings.charts, options, clearance.taken_over, wait=wait)
         providers, facts = Providers(creating=options, adopting=lambda: installer.options), clearance.facts
         origins = origins_of(facts.edits, facts.contents) if facts else {}
         objects = apply_manifests(
-            rebuilt, settings.manifests, providers, clearance.held_fields, origins, after=[kubernetes, *charts]
+            rebuilt,
+            settings.manifests,
+            providers,
+            clearance.held_fields,
+            origins,
+            after=[kubernetes, *charts],
+            wait=wait,
         )
 
         # What the next run is compared with.
@@ -115,6 +124,8 @@ class K3sCluster(Cluster):
         self.network_id = cloud.network.id
         self.ssh_private_key = cloud.access.private_key
         self.volume_passphrase = cloud.volume_passphrase
+        self.volume_backup_folder = Output.from_input(backups.folder if backups else None)
+        self.volume_backup_password = Output.from_input(backups.password if backups else None)
         described = {machine.host.key: machine.description for machine in cloud.machines}
         self.nodes = resolved(described | {each.host.key: each.description for each in cloud.dedicated})
         self.register_outputs({})

@@ -67,6 +67,7 @@ class K3sBootstrap(Cluster):
         record_settings(scope, settings, after=[self.provider])
         self.ingress_ip = self.ingress_ipv6 = self.egress_ip = Output.from_input(None)
         self.network_id = self.ssh_private_key = self.volume_passphrase = Output.from_input(None)
+        self.volume_backup_folder = self.volume_backup_password = Output.from_input(None)
         groups = (blueprint.control_plane, *blueprint.workers)
         self.nodes = resolved({host.key: describe_host(host, group.name) for group in groups for host in group.hosts})
         self.register_outputs({})

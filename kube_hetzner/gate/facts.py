@@ -20,6 +20,7 @@ from ..preview.settings_record import SettingsDiff, compare_settings
 from ..settings.model import Settings
 from ..settings.values.fields import NETWORK_ZONES
 from ..state.names import FOUND
+from .backups.survey import BackupFacts, survey_backups
 from .chart_values import check_chart_values
 from .contents.edits import Edits
 from .contents.survey import Contents
@@ -39,6 +40,7 @@ class Facts:
     contents: Contents
     k3s: K3sFacts
     diff: SettingsDiff
+    backups: BackupFacts
     is_protected: bool  # By the setting, or by Pulumi's resource option.
     # What is wrong with inputs that only the gate can wait for: the values of outputs, and a snapshot's file.
     bad_inputs: Sequence[Problem]
@@ -78,7 +80,8 @@ async def gather(
     )
     protected = settings.protect or is_protected(scope.parent)
     bad_inputs = await check_user_data(settings, plan.pools) + await check_chart_values(settings, plan.pools) + bad_file
-    return Facts(scope, owner, plan, servers, edits, lookups, contents, k3s, diff, protected, bad_inputs)
+    backups = await survey_backups(scope, owner, settings, diff.paths)
+    return Facts(scope, owner, plan, servers, edits, lookups, contents, k3s, diff, backups, protected, bad_inputs)
 
 
 def servers_to_replace() -> list[str]:

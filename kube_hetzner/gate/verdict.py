@@ -7,6 +7,7 @@ import pulumi
 from ..engine.scope import Scope
 from ..errors import Caution, Problem, refuse
 from ..hetzner.planning import availability, limits
+from .backups.guards import check_backups
 from .contents.survey import Contents
 from .contents.takeovers import check_takeovers
 from .facts import Facts
@@ -39,6 +40,7 @@ def judge(facts: Facts) -> Iterator[Problem]:
 
     csi, is_restored = facts.settings.addons.csi, bool(facts.settings.restore)
     yield from volumes.check_passphrase(facts.lookups.passphrase, csi, "addons.csi", is_restored=is_restored)
+    yield from check_backups(facts.backups, facts.settings)
     yield from contents.check_contents(facts.edits, facts.contents, facts.diff.paths)
     yield from check_takeovers(facts.edits, facts.contents)
     yield from note_silence(facts.contents)

@@ -65,6 +65,10 @@ _EFFECTS = [
     Effect(r"ssh\..*", f"this changes who can log in to {{nodes}}, and {_QUIET}"),
     Effect(r"firewall\..*|network\.private_ssh", f"this changes what may reach {{nodes}}, and {_QUIET}"),
     Effect(r"os_updates", f"this changes {{nodes}}, and {_QUIET}"),
+    Effect(r"backups\.volumes\.enabled", "this installs or removes Velero, and deletes no backup"),
+    Effect(r"backups\.volumes\.include_secrets", "the next backups go into a new folder, and the earlier ones stay"),
+    Effect(r"backups\.volumes\.restore_from\b.*", "while it is set, new claims wait for their namespace's restore"),
+    Effect(r"backups\.volumes\..*", "this holds for the next backups of volumes, and restarts no pod of yours"),
     Effect(r"backups\b.*|api\.(hostname|tls_sans|load_balancer|floating_ip|private)", _RESTARTS),
     Effect(r"api\.credentials_generation", "this revokes every earlier admin kubeconfig, and cannot be undone", True),
     Effect(r".*\.load_balancer_type", f"this resizes the load balancer, and {_QUIET}"),
@@ -92,6 +96,7 @@ _KEPT_WHEN_DROPPED = {
     "k3s_version": "the cluster keeps the version that it runs",
     "server_type": "the pool keeps its type",
     "addons.csi.encryption_passphrase": "encrypted classes keep the passphrase that they have",
+    "backups.volumes.password": "the backups keep the password that they have",
 }
 
 

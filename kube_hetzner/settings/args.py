@@ -312,10 +312,11 @@ class S3Args(TypedDict, total=False):
     region: Deferrable
     """The region of the S3 bucket. Default: the endpoint's at Hetzner and AWS, and `us-east-1` elsewhere."""
     folder: Deferrable
-    """The folder in the bucket that holds the snapshots. Several clusters may share one."""
+    """The folder in the bucket that holds the snapshots. Several clusters may share one. Default: none, or `etcd` once
+    `backups.volumes.enabled` is set."""
 
 
-class BackupsArgs(TypedDict, total=False):
+class EtcdBackupsArgs(TypedDict, total=False):
     enabled: bool
     """Whether to take snapshots of etcd, on a schedule and before each upgrade. Default: `true`."""
     schedule: str
@@ -325,6 +326,42 @@ class BackupsArgs(TypedDict, total=False):
     """How many scheduled snapshots each control plane node keeps, on its disk and in the bucket. Default: `5`."""
     s3: S3Args
     """An S3 bucket to upload the snapshots to. Without one, they are only on the control plane nodes' disks."""
+
+
+class BackupSourceArgs(TypedDict, total=False):
+    folder: Required[Deferrable]
+    """The other cluster's folder in the bucket, which is its output `volume_backup_folder`."""
+    s3: S3Args
+    """The S3 bucket that holds that folder. Keys that can only read are enough. Default: `backups.s3`."""
+
+
+class VolumeBackupsArgs(TypedDict, total=False):
+    enabled: bool
+    """Whether Velero copies the namespaces, with the data of their claims, to the bucket of `backups.s3`. Default:
+    `false`."""
+    schedule: str
+    """When the volumes are copied, in UTC: five cron fields or a name such as `@daily`, after an optional
+    `CRON_TZ=Zone`. Default: `0 3 * * *`."""
+    keep_days: int
+    """For how many days each backup is kept. A change holds for the backups that are taken after it. Default: `14`."""
+    namespaces: Sequence[str]
+    """The only namespaces to back up. Default: all."""
+    exclude_namespaces: Sequence[str]
+    """Namespaces to leave out of the backups."""
+    include_secrets: bool
+    """Whether the backups hold Secrets. That needs a bucket which encrypts with a customer's key (SSE-C). Changing it
+    starts a new folder. Default: `true`."""
+    password: Deferrable
+    """The password of the backups, which cannot change while there is one. Default: the one that the cluster has, or a
+    random one at first."""
+    restore_from: BackupSourceArgs
+    """The backups of another cluster or generation, which this cluster only reads. While it is set, a new claim gets no
+    volume until its namespace is restored."""
+
+
+class BackupsArgs(EtcdBackupsArgs, total=False):
+    volumes: VolumeBackupsArgs
+    """Backups of the data on volumes."""
 
 
 class RestoreArgs(TypedDict, total=False):
@@ -453,6 +490,8 @@ class ClusterAddonsArgs(_AddonsArgs, total=False):
     """The Helm chart of the cluster autoscaler, which is installed when a pool has `autoscale`."""
     cilium: ChartArgs
     """The Helm chart of Cilium, which is installed when `network.cni` is `cilium`."""
+    velero: ChartArgs
+    """The Helm chart of Velero, which is installed when `backups.volumes.enabled` is on."""
 
 
 class UserChartArgs(TypedDict, total=False):
@@ -498,8 +537,6 @@ class _K3sSettingsArgs(TypedDict, total=False):
     """Files, packages and commands for all nodes. All of it is applied again when any of it changes."""
     registries: RegistriesArgs
     """Mirrors and credentials for container image registries. Changing them restarts k3s, one node at a time."""
-    backups: BackupsArgs
-    """When snapshots of etcd are taken, and where they are kept."""
     drain_timeout: str
     """How long to wait for the pods of each node that is removed. After that, `up` stops and keeps the server. Default:
     `5m`."""
@@ -515,6 +552,8 @@ class K3sClusterArgs(_K3sSettingsArgs, total=False):
     """The Hetzner network, the address ranges inside the cluster, and the network plugin for pods."""
     api: ApiArgs
     """How the Kubernetes API is reached, and its admin credentials."""
+    backups: BackupsArgs
+    """When snapshots of etcd and backups of volumes are taken, and where they are kept."""
     hcloud_token: Deferrable
     """The Hetzner API token, with Read & Write access. Default: the token of an hcloud provider in the options, else
     `hcloud:token`, else `HCLOUD_TOKEN`."""
@@ -580,6 +619,8 @@ class K3sBootstrapArgs(_K3sSettingsArgs, total=False):
     """The address ranges and the DNS domain inside the cluster."""
     api: ApiNamesArgs
     """The host names of the Kubernetes API, and its admin credentials."""
+    backups: EtcdBackupsArgs
+    """When snapshots of etcd are taken, and where they are kept."""
     control_planes: Required[Mapping[str, SshHostArgs]]
     """The hosts that run etcd and the Kubernetes API, by the name of their Node. Their number must be odd."""
     workers: Mapping[str, SshHostArgs]

@@ -1,10 +1,11 @@
 """The one definition of the settings. `make settings` writes the types, the JSON Schema and the manual from it."""
 
 from ipaddress import IPv4Network
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, PlainValidator, ValidationInfo, model_validator
 
+from ..common.volume_backups import SNAPSHOTS_FOLDER
 from .k3s_options import K3sConfig
 from .section import Section
 from .values import fields as f
@@ -324,10 +325,11 @@ class S3(Section):
     region: f.Word | None = None
     """The region of the S3 bucket. Default: the endpoint's at Hetzner and AWS, and `us-east-1` elsewhere."""
     folder: f.Word | None = None
-    """The folder in the bucket that holds the snapshots. Several clusters may share one."""
+    """The folder in the bucket that holds the snapshots. Several clusters may share one. Default: none, or `etcd` once
+    `backups.volumes.enabled` is set."""
 
 
-class Backups(Section):
+class EtcdBackups(Section):
     enabled: f.Switch = True
     """Whether to take snapshots of etcd, on a schedule and before each upgrade."""
     schedule: f.Cron = "0 */12 * * *"
@@ -337,6 +339,48 @@ class Backups(Section):
     """How many scheduled snapshots each control plane node keeps, on its disk and in the bucket."""
     s3: S3 | None = None
     """An S3 bucket to upload the snapshots to. Without one, they are only on the control plane nodes' disks."""
+
+
+class BackupSource(Section):
+    folder: f.BackupFolder
+    """The other cluster's folder in the bucket, which is its output `volume_backup_folder`."""
+    s3: S3 | None = None
+    """The S3 bucket that holds that folder. Keys that can only read are enough. Default: `backups.s3`."""
+
+
+class VolumeBackups(Section):
+    enabled: f.Switch = False
+    """Whether Velero copies the namespaces, with the data of their claims, to the bucket of `backups.s3`."""
+    schedule: f.Cron = "0 3 * * *"
+    """When the volumes are copied, in UTC: five cron fields or a name such as `@daily`, after an optional
+    `CRON_TZ=Zone`."""
+    keep_days: f.Days = 14
+    """For how many days each backup is kept. A change holds for the backups that are taken after it."""
+    namespaces: f.Many[f.Name] = []
+    """The only namespaces to back up. Default: all."""
+    exclude_namespaces: f.Many[f.Name] = []
+    """Namespaces to leave out of the backups."""
+    include_secrets: f.Switch = True
+    """Whether the backups hold Secrets. That needs a bucket which encrypts with a customer's key (SSE-C). Changing it
+    starts a new folder."""
+    password: f.BackupPassword | None = None
+    """The password of the backups, which cannot change while there is one. Default: the one that the cluster has, or a
+    random one at first."""
+    restore_from: BackupSource | None = None
+    """The backups of another cluster or generation, which this cluster only reads. While it is set, a new claim gets no
+    volume until its namespace is restored."""
+
+
+class Backups(EtcdBackups):
+    volumes: VolumeBackups = VolumeBackups()
+    """Backups of the data on volumes."""
+
+    @model_validator(mode="after")
+    def _keep_snapshots_apart(self) -> Self:
+        """Gives the snapshots a folder. k3s takes all that lies below its folder for snapshots, and asks about each."""
+        if self.s3 and self.s3.folder is None and "enabled" in self.volumes.model_fields_set:
+            return self.model_copy(update={"s3": self.s3.model_copy(update={"folder": SNAPSHOTS_FOLDER})})
+        return self
 
 
 class Restore(Section):
@@ -469,6 +513,8 @@ class ClusterAddons(Addons):
     """The Helm chart of the cluster autoscaler, which is installed when a pool has `autoscale`."""
     cilium: Chart = Chart()
     """The Helm chart of Cilium, which is installed when `network.cni` is `cilium`."""
+    velero: Chart = Chart()
+    """The Helm chart of Velero, which is installed when `backups.volumes.enabled` is on."""
 
 
 class UserChart(Section):
@@ -526,7 +572,7 @@ class K3sSettings(Section):
     """Files, packages and commands for all nodes. All of it is applied again when any of it changes."""
     registries: Registries = Registries()
     """Mirrors and credentials for container image registries. Changing them restarts k3s, one node at a time."""
-    backups: Backups = Backups()
+    backups: EtcdBackups = EtcdBackups()
     """When snapshots of etcd are taken, and where they are kept."""
     drain_timeout: f.Seconds = 300
     """How long to wait for the pods of each node that is removed. After that, `up` stops and keeps the server. Default:
@@ -571,6 +617,8 @@ class Settings(K3sSettings):
     """Which addresses may reach the nodes from the internet, and on which ports."""
     addons: ClusterAddons = ClusterAddons()
     """The Helm charts that come with the cluster, such as Traefik and the CSI driver."""
+    backups: Backups = Backups()
+    """When snapshots of etcd and backups of volumes are taken, and where they are kept."""
     charts: dict[f.ReleaseName, UserChart] = {}
     """Helm charts of your own to install, by the name of their release."""
     manifests: dict[f.Name, Annotated[Manifest, PlainValidator(_manifest)]] = {}

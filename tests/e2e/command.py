@@ -70,3 +70,17 @@ def names_and_repairs(cluster, words, **options):
     """The repair runs as it is printed, and leaves no problem."""
     shell(cluster, problem_with(cluster, words, **options))
     return becomes_healthy(cluster)
+
+
+def interrupt(cluster, arguments, *, at):
+    """Kills the command as soon as it prints these words."""
+    env = os.environ | cluster.env | {"PULUMI_STACK": cluster.name}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(["kube-hetzner", *arguments.split()], cwd=cluster.folder, env=env, **streams) as process:
+        lines = []
+        for line in process.stdout:
+            lines.append(line)
+            if at in line:
+                process.kill()
+                return
+    raise AssertionError("".join(lines))

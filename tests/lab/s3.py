@@ -26,7 +26,7 @@ exec nice -n 10 /proc/self/fd/3 "$@"
 def _request(path, *arguments):
     sign = ["--aws-sigv4", "aws:amz:us-east-1:s3", "-u", ":".join(KEYS.values())]
     command = ["curl", "-fsS", *sign, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", *arguments]
-    return subprocess.run([*command, f"{ENDPOINT}/{path}"], text=True, capture_output=True)
+    return subprocess.run([*command, f"{ENDPOINT}/{path}"], errors="replace", capture_output=True)
 
 
 def _start(folder):
@@ -53,11 +53,19 @@ def new_bucket(name):
     return {"endpoint": ENDPOINT, "bucket": name, **KEYS}
 
 
+def paths(bucket):
+    return re.findall(r"<Key>([^<]*)</Key>", _request(bucket).stdout)
+
+
 def objects(bucket, containing=""):
     """Their names, without their folders."""
-    return [
-        name for name in re.findall(r"<Key>(?:[^<]*/)?([^<]*)</Key>", _request(bucket).stdout) if containing in name
-    ]
+    return [name for path in paths(bucket) if containing in (name := path.rpartition("/")[2])]
+
+
+def read(path):
+    """The object's content, or None if the bucket's keys alone do not open it."""
+    result = _request(path)
+    return None if result.returncode else result.stdout
 
 
 def delete(path):

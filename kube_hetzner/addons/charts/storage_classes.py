@@ -8,7 +8,8 @@ from typing import Any
 
 from pulumi import Input, Output, ResourceHookArgs, ResourceHookBinding
 
-from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...access.cluster_api import ClusterApi
+from ...access.in_hooks import with_cluster_api
 from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
 from ...engine.sdk import value_of

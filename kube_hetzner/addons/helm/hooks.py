@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from pulumi import ErrorHookArgs, ResourceHookArgs, ResourceHookBinding
 
-from ...access.cluster_api import ClusterApi, with_cluster_api
+from ...access.cluster_api import ClusterApi
+from ...access.in_hooks import with_cluster_api
 from ...engine.hooks import Hook, bind
 from ...engine.scope import Scope
 from ...k3s.installation import StartedCluster
@@ -36,6 +37,15 @@ def addon_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None
         Hook(scope.name("helm-install"), _on_records(k3s, clear), ["before_create"]),
         Hook(scope.name("helm-upgrade"), _on_records(k3s, _prepare_an_upgrade), ["before_update"]),
     )
+
+
+def make_namespace(scope: Scope, k3s: StartedCluster, namespace: str) -> ResourceHookBinding | None:
+    """Returns a hook for a Secret that must exist before its release. The namespace then stays, as Helm's would."""
+
+    async def make(_: ResourceHookArgs) -> None:
+        await with_cluster_api(k3s, lambda api: admit_pods(api, namespace))
+
+    return bind(Hook(scope.name(f"{namespace}-namespace"), make, ["before_create"]))
 
 
 def chart_hooks(scope: Scope, k3s: StartedCluster) -> ResourceHookBinding | None:

@@ -42,13 +42,14 @@ class Installer:
         *,
         namespace: str = "kube-system",
         after: Sequence[Resource] = (),
+        hooks: ResourceHookBinding | None = None,
     ) -> Resource:
         # In a restored cluster, the Secret's fields belong to the stack that made the snapshot, and must be taken over.
         force = {"pulumi.com/patchForce": "true"}
         metadata = {"name": name, "namespace": namespace, "annotations": force}
         # The class `Secret` would load all of Kubernetes' core types, which takes a quarter of the program's time.
         fields = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": Output.secret(data)}
-        own = ResourceOptions(depends_on=list(after), additional_secret_outputs=["data", "stringData"])
+        own = ResourceOptions(depends_on=list(after), additional_secret_outputs=["data", "stringData"], hooks=hooks)
         return CustomResource("kubernetes:core/v1:Secret", self.scope.name(name), fields, self.options.merge(own))
 
     def release(

@@ -3,8 +3,9 @@
 from ...access.cluster_api import ClusterApi
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
-# Traefik has host ports. The CCM, the CSI driver, Cilium and kured use the host's network or its devices.
-PRIVILEGED_NAMESPACES = ("traefik", "kube-system")
+# Traefik has host ports. The CCM, the CSI driver, Cilium and kured use the host's network or its devices. Velero
+# reads the volumes from the kubelet's folder.
+PRIVILEGED_NAMESPACES = ("traefik", "kube-system", "velero")
 
 
 def admit_pods(api: ClusterApi, namespace: str) -> None:

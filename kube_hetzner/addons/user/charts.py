@@ -22,6 +22,8 @@ def install_user_charts(
     charts: Mapping[str, UserChart],
     in_cluster: ResourceOptions,
     taken_over: Collection[str],
+    *,
+    wait: bool,
 ) -> list[Release]:
     """Installs the charts. `taken_over` has the end of the logical name of each release that is there already."""
     hooks = chart_hooks(scope, k3s)  # Also with no chart, as Pulumi looks for them if it fails to uninstall the last.
@@ -44,7 +46,8 @@ def install_user_charts(
             delete_before_replace=True,
         )
         reuses_its_name = upgrades.reuses_its_name(scope.stored.get("Release", scope.name(child)))
+        given, options = Chart(values=chart.values), in_cluster.merge(own)
         releases[name] = upstream.install(
-            scope, child, k3s, Chart(values=chart.values), {}, in_cluster.merge(own), reuses_its_name=reuses_its_name
+            scope, child, k3s, given, {}, options, wait=wait, reuses_its_name=reuses_its_name
         )
     return list(releases.values())

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pulumi
 from pulumi import Alias, Output, Resource, ResourceOptions
 
+from ...common.mappings import merged
 from ...engine.scope import Scope
 from ...settings.values.documents import embeds_a_secret
 from ...settings.values.manifests import COPIES_OF_THE_OBJECT, Identity, Manifest, identity_of
@@ -32,6 +33,8 @@ def apply_manifests(
     held_fields: Mapping[Identity, Mapping[str, Any]],
     origins: Mapping[Identity, Origin],
     after: Sequence[Resource],
+    *,
+    wait: bool,
 ) -> list[Resource]:
     """Applies the objects. An object is known by what it is, so it may move from one manifest to another.
 
@@ -45,6 +48,8 @@ def apply_manifests(
         if held := held_fields.get(identity):
             spec = {field: value for field, value in {**thing["spec"], **held}.items() if value is not None}
             thing = {**thing, "spec": spec}
+        if not (wait or identity.kind in _FIRST):
+            thing = merged(thing, {"metadata": {"annotations": {"pulumi.com/skipAwait": "true"}}})
         kind, was = f"kubernetes:{identity.group or 'core'}/{version}:{identity.kind}", stored.get(identity)
         origin = origins.get(identity, Origin.CREATED)
         own = ResourceOptions(

@@ -80,6 +80,12 @@ def command_for(repair: Repair, stack: Stack) -> str:
             return kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations")
         case Action.LIST_SNAPSHOTS:
             return ours("snapshots", "list")
+        case Action.TAKE_VOLUME_BACKUP:
+            return ours("volumes", "take")
+        case Action.RESTORE_VOLUMES:
+            return ours("volumes", "restore", name)
+        case Action.LIST_VOLUMES:
+            return ours("volumes", "list")
         case _:
             assert_never(repair.action)
 

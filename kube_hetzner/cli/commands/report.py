@@ -7,9 +7,11 @@ from cryptography import x509
 
 from ...common.names import GATEWAY
 from ..diagnosis import diagnose, pods, services, unknowns, workloads
+from ..diagnosis.copies import read_backups
 from ..diagnosis.facts import Condition, Survey, target_health
 from ..diagnosis.finding import Case, Finding, Level
-from ..diagnosis.recorded import Release
+from ..diagnosis.recorded import Release, VolumeBackups
+from ..diagnosis.volumes import own_backups
 from ..stack.cluster import StoredCluster
 from ..survey.recording import recorded_of
 from .repairs import command_for
@@ -43,6 +45,7 @@ def report_on(cluster: StoredCluster, survey: Survey) -> dict[str, Any]:
         "load_balancers": cloud and [_balancer(each["name"], target_health(each), survey) for each in cloud.balancers],
         "addons": None if survey.workloads is None else [_addon(each, survey) for each in recorded.releases],
         "newest_snapshot": _newest_snapshot(survey),
+        "volume_backups": recorded.volume_backups and _volume_backups(recorded.volume_backups, survey),
         "certificates": {"nodes_end": _end_of_node_certificates(survey), "authority_ends": _end_of_authority(cluster)},
         "monthly_cost": cloud and {"net": f"{cloud.monthly_cost:.2f}", "currency": cloud.currency},
         "problems": problems,
@@ -104,6 +107,12 @@ def _newest_snapshot(survey: Survey) -> dict[str, Any] | None:
     newest = max(snapshots, key=lambda each: each.taken)
     uploaded = max((each.taken for each in survey.own_uploads), default=None)
     return {"name": newest.name, "taken": newest.taken, "last_upload": uploaded}
+
+
+def _volume_backups(wanted: VolumeBackups, survey: Survey) -> dict[str, Any]:
+    every = read_backups(survey.listed("backups") or [], survey.listed("podvolumebackups") or [])
+    good = next((each for each in own_backups(every, wanted) if each.is_good), None)
+    return {"newest": good and good.name, "taken": good and good.taken}
 
 
 def _end_of_node_certificates(survey: Survey) -> datetime | None:

@@ -14,6 +14,7 @@ import click
 from rich import filesize, progress
 from rich.console import Console
 
+from ...s3.bucket import BucketError
 from ..background import in_background
 from ..inspection import Inspection, Snapshot
 from ..machines import ClusterMachine
@@ -21,7 +22,7 @@ from ..messages import CommandError, in_words, say
 from ..output import print_json, print_table, table
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh
-from ..survey.bucket import Bucket, BucketError
+from ..survey.bucket import SnapshotBucket
 from ..survey.gathering import QUICK, inspect
 
 CHUNK_BYTES = 1 << 20
@@ -29,11 +30,11 @@ CHUNK_BYTES = 1 << 20
 
 class Copy(NamedTuple):
     snapshot: Snapshot
-    place: Bucket | ClusterMachine
+    place: SnapshotBucket | ClusterMachine
 
     @property
     def place_name(self) -> str:
-        return "bucket" if isinstance(self.place, Bucket) else self.place.key
+        return "bucket" if isinstance(self.place, SnapshotBucket) else self.place.key
 
 
 def list_snapshots(cluster: StoredCluster, *, as_json: bool) -> None:
@@ -96,7 +97,9 @@ def _ssh_if_built(cluster: StoredCluster) -> contextlib.AbstractContextManager[C
 
 def _find_copies(cluster: StoredCluster, ssh: ClusterSsh | None) -> list[Copy]:
     """Returns every copy of a snapshot, the bucket's first. It fails only if no place could be asked."""
-    bucket = (Bucket.of_cluster(cluster) if ssh else None) or Bucket.of_configuration(cluster.stack.configuration())
+    bucket = (SnapshotBucket.of_cluster(cluster) if ssh else None) or SnapshotBucket.of_configuration(
+        cluster.stack.configuration()
+    )
     if not (ssh or bucket):
         raise CommandError("the stack has no cluster, and names no bucket. Set backups.s3, or use --stack or --prefix.")
     answering = _inspect_control_planes(cluster, ssh) if ssh else {}
@@ -142,7 +145,7 @@ def _choose(cluster: StoredCluster, copies: Sequence[Copy], name: str | None) ->
 
 
 def _read(cluster: StoredCluster, ssh: ClusterSsh | None, copy: Copy) -> Iterator[bytes]:
-    if isinstance(copy.place, Bucket):
+    if isinstance(copy.place, SnapshotBucket):
         yield from copy.place.read(copy.snapshot.name)
         return
     assert ssh

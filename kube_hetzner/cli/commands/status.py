@@ -86,6 +86,9 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "Snapshots", f"the newest is {in_words(now - snapshot['taken'])} old, and {place}"
     else:
         yield "Snapshots", "none found"
+    if backups := report["volume_backups"]:
+        taken = backups["taken"]
+        yield "Volumes", f"the newest good backup is {in_words(now - taken)} old" if taken else "no good backup found"
     ends = {"the nodes'": certificates["nodes_end"], "the CA's": certificates["authority_ends"]}
     yield "Certificates", ", ".join(f"{whose} until {end:%Y-%m-%d}" for whose, end in ends.items() if end) or "none"
     yield "Reboots due", ", ".join(node["node"] for node in report["nodes"] if node["needs_reboot"]) or "none"

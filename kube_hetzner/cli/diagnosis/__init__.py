@@ -7,7 +7,7 @@ Python 3.8.
 
 from __future__ import annotations
 
-from . import backups, drift, machines, pods, reports, services, unknowns, upkeep, workloads
+from . import backups, drift, machines, pods, reports, services, unknowns, upkeep, volumes, workloads
 from .facts import Survey
 from .finding import Action, Case, Finding, Level, Repair, problem
 from .recorded import Recorded
@@ -36,7 +36,8 @@ def _finished(case: Case) -> list[Finding]:
     effects = [] if _has_a_problem([*down, *changed]) else [*services.members(case), *services.api(case)]
     if not _has_a_problem([*down, *changed, *in_kubernetes]):
         effects += [*services.targets(case)] or [*services.ingress(case)]
-    chores = [*backups.missing(case), *backups.failing(case), *upkeep.due(case), *pods.waiting_long(case)]
+    chores = [*backups.missing(case), *backups.failing(case), *volumes.nearly_full(case), *volumes.backups(case)]
+    chores += [*upkeep.due(case), *pods.waiting_long(case)]
     return [*causes, *in_kubernetes, *effects, *chores]
 
 

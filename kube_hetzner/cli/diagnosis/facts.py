@@ -107,6 +107,7 @@ class Survey:
     bucket: Sequence[Snapshot] | BucketFault | None  # None if there is none whose keys we have.
     own_uploads: Sequence[Snapshot]  # Other clusters may share the bucket's folder.
     ingress_error: str | None = None  # Why the ingress address does not answer, from here.
+    volume_backup_due: datetime | None = None  # By its schedule, the volumes have a backup from this time or later.
 
     @property
     def control_planes(self) -> list[Condition]:

@@ -45,17 +45,21 @@ class Action(Enum):
     RESTART_PODS = "restart-pods"
     SCALE_TO_ONE = "scale-to-one"
     ROLL_BACK = "roll-back"
+    # These actions work on the backups of volumes.
+    TAKE_VOLUME_BACKUP = "take-volume-backup"
+    RESTORE_VOLUMES = "restore-volumes"
     # These actions only look, where a person must decide.
     TRY_LOGIN = "try-login"
     SHOW_LOGS = "show-logs"
     DESCRIBE = "describe"
     LIST_WEBHOOKS = "list-webhooks"
     LIST_SNAPSHOTS = "list-snapshots"
+    LIST_VOLUMES = "list-volumes"
 
     @property
     def is_destructive(self) -> bool:
-        """Tells whether it may cut a machine's power, or give up the data on its disk."""
-        return self in (Action.REBOOT, Action.REPLACE, Action.RECOVER)
+        """Tells whether it may cut a machine's power, or give up the data on a disk."""
+        return self in (Action.REBOOT, Action.REPLACE, Action.RECOVER, Action.RESTORE_VOLUMES)
 
 
 class Target(NamedTuple):

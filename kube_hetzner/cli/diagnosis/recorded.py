@@ -46,6 +46,15 @@ class Release(NamedTuple):
     revision: int
 
 
+class VolumeBackups(NamedTuple):
+    """The names of Velero's objects for the cluster's backups of volumes."""
+
+    schedule: str
+    cron: str
+    location: str
+    source: str | None = None  # The location of `restore_from`.
+
+
 @dataclass(frozen=True)
 class Holdings:
     """Resources at Hetzner, by their ids. The state and Hetzner's own answers are both put in this form."""
@@ -67,5 +76,6 @@ class Recorded:
     takes_snapshots: bool = True
     uploads_snapshots: bool = False
     has_own_snapshot_folder: bool = False  # It may be a mount of another machine's.
+    volume_backups: VolumeBackups | None = None
     releases: Sequence[Release] = ()
     holdings: Holdings = field(default_factory=Holdings)

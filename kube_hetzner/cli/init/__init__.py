@@ -13,6 +13,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--location", help="The Hetzner location, such as fsn1. Default: nbg1.")
 @click.option("--server-type", help="The type of every server, such as cx33. Default: the cheapest with 4 GB.")
 @click.option("--workers", type=click.IntRange(min=0), help="The workers in prod, beside 3 control planes. Default: 3.")
+@click.option("--bucket", metavar="ENDPOINT/NAME", help="An S3 bucket, to which prod backs up etcd and its volumes.")
 @click.option("--ssh-key", "ssh_keys", multiple=True, metavar="FILE", help="A public key that may log in as root.")
 @click.option("--from", "old_config", type=_FILE, help="Take the settings from this configuration of hetzner-k3s.")
 @click.option("--settings", type=_FILE, help="Add the settings in this YAML or JSON file to both stacks.")
@@ -24,6 +25,7 @@ def init(
     location: str | None,
     server_type: str | None,
     workers: int | None,
+    bucket: str | None,
     ssh_keys: tuple[str, ...],
     old_config: Path | None,
     settings: Path | None,
@@ -41,5 +43,5 @@ def init(
     from .create import create_project
     from .questions import Flags
 
-    flags = Flags(name, location, server_type, workers, ssh_keys, yes)
+    flags = Flags(name, location, server_type, workers, ssh_keys, yes, bucket)
     create_project(folder, flags, old_config=old_config, settings_file=settings, source=source)

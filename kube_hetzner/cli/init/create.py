@@ -7,7 +7,7 @@ import click
 from . import hetzner_k3s, project_files
 from .further_settings import read_further_settings
 from .next_steps import next_steps
-from .questions import Flags, ask, project_name, read_ssh_keys
+from .questions import Flags, ask, ask_for_a_bucket, project_name, read_ssh_keys
 from .requirement import requirement_of
 from .stacks import new_stacks, refuse_bad_stacks
 from .stock import cost_of, fetch_catalogue, sold_out
@@ -31,6 +31,8 @@ def create_project(
     else:
         answers = ask(flags, folder, catalogue)
         name, stacks = answers.name, new_stacks(answers, catalogue)
+    if bucket := ask_for_a_bucket(flags):
+        stacks = [stack.with_bucket(bucket) if stack.name == "prod" else stack for stack in stacks]
     stacks = [stack.with_settings(further).with_ssh_keys(ssh_keys) for stack in stacks]
     refuse_bad_stacks(stacks, catalogue)
 

@@ -15,6 +15,7 @@ from ...settings.checks.nodes import host_names
 from ...settings.model import Settings
 from ...settings.values.fields import NETWORK_ZONES
 from ...settings.values.ssh_keys import public_key_or_path
+from .bucket import NONE, BucketAddress, read_bucket
 from .stacks import Answers, NewStack, new_stacks
 from .stock import show_types
 
@@ -33,19 +34,24 @@ class Flags(NamedTuple):
     workers: int | None
     ssh_keys: Sequence[str]
     yes: bool
+    bucket: str | None = None
 
+    @property
+    def is_asking(self) -> bool:
+        return not self.yes and sys.stdin.isatty() and sys.stdout.isatty()
 
-def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
-    is_asking = not flags.yes and sys.stdin.isatty() and sys.stdout.isatty()
-
-    def decide(flag: str, given: object, question: str, default: object, check: Callable[[str], T]) -> T:
-        if given is None and is_asking:  # click shows the message of a BadParameter, and asks again.
+    def decide(self, flag: str, given: object, question: str, default: object, check: Callable[[str], T]) -> T:
+        if given is None and self.is_asking:  # click shows the message of a BadParameter, and asks again.
             answer: T = click.prompt(question, default=str(default), value_proc=check)
             return answer
         try:
             return check(str(default if given is None else given))
         except click.BadParameter as error:
             raise click.ClickException(f"{flag}: {error.message}") from None
+
+
+def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
+    decide = flags.decide
 
     def server_type(answer: str) -> str | None:
         if answer.strip().lower() == CHEAPEST:
@@ -70,9 +76,15 @@ def ask(flags: Flags, folder: Path, catalogue: Catalogue | None) -> Answers:
         show_types(catalogue, location)
     kind = decide("--server-type", flags.server_type, "Server type", server_type(CHEAPEST) or CHEAPEST, server_type)
     count = decide("--workers", flags.workers, "Workers in prod, beside 3 control planes", DEFAULT_WORKERS, workers)
-    if is_asking:
-        click.echo()
     return Answers(name, location, kind, count)
+
+
+def ask_for_a_bucket(flags: Flags) -> BucketAddress | None:
+    question = "S3 bucket for the backups of prod, like fsn1.your-objectstorage.com/my-backups"
+    bucket = flags.decide("--bucket", flags.bucket, question, NONE, read_bucket)
+    if flags.is_asking:
+        click.echo()
+    return bucket
 
 
 def project_name(flags: Flags, cluster_name: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from ...common.mappings import merged
+from ...common.names import camel_case
 from ...engine.environment import read_file
 from ...errors import Problem, refuse
 from ...hetzner.api.catalogue import Catalogue
@@ -14,6 +15,7 @@ from ...settings.model import Ingress, Settings
 from ...settings.pools import plan_pools
 from ...settings.values.fields import NETWORK_ZONES
 from ...settings.values.reading import as_list
+from .bucket import ANY_KEYS, BucketAddress
 from .stock import not_sold
 from .telling import Paragraph
 
@@ -32,6 +34,7 @@ class NewStack:
     purpose: str
     settings: Mapping[str, Any]
     notes: Sequence[Paragraph] = ()  # They are printed, and kept in the stack file.
+    awaits_bucket_keys: bool = False
 
     @property
     def cluster_name(self) -> str:
@@ -41,6 +44,14 @@ class NewStack:
     def with_settings(self, further: Mapping[str, Any]) -> Self:
         return replace(self, settings=merged(self.settings, further))
 
+    def with_bucket(self, bucket: BucketAddress) -> Self:
+        keys = [
+            f"pulumi config set --stack {self.name} --secret --path backups.s3.{camel_case(key)}" for key in ANY_KEYS
+        ]
+        text = f"Before the first `up` of {self.name}, give it the keys of its bucket. Each `set` asks for one:"
+        note = Paragraph(text, commands=[f"pulumi stack select --create {self.name}", *keys])
+        return replace(self.with_settings(bucket.settings), notes=[*self.notes, note], awaits_bucket_keys=True)
+
     def with_ssh_keys(self, keys: Sequence[str]) -> Self:
         ssh = self.settings.get("ssh", {})
         if not (keys and isinstance(ssh, Mapping)):
@@ -49,13 +60,17 @@ class NewStack:
         return self.with_settings({"ssh": {"authorized_keys": [*others, *keys]}})
 
     def parsed(self) -> Settings:
-        return Settings.parse(self.settings, read_file)
+        return Settings.parse(self._as_it_will_be, read_file)
 
     def problems(self, catalogue: Catalogue | None) -> Iterator[Problem]:
-        reading = Settings.read(self.settings, read_file)
+        reading = Settings.read(self._as_it_will_be, read_file)
         yield from check_cluster(self.cluster_name, reading, plan_pools(reading.settings))
         if catalogue and reading.dropped.isdisjoint(["location", "locations"]):
             yield from not_sold(reading.settings, catalogue)
+
+    @property
+    def _as_it_will_be(self) -> Any:
+        return merged({"backups": {"s3": ANY_KEYS}} if self.awaits_bucket_keys else {}, self.settings)
 
 
 def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:

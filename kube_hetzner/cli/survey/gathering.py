@@ -10,14 +10,16 @@ from typing import NamedTuple, TypeVar
 
 from ...common.names import WORKER
 from ...k3s import probe
+from ...s3.bucket import BucketError
 from ..background import in_background
 from ..diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
 from ..inspection import Inspection, Record, parse_inspection
 from ..machines import ClusterMachine
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer
+from ..stack.volume_backups import volume_backups_of
 from . import ingress_probe, schedule
-from .bucket import Bucket, BucketError
+from .bucket import SnapshotBucket
 from .cloud import autoscaled_servers, hetzner_api, read_cloud
 from .questions import questions_for
 
@@ -62,12 +64,12 @@ def survey(
     peers = _peers(cluster, hetzner, patience) if through_peers else []
     deadline = time.monotonic() + patience.in_all
 
-    def outcome(future: Future[T]) -> T | OSError | NoSshAnswer | BucketError:
+    def outcome(future: Future[T]) -> T | OSError | NoSshAnswer:
         try:
             return future.result(max(deadline - time.monotonic(), 0))
         except TimeoutError:
             return OSError(f"it has not answered within {patience.in_all} s.")
-        except (OSError, NoSshAnswer, BucketError) as error:
+        except (OSError, NoSshAnswer) as error:
             return error
 
     questions = questions_for(cluster) if in_full else None
@@ -75,7 +77,7 @@ def survey(
     address = cluster.stack.optional_output("ingress_ip") if in_full and not cluster.is_unfinished else None
     ingress = in_background(ingress_probe.obstacle, address) if address else None
     api = in_background(_api_obstacle, cluster)
-    bucket = Bucket.of_cluster(cluster)
+    bucket = SnapshotBucket.of_cluster(cluster)
     listing = in_background(bucket.snapshots) if bucket else None
 
     nodes = _first_list_of_nodes([asked[each] for each in cluster.control_planes], deadline)
@@ -102,6 +104,7 @@ def survey(
 
     api_error, snapshots = outcome(api), outcome(listing) if listing else None
     ingress_error = outcome(ingress) if ingress else None
+    volumes = volume_backups_of(cluster.stack) if in_full else None
     return Survey(
         time=began,
         conditions=[*map(condition, asked)],
@@ -111,6 +114,7 @@ def survey(
         bucket=_bucket_fault(snapshots) if isinstance(snapshots, Exception) else snapshots,
         own_uploads=[each for each in snapshots if cluster.has_taken(each.name)] if isinstance(snapshots, list) else [],
         ingress_error=None if ingress_error is None else str(ingress_error),
+        volume_backup_due=schedule.last_due(volumes.cron, began) if volumes else None,
     )
 
 

@@ -6,7 +6,9 @@ import struct
 from ipaddress import ip_network
 
 from ...common.option_values import disabled_parts
+from ...common.volume_backups import API
 from ..stack.cluster import StoredCluster
+from ..stack.volume_backups import volume_backups_of
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -14,6 +16,15 @@ _LISTS = {
     "pending-pods": "/api/v1/pods?pretty=false&limit=200&fieldSelector=status.phase%3DPending",
     "warnings": "/api/v1/events?pretty=false&limit=500&fieldSelector=type%3DWarning",
     "volumes": "/api/v1/persistentvolumes?pretty=false",
+}
+_OF_VOLUME_BACKUPS = {
+    "claims": "/api/v1/persistentvolumeclaims?pretty=false",
+    "all-pods": "/api/v1/pods?pretty=false",
+    "namespaces": "/api/v1/namespaces?pretty=false",
+    **{
+        kind: f"{API}/{kind}?pretty=false"
+        for kind in ("schedules", "backupstoragelocations", "backups", "podvolumebackups")
+    },
 }
 # It is only ever sent as a dry run. It meets the strictest Pod Security level, so that it gets as far as the webhooks.
 _POD = {
@@ -36,6 +47,7 @@ _POD = {
 def questions_for(cluster: StoredCluster) -> dict[str, str]:
     namespaces = sorted({"kube-system", *(release.namespace for release in cluster.releases)})
     lists = _LISTS | {f"pods/{each}": f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500" for each in namespaces}
+    lists |= _OF_VOLUME_BACKUPS if volume_backups_of(cluster.stack) else {}
     data = {"lists": "".join(f"{name} {path}\n" for name, path in lists.items()), "pod.json": json.dumps(_POD)}
     if has_coredns(cluster):
         config = cluster.k3s_config

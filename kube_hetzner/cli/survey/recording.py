@@ -6,6 +6,7 @@ from ipaddress import ip_network
 from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
 from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
+from ..stack.volume_backups import volume_backups_of
 from .questions import has_coredns
 
 
@@ -21,6 +22,7 @@ def recorded_of(cluster: StoredCluster) -> Recorded:
         takes_snapshots=not config.get("etcd-disable-snapshots"),
         uploads_snapshots=bool(config.get("etcd-s3")),
         has_own_snapshot_folder="etcd-snapshot-dir" in config,
+        volume_backups=volume_backups_of(cluster.stack),
         releases=cluster.releases,
         holdings=_holdings(cluster),
     )

@@ -1,4 +1,4 @@
-"""When k3s should last have taken a scheduled snapshot."""
+"""When k3s should last have taken a scheduled snapshot, or Velero a backup."""
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo

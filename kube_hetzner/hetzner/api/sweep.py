@@ -103,9 +103,20 @@ def sweep(api: HetznerApi, owner: str, network: str, subnet: str | None = None) 
     staying = {
         "load balancers of Services stay, as nothing shows them to be this cluster's": of_services if subnet else [],
         "volumes stay, and Hetzner bills them until you delete them": api.all("volumes", owner),
+        "volumes of a former cluster, which a restored one may have used, bill too": _ownerless_volumes(
+            api, owner
+        ),
     }
     if report := [f"These {why}: {names(things)}" for why, things in staying.items() if things]:
         print(". ".join(report))  # On one line, as Pulumi shows only the last.
+
+
+def _ownerless_volumes(api: HetznerApi, owner: str) -> list[dict[str, Any]]:
+    """Returns the volumes whose cluster has no server left. A volume keeps the label of the cluster that made it."""
+    label = owner.partition("=")[0]
+    loose = [each for each in api.all("volumes", label) if not (each["server"] or has_label(each, owner))]
+    living = {server["labels"][label] for server in api.all("servers", label)} if loose else set()
+    return [volume for volume in loose if volume["labels"][label] not in living]
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from ...common import keys
 from ...common.yaml_text import to_yaml
 from ...engine.outputs import fingerprint
 from ...engine.scope import Scope
-from ...settings.model import S3, Backups
+from ...s3.region import DEFAULT_REGION, region_of
+from ...settings.model import S3, EtcdBackups
 from .. import steps
 from ..blueprint import Blueprint
-from .snapshot_region import DEFAULT_REGION, region_of
 
 
 def snapshot_prefix(salt: Output[str]) -> Output[str]:
@@ -20,22 +20,22 @@ def snapshot_prefix(salt: Output[str]) -> Output[str]:
     return Output.unsecret(salt.apply(lambda known: f"snapshot-{keys.derive(known, 'snapshots')[:8]}"))
 
 
-def backup_options(backups: Backups, prefix: Output[str]) -> dict[str, Any]:
+def backup_options(backups: EtcdBackups, prefix: Output[str]) -> dict[str, Any]:
     """Returns only the options that differ from k3s's defaults, which are ours too."""
     options: dict[str, Any] = {}
     if backups.s3:
         options = _s3_options(backups.s3) | {"etcd-snapshot-name": prefix, "etcd-s3-retention": backups.retention}
     if not backups.enabled:
         options["etcd-disable-snapshots"] = True
-    if backups.schedule != Backups().schedule:
+    if backups.schedule != EtcdBackups().schedule:
         options["etcd-snapshot-schedule-cron"] = backups.schedule
-    if backups.retention != Backups().retention:
+    if backups.retention != EtcdBackups().retention:
         options["etcd-snapshot-retention"] = backups.retention
     return options
 
 
 def try_backup(
-    scope: Scope, login: steps.Target, backups: Backups, salt: Output[str], after: Sequence[Resource]
+    scope: Scope, login: steps.Target, backups: EtcdBackups, salt: Output[str], after: Sequence[Resource]
 ) -> list[Resource]:
     if not (backups.enabled and backups.s3):
         return []
@@ -57,7 +57,7 @@ def restore_data(blueprint: Blueprint, salt: Output[str]) -> steps.Data:
     return data
 
 
-def with_bucket_region(backups: Backups, layers: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+def with_bucket_region(backups: EtcdBackups, layers: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
     """Gives the first of these layers of options, which has the bucket's, the region that its endpoint names.
 
     `backup_options` leaves the region out, as any change of its result restarts k3s. A cluster whose bucket has taken a

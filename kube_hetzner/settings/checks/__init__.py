@@ -19,6 +19,7 @@ from . import (
     setup,
     storage,
     traffic,
+    volume_backups,
 )
 
 Check = Callable[[Settings, Sequence[Pool]], Iterator[Problem]]
@@ -61,6 +62,9 @@ CHECKS: dict[Check, str] = {
     addresses.floating_ips: "",
     addresses.dns_names: "dns zone names hostname dns01 load_balancer",
     addresses.dns_challenge: "dns zone acme_email",
+    volume_backups.bucket: "backups s3 endpoint bucket access_key secret_key",
+    volume_backups.switch: "enabled",
+    volume_backups.namespaces: "",
     features.restore: "s3 backups snapshot file",
     features.charts: "charts repository",
     features.issuer: "enabled acme_email",

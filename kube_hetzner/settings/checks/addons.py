@@ -18,6 +18,7 @@ def installed_addons(settings: Settings | AddonsSettings) -> list[str]:
         is_on["kured"] = settings.addons.kured.enabled
         is_on["cilium"] = settings.network.cni == "cilium"
         is_on["autoscaler"] = any(pool.autoscale for pool in settings.node_pools.values())
+        is_on["velero"] = settings.backups.volumes.enabled
     return [addon for addon in ADDON_RELEASES if is_on.get(addon)]
 
 

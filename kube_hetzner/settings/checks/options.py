@@ -8,7 +8,7 @@ from pulumi import Output
 
 from ...common.option_values import disabled_parts, is_on
 from ...errors import Problem
-from ..model import Backups, ClusterNetwork, K3sSettings, Settings
+from ..model import ClusterNetwork, EtcdBackups, K3sSettings, Settings
 from ..pools import Pool
 from ..values.reading import as_list
 
@@ -93,9 +93,9 @@ def of_control_planes(settings: K3sSettings, pools: Sequence[Pool]) -> Iterator[
 def _implied_options(settings: K3sSettings) -> dict[str, tuple[str, object]]:
     """Returns the options that follow from settings which the user has given, each with its setting and its value."""
     backups, implied = settings.backups, dict[str, tuple[str, object]]()
-    if backups.schedule != Backups().schedule:
+    if backups.schedule != EtcdBackups().schedule:
         implied["etcd-snapshot-schedule-cron"] = ("backups.schedule", backups.schedule)
-    if backups.retention != Backups().retention:
+    if backups.retention != EtcdBackups().retention:
         implied["etcd-snapshot-retention"] = ("backups.retention", backups.retention)
     if not backups.enabled:
         implied["etcd-disable-snapshots"] = ("backups.enabled", True)

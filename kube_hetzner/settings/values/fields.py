@@ -22,6 +22,7 @@ from pydantic import (
     WrapValidator,
 )
 
+from ...common.volume_backups import VOLUMES_FOLDER
 from ..section import readers_of
 from . import ssh_keys
 from .commands import command
@@ -224,6 +225,19 @@ def _volume_passphrase(value: str) -> str:
     return passphrase
 
 
+def _backup_password(value: str) -> str:
+    password = value.removeprefix("\ufeff").strip()  # Velero drops the space around it too.
+    if not re.fullmatch(r"[^\x00-\x1f]{16,512}", password):
+        raise ValueError("must be one line of 16 to 512 characters. Give it again, or remove it for a random one.")
+    return password
+
+
+def _backup_folder(value: str) -> str:
+    expected = "a folder of volume backups. Give the output volume_backup_folder, such as volumes/prod-1a2b3c4d"
+    name = matching(rf"/?({VOLUMES_FOLDER}/)?{DNS_NAME}/?", expected)(value).strip("/").rpartition("/")[2]
+    return f"{VOLUMES_FOLDER}/{name}"
+
+
 def _public_key(value: object, info: ValidationInfo) -> str | Output[str]:
     read_file = readers_of(info).key_file
     return check_when_known(value, info, lambda known: ssh_keys.public_key_or_path(known, read_file))
@@ -350,6 +364,9 @@ ReleaseName = Annotated[
 ReclaimPolicy = Annotated[Literal["Delete", "Retain"], capitalized]
 ClassName = Annotated[str, plain(_class_name)]
 VolumePassphrase = Annotated[str | Output[str], deferrable(_volume_passphrase, exact)]
+BackupPassword = Annotated[str | Output[str], deferrable(_backup_password, exact)]
+BackupFolder = Annotated[str | Output[str], deferrable(_backup_folder)]
+Days = Annotated[Count, _between(1, 3650, "the number of days")]
 ClaimPattern = Annotated[
     str, plain(matching(r"[-a-z0-9*]+/[-.a-z0-9*]+", "a claim. Write it like shop/cache, or shop/cache-* for several"))
 ]

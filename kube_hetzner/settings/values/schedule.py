@@ -45,7 +45,7 @@ def schedule(value: str) -> str:
             items = [item for item in text.split(",") if item]
             if not (items and all(map(field.takes, items))):
                 raise ValueError(
-                    f"k3s cannot run {value!r}, as {text!r} is no {field.what}. Use {field.lowest} to "
+                    f"{value!r} cannot be run, as {text!r} is no {field.what}. Use {field.lowest} to "
                     f"{field.highest}, a range of these or *, with a step such as */2 if you like."
                 )
     return " ".join(words)

@@ -62,6 +62,13 @@ ask_all_that_status_needs() {
   [[ ! -e data/dns-query ]] || ask_dns &
 }
 
+# A volume on the network may hang.
+ask_volumes() {
+  timeout --signal KILL 2 df --output=pcent,ipcent,target /var/lib/kubelet/pods/*/volumes/kubernetes.io~{csi/*/mount,local-volume/*} 2>/dev/null |
+    sed -n 's|^.*/volumes/kubernetes.io~|volume &|p' >answer-volumes
+}
+
+ask_volumes &
 if [[ $unit == k3s ]]; then
   ask_readiness &
   ask nodes '/api/v1/nodes?pretty=false' --fail &

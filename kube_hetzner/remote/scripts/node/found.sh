@@ -26,7 +26,10 @@ if ! has_joined; then
   fi
   start_k3s
   await_node
-  [[ ! -e $STATE/restored ]] || wait_for 180 "the snapshot's Nodes to go" delete_other_nodes
+  if [[ -e $STATE/restored ]]; then
+    wait_for 180 "the snapshot's backups of volumes to be read-only" make_volume_backups_read_only
+    wait_for 180 "the snapshot's Nodes to go" delete_other_nodes
+  fi
   # With this flag, a machine that lost its data would create a second cluster.
   sed -i '/^cluster-init:/d' $ORIGIN
   [[ -s $ORIGIN ]] || rm $ORIGIN

@@ -12,8 +12,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from kube_hetzner.cli.survey import bucket_connection
-from kube_hetzner.cli.survey.bucket import Bucket, BucketError
+from kube_hetzner.cli.survey.bucket import SnapshotBucket
+from kube_hetzner.s3 import connection
+from kube_hetzner.s3.bucket import BucketError
 from kube_hetzner.state.kept import unwrap
 from tests.unit.graph import build
 
@@ -62,7 +63,7 @@ def s3_at(endpoint):
 
 def bucket_of(s3, options=None, **settings):
     configuration = {"backups": {"s3": s3}, "k3sConfig": options or {}, **settings}
-    return Bucket.of_configuration({f"shop:{key}": value for key, value in configuration.items()})
+    return SnapshotBucket.of_configuration({f"shop:{key}": value for key, value in configuration.items()})
 
 
 def names_in(bucket):
@@ -108,7 +109,7 @@ def test_a_ca_in_node_setup_is_found_in_the_stack_file_and_in_the_state(service)
     graph = build({"backups": {"s3": service.s3}, "k3sConfig": options, **settings})
     config = unwrap(graph["Stash", "c-control-plane-config"].inputs["input"])["config.yaml"]
     cluster = SimpleNamespace(k3s_config=yaml.safe_load(config), child=lambda name: graph["Stash", f"c-{name}"])
-    assert names_in(Bucket.of_cluster(cluster)) == ["last"]
+    assert names_in(SnapshotBucket.of_cluster(cluster)) == ["last"]
 
 
 def test_a_session_token_goes_with_each_request(service):
@@ -117,7 +118,7 @@ def test_a_session_token_goes_with_each_request(service):
 
 
 def test_a_bucket_that_stays_silent_is_asked_twice_and_given_up(monkeypatch):
-    monkeypatch.setattr(bucket_connection, "SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with pytest.raises(BucketError, match=r"does not answer as S3 does.*timed out"):
             names_in(bucket_of(s3_at(f"http://127.0.0.1:{silent.getsockname()[1]}")))
@@ -134,4 +135,4 @@ def test_requests_are_signed_for_the_region_that_k3s_uses():
     s3 = s3_at("fsn1.your-objectstorage.com")
     assert [bucket_of(s3).region, bucket_of(s3 | {"region": "other"}).region] == ["fsn1", "other"]
     options = {"etcd-s3": True, "etcd-s3-endpoint": s3["endpoint"], "etcd-s3-bucket": "backups"}
-    assert Bucket.of_k3s(options | {"etcd-s3-access-key": "a", "etcd-s3-secret-key": "s"}).region == "us-east-1"
+    assert SnapshotBucket.of_k3s(options | {"etcd-s3-access-key": "a", "etcd-s3-secret-key": "s"}).region == "us-east-1"

@@ -94,3 +94,18 @@ reset_etcd() {
 delete_uploaded_snapshot() { rm -rf $UPLOADED; }
 
 delete_other_nodes() { kubectl delete nodes --field-selector "metadata.name!=$node" --timeout 20s; }
+
+# The snapshot's Velero would write to its old cluster's folder, and expire the backups there. Its pods stay bound to the
+# old Nodes, so none runs before those are deleted.
+make_volume_backups_read_only() {
+  local velero=(kubectl --namespace velero) annotations locations location
+  annotations=$("${velero[@]}" get deployment velero --ignore-not-found \
+    --output 'jsonpath={.spec.template.metadata.annotations}') || return
+  [[ $annotations == *kube-hetzner/* ]] || return 0 # A Velero of the user's own is not ours to change.
+  locations=$("${velero[@]}" get backupstoragelocations.velero.io --output name) || return
+  for location in $locations; do
+    "${velero[@]}" patch "$location" --type merge --patch '{"spec": {"accessMode": "ReadOnly", "default": false}}' || return
+  done
+  "${velero[@]}" delete schedules.velero.io,jobs --all --wait=false || return
+  kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy kube-hetzner-await-restore --ignore-not-found
+}

@@ -1,21 +1,13 @@
 """The connection to a bucket: its time limits, and its trust in the same certificates as k3s."""
 
 import base64
-import io
 import os
 import ssl
-import tarfile
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ...common.names import CONTROL_PLANE
-from ...state.kept import unwrap
-from ...state.names import SCRIPTS
-
 if TYPE_CHECKING:
     import urllib3
-
-    from ..stack.cluster import StoredCluster
 
 # A request that gets no answer is sent twice, so a bucket that is silent holds a command up for half a minute.
 CONNECT_SECONDS, SILENCE_SECONDS = 5, 15
@@ -50,20 +42,6 @@ def connection_pool(authorities: str, *, verifies: bool) -> "urllib3.PoolManager
         timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENCE_SECONDS),
         retries=urllib3.Retry(total=1, status_forcelist=[500, 502, 503, 504], respect_retry_after_header=False),
     )
-
-
-def setup_files(cluster: "StoredCluster") -> dict[str, str]:
-    """Returns the files that node_setup gives the control planes, by their paths. The state has them in `roll`."""
-    stash = cluster.child(f"{CONTROL_PLANE}-{SCRIPTS}")
-    if not (stash and cluster.k3s_config.get("etcd-s3-endpoint-ca")):
-        return {}
-    with tarfile.open(fileobj=io.BytesIO(base64.b64decode(unwrap(stash.inputs["input"])["archive"]))) as archive:
-        texts = {each.name: file.read().decode() for each in archive if (file := archive.extractfile(each))}
-    # The pool's files come after the cluster's, and replace them.
-    folders = sorted(
-        name.removesuffix("/path") for name in texts if name.startswith("data/setup/") and name.endswith("/path")
-    )
-    return {texts[f"{folder}/path"]: texts[f"{folder}/content"] for folder in folders}
 
 
 def _decoded(word: str) -> str:

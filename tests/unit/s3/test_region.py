@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from kube_hetzner.k3s.snapshots import backups
-from kube_hetzner.k3s.snapshots.snapshot_region import region_of
+from kube_hetzner.s3.region import region_of
 from tests.unit.graph import build
 
 BUCKET = {"endpoint": "fsn1.your-objectstorage.com", "bucket": "b", "access_key": "a", "secret_key": "s"}

@@ -1,0 +1,83 @@
+"""The rules by which Velero edits objects as it restores them. It calls them resource modifiers."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..diagnosis.copies import Copy
+
+Rule = dict[str, Any]
+
+CLAIMS = "persistentvolumeclaims"
+# A pod that only fills volumes keeps what decides its node, so that they are made where the app can use them.
+_DROPPED = """
+    activeDeadlineSeconds ephemeralContainers hostIPC hostNetwork hostPID hostUsers overhead preemptionPolicy
+    priorityClassName readinessGates resourceClaims resources runtimeClassName schedulerName securityContext
+    serviceAccount serviceAccountName volumes
+"""
+
+
+def for_staging(copies: Sequence[Copy], image: str, sizes: Mapping[str, str]) -> list[Rule]:
+    """Makes every pod harmless, and gives only the copied claims a volume. `sizes` replace some claims' requests.
+
+    Velero fills a volume while the first init container of its pod waits. It restores all pods of a namespace or none,
+    and a rule cannot say "all others". So the parts that must stay are set aside while one rule edits all.
+    """
+    pods, claims = {each.pod for each in copies}, {each.claim for each in copies if each.claim}
+    idle = {
+        **dict.fromkeys(_DROPPED.split()),
+        "affinity": {"podAffinity": None},
+        "automountServiceAccountToken": False,
+        "containers": [{"name": "done", "image": image, "command": ["/velero", "version", "--client-only"]}],
+        "initContainers": [],
+        "restartPolicy": "Never",
+        "schedulingGates": [{"name": "kube-hetzner/never"}],
+    }
+    waiter = {"operation": "move", "from": "/spec/initContainers/0", "path": "/aside"}
+    rules = [
+        _patch("pods", pods, waiter),
+        _merge("pods", None, {"metadata": {"annotations": None, "finalizers": None}, "spec": idle}),
+        _merge(CLAIMS, None, {"metadata": {"finalizers": None}, "spec": {"volumeName": None}}),
+        _patch(CLAIMS, claims, {"operation": "copy", "from": "/spec", "path": "/aside"}),
+        _merge(CLAIMS, None, {"spec": {"storageClassName": ""}}),
+        _patch(CLAIMS, claims, {"operation": "move", "from": "/aside", "path": "/spec"}),
+    ]
+    for pod in sorted(pods):
+        spec = {"schedulingGates": None, "volumes": [_volume(each) for each in copies if each.pod == pod]}
+        # The container must read the root of each volume, whoever owns it.
+        as_root = {"image": image, "securityContext": None}
+        rules.append(_merge("pods", {pod}, {"aside": as_root, "spec": spec | {"securityContext": {"runAsUser": 0}}}))
+    rules.append(_patch("pods", pods, {"operation": "move", "from": "/aside", "path": "/spec/initContainers/0"}))
+    for claim, size in sizes.items():
+        rules.append(_merge(CLAIMS, {claim}, {"spec": {"resources": {"requests": {"storage": size}}}}))
+    return rules
+
+
+def for_objects(volumes: Mapping[str, str], *, is_a_copy: bool) -> list[Rule]:
+    """Binds the claims to the filled `volumes`. Any other claim gets an empty volume, and never the original's."""
+    rules = [_merge(CLAIMS, None, {"spec": {"volumeName": None}})]
+    rules += [_merge(CLAIMS, {claim}, {"spec": {"volumeName": volume}}) for claim, volume in volumes.items()]
+    if is_a_copy:  # Hetzner's controller would give a Service the original's load balancer, if it names one.
+        unserved = _merge("services", None, {"spec": {"loadBalancerClass": "kube-hetzner/none"}})
+        unserved["conditions"]["matches"] = [{"path": "/spec/type", "value": "LoadBalancer"}]
+        rules.append(unserved)
+    return rules
+
+
+def _volume(copy: Copy) -> dict[str, Any]:
+    source = {"persistentVolumeClaim": {"claimName": copy.claim}} if copy.claim else {"emptyDir": {}}
+    return {"name": copy.volume, **source}
+
+
+def _merge(resource: str, names: set[str] | None, changes: Mapping[str, Any]) -> Rule:
+    return {"conditions": _conditions(resource, names), "mergePatches": [{"patchData": json.dumps(changes)}]}
+
+
+def _patch(resource: str, names: set[str], operation: Mapping[str, str]) -> Rule:
+    return {"conditions": _conditions(resource, names), "patches": [operation]}
+
+
+def _conditions(resource: str, names: set[str] | None) -> dict[str, Any]:
+    only = {} if names is None else {"resourceNameRegex": f"^({'|'.join(map(re.escape, sorted(names)))})$"}
+    return {"groupResource": resource, **only}

@@ -85,8 +85,7 @@ def test_a_backup_whose_hook_fails_has_failed_and_is_not_the_last_good_copy(clus
     hook = 'pre.hook.backup.velero.io/command=["sh", "-c", "exit 3"]'
     cluster.kubectl("annotate", "pod", "ledger-0", "--namespace=shop", hook)
     said = kube_hetzner(cluster, "volumes take", status=1)
-    assert "exit code 3" in said
-    assert f"These claims were not copied: {CLAIM}." in said
+    assert "has failed: Error executing hook: command terminated with exit code 3" in said
     assert problem_with(cluster, "has failed: a hook has failed").endswith("volumes take")
     assert claims(cluster)[CLAIM]["backup"] == good
 

@@ -86,8 +86,8 @@ def _report(velero: Velero, handover: Handover, faults: Sequence[str]) -> None:
         )
     if not api.get(f"/api/v1/namespaces/{plan.target}"):
         raise CommandError(
-            f"the backup {plan.backup} has no namespace {plan.source}. Check the name, or choose an earlier backup from "
-            f"`{velero.stack.our_command('volumes', 'list', '--backups')}`."
+            f"the backup {plan.backup} has no namespace {plan.source}. Check the name, or choose an earlier backup "
+            f"from `{velero.stack.our_command('volumes', 'list', '--backups')}`."
         )
     click.echo(f"Restored {plan.target} from {plan.backup}.")
     claims = api.items(f"/api/v1/namespaces/{plan.target}/persistentvolumeclaims")

@@ -103,9 +103,7 @@ def sweep(api: HetznerApi, owner: str, network: str, subnet: str | None = None) 
     staying = {
         "load balancers of Services stay, as nothing shows them to be this cluster's": of_services if subnet else [],
         "volumes stay, and Hetzner bills them until you delete them": api.all("volumes", owner),
-        "volumes of a former cluster, which a restored one may have used, bill too": _ownerless_volumes(
-            api, owner
-        ),
+        "volumes of a former cluster, which a restored one may have used, bill too": _ownerless_volumes(api, owner),
     }
     if report := [f"These {why}: {names(things)}" for why, things in staying.items() if things]:
         print(". ".join(report))  # On one line, as Pulumi shows only the last.

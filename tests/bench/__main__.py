@@ -15,7 +15,7 @@ from tests.lab.places import CHECKOUT
 from tests.lab.stack import Stack
 from tests.lab.waiting import eventually
 
-from . import floor
+from . import backups, floor
 from .floor import DELAYS
 from .light import LightWorkers
 from .table import Table
@@ -146,6 +146,10 @@ def pools():
     table.add(measure, run.megabytes["engine"], 1200, "MB", f"{run.seconds:.1f} s")
 
 
+def volumes():
+    backups.measure(table)
+
+
 def unsaved():
     """Shows what the state's backend costs. Never do this for real: a killed `up` would lose all that it made."""
     with built("light", 90, 1.3, PULUMI_SKIP_CHECKPOINTS="true"):
@@ -153,9 +157,9 @@ def unsaved():
 
 
 if __name__ == "__main__":
-    client.slow_down(DELAYS)
     print(f"Delays in seconds: {DELAYS}")
-    parts = {part.__name__: part for part in (small, large, pools, unsaved)}
-    for name in sys.argv[1:] or ["small", "large", "pools"]:
+    parts = {part.__name__: part for part in (small, large, pools, volumes, unsaved)}
+    for name in sys.argv[1:] or ["small", "large", "pools", "volumes"]:
+        client.slow_down(DELAYS)
         parts[name]()
     print(f"\n{table}")

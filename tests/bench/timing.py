@@ -13,30 +13,39 @@ STEP = re.compile(r"\s*[-+~]+\s+(\S+) (\S+) (?:creat|updat)(ing|ed)")
 DELETION = re.compile(r"\s*-+\s+(\S+) (\S+) delet(ing|ed)")
 
 
-class Run:
-    def __init__(self, stack, *arguments):
-        self._stack, self.megabytes, self.steps, lines = stack, dict.fromkeys(PROCESSES, 0), {}, []
-        self.deletions, start = {}, time.monotonic()
-        process = stack.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        threading.Thread(target=self._watch_memory, args=[process], daemon=True).start()
-        for line in process.stdout:
-            now = time.monotonic() - start
-            lines.append(f"{now:6.1f} {line}")
-            for pattern, times in ((STEP, self.steps), (DELETION, self.deletions)):
-                if step := pattern.match(line):
-                    times.setdefault(step.group(1, 2), {}).setdefault(step[3], now)
-        assert process.wait() == 0, "".join(lines[-60:])
-        self.seconds, self.output = time.monotonic() - start, "".join(lines)
+@contextlib.contextmanager
+def peak_memory(processes):
+    """Yields each process's megabytes, which are filled in meanwhile. Each is known by marks in its command line."""
+    peaks, has_ended = dict.fromkeys(processes, 0), threading.Event()
 
-    def _watch_memory(self, process):
-        while process.poll() is None:
+    def watch():
+        while not has_ended.wait(0.5):
             for folder in Path("/proc").glob("[0-9]*"):
                 with contextlib.suppress(OSError, TypeError):
                     line = (folder / "cmdline").read_text()
-                    for name in (name for name, marks in PROCESSES.items() if any(mark in line for mark in marks)):
+                    for name in (name for name, marks in processes.items() if any(mark in line for mark in marks)):
                         peak = int(re.search(r"VmHWM:\s*(\d+)", (folder / "status").read_text())[1]) // 1024
-                        self.megabytes[name] = max(self.megabytes[name], peak)
-            time.sleep(0.5)
+                        peaks[name] = max(peaks[name], peak)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield peaks
+    has_ended.set()
+
+
+class Run:
+    def __init__(self, stack, *arguments):
+        self._stack, self.steps, lines = stack, {}, []
+        self.deletions, start = {}, time.monotonic()
+        process = stack.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        with peak_memory(PROCESSES) as self.megabytes:
+            for line in process.stdout:
+                now = time.monotonic() - start
+                lines.append(f"{now:6.1f} {line}")
+                for pattern, times in ((STEP, self.steps), (DELETION, self.deletions)):
+                    if step := pattern.match(line):
+                        times.setdefault(step.group(1, 2), {}).setdefault(step[3], now)
+        assert process.wait() == 0, "".join(lines[-60:])
+        self.seconds, self.output = time.monotonic() - start, "".join(lines)
 
     def critical_path(self):
         """Back from the step that ended last, each time to the dependency that ended last."""

@@ -7,7 +7,7 @@ import sys
 
 CI = """
     control_plane lost_quorum gate workers dedicated restore upgrades lone_control_plane releases restore_from_file
-    protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
+    volume_backups protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
     init foreign_addresses config_commands scripts
 """
 # `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
@@ -18,6 +18,7 @@ SHARDS = {
     "2": "random ingress_traffic status_drift recipes undoing",
     "3": "random api_traffic moving_addresses node_edits conversion reboot features surroundings",
     "4": "dead_control_planes live status nodes interruptions addresses",
+    "5": "lost_project volumes backup_troubles",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

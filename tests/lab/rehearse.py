@@ -9,7 +9,7 @@ import sys
 
 import urllib3
 
-from . import mirror, web_app
+from . import mirror, s3, web_app
 from .client import Project
 from .places import CHECKOUT
 from .stack import Stack
@@ -42,10 +42,13 @@ def can_run_pods(stack):
 
 
 def make_what_the_user_owns(stack, project):
-    """The DNS zone that the stack names. A Floating IP of the user's is replaced by one that the cluster orders."""
+    """The DNS zone that the stack names, and a bucket. The cluster orders a Floating IP in place of the user's."""
     if isinstance(dns := stack.setting("dns"), dict) and isinstance(dns.get("zone"), str):
         project.add_zone(dns["zone"].lower().removesuffix("."))
         stack.use({"addons": mirror.DNS_WEBHOOK})
+    if isinstance(backups := stack.setting("backups"), dict) and backups.get("s3"):
+        stack.edit(backups={"s3": None})
+        stack.use({"backups": {"s3": s3.new_bucket("rehearsal")}, "addons": mirror.VELERO})
     for front in ("api", "ingress"):
         settings = stack.setting(front)
         for key in ("floatingIp", "floating_ip") if isinstance(settings, dict) else ():

@@ -42,7 +42,7 @@ def read_bucket():
     given = {setting: os.environ.get(f"LIVE_S3_{name}") for setting, name in BUCKET.items()}
     missing = [f"LIVE_S3_{name}" for setting, name in BUCKET.items() if not given[setting]]
     if missing and any(given.values()):
-        sys.exit(f"A bucket also needs {', '.join(missing)}. Set these, or none of the four to skip the restore.")
+        sys.exit(f"A bucket also needs {', '.join(missing)}. Set these, or none of the four to skip the restores.")
     return {} if missing else given
 
 
@@ -136,7 +136,7 @@ def test(api, token, yes):
     REPORT.write_text(report.text())
     print(f"\nThe report, with no secret in it, is in {REPORT}.")
     if bucket:
-        print(f"Any snapshots stay in the bucket's folder {account.NAME}.")
+        print(f"Any snapshots and backups stay in the bucket, in {account.NAME}/ and volumes/{account.NAME}-*/.")
     return has_passed and is_clean
 
 

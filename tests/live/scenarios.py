@@ -5,8 +5,9 @@ import re
 import secrets
 
 from kube_hetzner.settings.model import INITIAL_DEFAULTS
+from tests.e2e import stateful
 from tests.e2e.cluster import Cluster, is_ready
-from tests.lab import web_app
+from tests.lab import mirror, web_app
 from tests.lab.stack import is_in_lab, mirror_settings
 from tests.lab.waiting import eventually
 
@@ -37,6 +38,7 @@ class Scenarios:
             self.scale_down,
             self.upgrade,
             self.replace_a_control_plane,
+            self.backup_of_a_volume,
             self.snapshot_and_restore,
             self.destroy,
         ]
@@ -76,6 +78,8 @@ class Scenarios:
 
     def encrypted_volume(self):
         """The driver writes a plain volume if it finds no passphrase, so this looks at what the pod has mounted."""
+        if is_in_lab():
+            raise Skipped("the lab has no LUKS")
         self.cluster.change(addons={"csi": {"storageClasses": {"encrypted": {"encrypted": True, "fileSystem": "xfs"}}}})
 
         def is_encrypted(pod):
@@ -89,8 +93,6 @@ class Scenarios:
         self._move_a_volume("encrypted", is_encrypted)
 
     def _move_a_volume(self, storage_class, check=lambda pod: None):
-        if is_in_lab():
-            raise Skipped("the lab has no CSI driver")
         cluster, word = self.cluster, secrets.token_hex(8)
         claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": f"{cost.VOLUME_GB}Gi"}}}
         claim["storageClassName"] = storage_class
@@ -141,17 +143,34 @@ class Scenarios:
         self._has_nodes(3)
         self._page()
 
+    def backup_of_a_volume(self):
+        if not self._bucket:
+            raise Skipped("no bucket is given")
+        cluster, backups = self.cluster, {"s3": self._bucket | {"folder": account.NAME}, "volumes": {"enabled": True}}
+        cluster.change(backups=backups, addons=mirror.VELERO if is_in_lab() else {})
+        cluster.apply(*stateful.objects("shop"))
+        data = stateful.write(cluster, "shop")
+
+        def delete_the_namespace():
+            cluster.run("kubectl", "delete", "namespace", "shop")
+            eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
+
+        self._command("volumes", "take")
+        delete_the_namespace()
+        self._command("volumes", "restore", "shop", "--yes")
+        assert stateful.read(cluster, "shop", seconds=PATIENCE_SECONDS) == data, "The volume holds something else."
+        assert stateful.run(cluster, "shop", "echo $WORD") == stateful.secret_of("shop"), "The Secret is another."
+        delete_the_namespace()
+
     def snapshot_and_restore(self):
         """Into a new stack, once the first is destroyed, so that no more servers are needed."""
         if not self._bucket:
             raise Skipped("no bucket is given")
         source, word, bucket = self.cluster, secrets.token_hex(8), self._bucket | {"folder": account.NAME}
         source.kubectl("create", "configmap", "heirloom", f"--from-literal=word={word}")
-        source.change(backups={"s3": bucket})
         source.kubectl("delete", "service", "own", "--wait=false")  # Or the copy would order a further balancer.
         eventually(lambda: len(self._api.all("load_balancers")) == 2, PATIENCE_SECONDS)
-        ssh = ["kube-hetzner", "--cwd", source.folder, "--stack", source.name, "ssh", "control-plane-0"]
-        said = source.run(*ssh, "k3s etcd-snapshot save --name live-$(date +%s) 2>&1")
+        said = self._command("ssh", "control-plane-0", "k3s etcd-snapshot save --name live-$(date +%s) 2>&1")
         saved = re.search(r"Snapshot (\S+) saved", said)
         assert saved, said
         restore = {"snapshot": saved[1], "k3sToken": source.outputs()["k3s_token"], "s3": bucket}
@@ -177,6 +196,9 @@ class Scenarios:
             k3sVersion=version,
             controlPlane={"count": control_planes, "serverType": self._type},
         )
+
+    def _command(self, *arguments):
+        return self.cluster.run("kube-hetzner", "--cwd", self.cluster.folder, "--stack", self.cluster.name, *arguments)
 
     def _has_nodes(self, count):
         servers = {server["name"] for server in self._api.all("servers") if account.is_ours("servers", server)}

@@ -5,12 +5,13 @@ StatefulSet or an operator that makes the claim again gets the restored data, an
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
 from ...common.names import OUR_PREFIX
 from ...common.volume_backups import RESTORED
-from ..diagnosis.copies import claims_of, phase_of
+from ..diagnosis.copies import Copy, claims_of, phase_of
 from ..inspection import Record
 from . import rules
 from .plan import Plan
@@ -46,11 +47,12 @@ class Handover:
     plan: Plan
     volumes: dict[str, str]  # The filled PersistentVolumes, by their claims.
     policies: dict[str, str]  # The reclaim policy that each of those is to have in the end.
+    pods: list[str]  # The pods through which the backup has copied them.
 
     @classmethod
-    def begin(cls, velero: Velero, plan: Plan, volumes: dict[str, str]) -> Self:
+    def begin(cls, velero: Velero, plan: Plan, volumes: dict[str, str], copies: Sequence[Copy]) -> Self:
         policies = {name: velero.api.get(f"{VOLUMES}/{name}")["spec"][POLICY] for name in volumes.values()}
-        handover = cls(plan, volumes, policies)
+        handover = cls(plan, volumes, policies, sorted({each.pod for each in copies}))
         record = {"metadata": {"name": plan.staging}, "data": {"handover": json.dumps(asdict(handover))}}
         velero.api.create(f"{CORE}/configmaps", record)
         return handover
@@ -125,5 +127,20 @@ class Handover:
             "labelSelector": {"matchExpressions": _MADE_BY_CONTROLLERS},
             **({"namespaceMapping": {plan.source: plan.target}} if is_a_copy else {}),
         }
-        velero.start_restore(name, spec, rules.for_objects(self.volumes, is_a_copy=is_a_copy))
-        return velero.follow("Restore", name)
+        velero.start_restore(name, spec, rules.for_objects(self.volumes, self.pods, is_a_copy=is_a_copy))
+        faults = velero.follow("Restore", name)
+        self._replace_drafts(velero)
+        return faults
+
+    def _replace_drafts(self, velero: Velero) -> None:
+        """Makes each draft's pod, unless an operator has made it already."""
+        place = f"/api/v1/namespaces/{self.plan.target}/pods"
+        pods = {each["metadata"]["name"]: each for each in velero.api.items(place)}
+        for draft, pod in pods.items():
+            notes = pod["metadata"].get("annotations", {})
+            if not (name := notes.pop(rules.DRAFT_OF, None)):
+                continue
+            if name not in pods:
+                metadata = {"name": name, "labels": pod["metadata"]["labels"], "annotations": notes}
+                velero.api.create(place, {"metadata": metadata, "spec": pod["spec"] | {"schedulingGates": []}})
+            velero.api.delete(f"{place}/{draft}")

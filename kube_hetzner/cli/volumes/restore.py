@@ -42,7 +42,7 @@ def restore_namespace(velero: Velero, source: str, target: str, backup_name: str
         _confirm(velero, plan, backup, yes=yes)
         if not copies:
             discard(velero, plan)
-        handover = Handover.begin(velero, plan, fill_volumes(velero, plan, copies) if copies else {})
+        handover = Handover.begin(velero, plan, fill_volumes(velero, plan, copies) if copies else {}, copies)
         say("The data is whole." if copies else "Restoring the objects.")
     _report(velero, handover, handover.carry_out(velero))
 

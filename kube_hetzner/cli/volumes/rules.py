@@ -5,11 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...common.names import OUR_PREFIX
 from ..diagnosis.copies import Copy
 
 Rule = dict[str, Any]
 
 CLAIMS = "persistentvolumeclaims"
+DRAFT_OF = f"{OUR_PREFIX}draft-of"
+_NEVER = [{"name": f"{OUR_PREFIX}never"}]
 # A pod that only fills volumes keeps what decides its node, so that they are made where the app can use them.
 _DROPPED = """
     activeDeadlineSeconds ephemeralContainers hostIPC hostNetwork hostPID hostUsers overhead preemptionPolicy
@@ -32,7 +35,7 @@ def for_staging(copies: Sequence[Copy], image: str, sizes: Mapping[str, str]) ->
         "containers": [{"name": "done", "image": image, "command": ["/velero", "version", "--client-only"]}],
         "initContainers": [],
         "restartPolicy": "Never",
-        "schedulingGates": [{"name": "kube-hetzner/never"}],
+        "schedulingGates": _NEVER,
     }
     waiter = {"operation": "move", "from": "/spec/initContainers/0", "path": "/aside"}
     rules = [
@@ -54,12 +57,22 @@ def for_staging(copies: Sequence[Copy], image: str, sizes: Mapping[str, str]) ->
     return rules
 
 
-def for_objects(volumes: Mapping[str, str], *, is_a_copy: bool) -> list[Rule]:
-    """Binds the claims to the filled `volumes`. Any other claim gets an empty volume, and never the original's."""
+def for_objects(volumes: Mapping[str, str], pods: Sequence[str], *, is_a_copy: bool) -> list[Rule]:
+    """Binds the claims to the filled `volumes`. Any other claim gets an empty volume, and never the original's.
+
+    Velero would fill the volumes of these `pods` once more, while an app may be using them. It knows a pod by its name,
+    so each comes back as a draft under another name, which never runs.
+    """
     rules = [_merge(CLAIMS, None, {"spec": {"volumeName": None}})]
     rules += [_merge(CLAIMS, {claim}, {"spec": {"volumeName": volume}}) for claim, volume in volumes.items()]
+    for pod in pods:
+        # Velero would wait for ever to run a hook in the draft.
+        notes = {DRAFT_OF: pod, "post.hook.restore.velero.io/command": None}
+        draft = {"metadata": {"name": f"{pod}-draft", "annotations": notes}, "spec": {"schedulingGates": _NEVER}}
+        rules.append(_patch("pods", {pod}, {"operation": "remove", "path": "/spec/initContainers/0"}))
+        rules.append(_merge("pods", {pod}, draft))
     if is_a_copy:  # Hetzner's controller would give a Service the original's load balancer, if it names one.
-        unserved = _merge("services", None, {"spec": {"loadBalancerClass": "kube-hetzner/none"}})
+        unserved = _merge("services", None, {"spec": {"loadBalancerClass": f"{OUR_PREFIX}none"}})
         unserved["conditions"]["matches"] = [{"path": "/spec/type", "value": "LoadBalancer"}]
         rules.append(unserved)
     return rules

@@ -45,9 +45,10 @@ def test_all_scenarios_pass_in_a_new_account_and_order_no_more_than_was_said(pro
     output = run.communicate()[0]
     assert run.returncode == 0, output
     report, orders = (tmp_path / "live-report.md").read_text(), client.request_counts(project.token)
-    assert report.count("| passed |") == 9
+    assert report.count("| passed |") == 11
     assert re.search(r"\| count primary ips \| \d+ of servers, and 0 of load balancers \|", report)
-    assert "| volume follows its pod | skipped, as the lab has no CSI driver |" in report
+    assert "| encrypted volume | skipped, as the lab has no LUKS |" in report
+    assert orders["POST /v1/volumes"] == cost.VOLUMES - 1
     assert (orders["POST /v1/servers"], orders["POST /v1/load_balancers"]) == (cost.SERVERS, cost.BALANCERS)
     assert project.inventory() == {}
 

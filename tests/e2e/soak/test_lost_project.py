@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import textwrap
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -103,8 +104,10 @@ def test_a_wrong_password_and_a_wrong_folder_buy_nothing(prod, rescue):
 
 
 def test_the_runbook_builds_a_cluster_whose_apps_wait_for_their_data(prod, rescue):
-    for line, typed in zip(BUILD, [prod.snapshot, *prod.kept, ""], strict=True):
-        shell(rescue, line, typed=typed)
+    # A restore sets the provider's option of this name, which the lab's Kubernetes plugin is too old to read.
+    with patch.dict(rescue.env, PULUMI_K8S_ENABLE_PATCH_FORCE="true"):
+        for line, typed in zip(BUILD, [prod.snapshot, *prod.kept, ""], strict=True):
+            shell(rescue, line, typed=typed)
     assert problem_with(rescue, "The namespace shop waits for its data", 180).endswith("volumes restore shop")
     assert rescue.project.all("volumes") == []
 
@@ -134,6 +137,13 @@ def test_the_new_cluster_has_only_read_the_old_folder(prod, rescue):
     rescue.folder_in_bucket = rescue.outputs()["volume_backup_folder"]
     assert folder_of(prod) == prod.stored
     assert folder_of(rescue)
+
+
+def test_the_program_can_change_what_it_has_taken_over(rescue):
+    file = rescue.folder / "postgres.yaml"
+    file.write_text(file.read_text().replace("timeout: 30m", "timeout: 45m"))
+    rescue.change()
+    assert "45m" in rescue.kubectl("get", "statefulset", "postgres", "--namespace=database", "--output=json")
 
 
 def test_after_a_rebuild_an_app_of_the_settings_gets_no_empty_disk(prod, rescue):

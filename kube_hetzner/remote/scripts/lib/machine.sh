@@ -45,7 +45,7 @@ apply_os_updates() {
 new_units=()
 start_new_units() { systemctl enable --quiet --now "${new_units[@]}"; }
 
-# install_timer NAME COMMAND TIMER-SETTING...
+# install_timer NAME COMMAND TIMER-SETTING...: the timer runs only once the caller has run start_new_units.
 install_timer() {
   printf '%s\n' '[Service]' Type=oneshot "WorkingDirectory=$HOME_OF_SCRIPTS" "ExecStart=$2" >"/etc/systemd/system/$1.service"
   printf '%s\n' '[Timer]' "${@:3}" '[Install]' WantedBy=timers.target >"/etc/systemd/system/$1.timer"

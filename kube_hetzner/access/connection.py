@@ -53,12 +53,15 @@ def _provider(scope: Scope, child: str, k3s: StartedCluster, after: list[Resourc
     )
     kubeconfig = Output.concat(admin_kubeconfig(k3s), f"{_OUTAGES}{outages}\n" if outages else "")
     kubeconfig = once_it_answers(scope, kubeconfig, after)
+    # The stack that made a snapshot stays an owner of its objects' fields, even once `restore` has been taken out.
+    earlier = scope.stored.get("kubernetes", scope.name(child))
     return kubernetes_provider(
         scope,
         child,
         kubeconfig,
         k3s.cluster_id,
         adopt=adopt,
+        overrides_owners=bool(earlier and earlier.inputs.get("enablePatchForce")),
         reads_helm_repositories=child == PROVIDER,
         depends_on=after,
     )

@@ -18,11 +18,13 @@ def kubernetes_provider(
     cluster_id: Input[str],
     *,
     adopt: bool = False,
+    overrides_owners: bool = False,
     reads_helm_repositories: bool = True,
     **options: Unpack[Options],
 ) -> k8s.Provider:
     """Makes a provider. With `adopt`, it takes over existing objects, as a killed `up` or a snapshot leaves them.
 
+    With that or `overrides_owners`, it changes a field even if another field manager owns it.
     A provider that reads the user's list of Helm repositories fails on every chart if one of them has no cached index.
     """
     without_repositories = k8s.HelmReleaseSettingsArgs(repository_config_path=NO_REPOSITORIES)
@@ -36,7 +38,7 @@ def kubernetes_provider(
         # A replaced Secret is gone for a moment, and pods that start then fail.
         enable_secret_mutable=True,
         upsert_existing_objects=adopt or None,
-        enable_patch_force=adopt or None,
+        enable_patch_force=adopt or overrides_owners or None,
         helm_release_settings=None if reads_helm_repositories else without_repositories,
         opts=scope.options(**options),
     )

@@ -7,8 +7,8 @@ import sys
 
 CI = """
     control_plane lost_quorum gate workers dedicated restore upgrades lone_control_plane releases restore_from_file
-    volume_backups protection recover slips private prod storage traffic pods manifests downstream dev yaml manual own_machines import
-    init foreign_addresses config_commands scripts
+    volume_backups protection recover slips private prod storage traffic pods manifests downstream dev yaml manual
+    own_machines import init foreign_addresses config_commands scripts
 """
 # `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
 # file behind it, so that file should be short. Two cores carry the requests of only one file about traffic at a time.

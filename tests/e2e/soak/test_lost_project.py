@@ -23,6 +23,8 @@ MANUAL = (CHECKOUT / "docs/backups.md").read_text().partition("## Recover from t
 KEEP, FIND, BUILD, RESTORE, FINISH = (
     textwrap.dedent(block).strip().splitlines() for block in re.findall(r"(?s)```sh\n(.*?)```", MANUAL)
 )
+# A restore sets the provider's option of this name, which the lab's Kubernetes plugin is too old to read.
+PATCH_FORCE = {"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"}
 # Each transfer is one transaction, so in any consistent copy the balances agree with the number of transfers.
 TABLES = "create table accounts as select 1 as id, 0 as balance union select 2, 0; create table transfers (id serial)"
 TRANSFER = "update accounts set balance = balance + 2 * id - 3; insert into transfers default values"
@@ -104,8 +106,7 @@ def test_a_wrong_password_and_a_wrong_folder_buy_nothing(prod, rescue):
 
 
 def test_the_runbook_builds_a_cluster_whose_apps_wait_for_their_data(prod, rescue):
-    # A restore sets the provider's option of this name, which the lab's Kubernetes plugin is too old to read.
-    with patch.dict(rescue.env, PULUMI_K8S_ENABLE_PATCH_FORCE="true"):
+    with patch.dict(rescue.env, PATCH_FORCE):
         for line, typed in zip(BUILD, [prod.snapshot, *prod.kept, ""], strict=True):
             shell(rescue, line, typed=typed)
     assert problem_with(rescue, "The namespace shop waits for its data", 180).endswith("volumes restore shop")
@@ -142,7 +143,10 @@ def test_the_new_cluster_has_only_read_the_old_folder(prod, rescue):
 def test_the_program_can_change_what_it_has_taken_over(rescue):
     file = rescue.folder / "postgres.yaml"
     file.write_text(file.read_text().replace("timeout: 30m", "timeout: 45m"))
-    rescue.change()
+    state = rescue.json("stack", "export")["deployment"]["resources"]
+    [provider] = (each for each in state if each["urn"].endswith("::rescue-kubernetes"))
+    with patch.dict(rescue.env, PATCH_FORCE if provider["inputs"].get("enablePatchForce") else {}):
+        rescue.change()
     assert "45m" in rescue.kubectl("get", "statefulset", "postgres", "--namespace=database", "--output=json")
 
 

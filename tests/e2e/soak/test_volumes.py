@@ -64,6 +64,16 @@ def test_a_volume_that_is_nearly_full_is_named_and_grows(cluster):
     assert stateful.run(cluster, "shop", "rm /data/ballast; sync; df -h /data").split()[-5].startswith("19.")
 
 
+def test_the_data_outlives_a_rebuild_from_a_snapshot_of_etcd(cluster):
+    kube_hetzner(cluster, "snapshots take")
+    kube_hetzner(cluster, "snapshots download --output earlier")
+    cluster.data = stateful.write(cluster, "shop")
+    cluster.change(
+        generation=1, nodePools=None, restore={"file": "earlier", "k3sToken": cluster.outputs()["k3s_token"]}
+    )
+    assert stateful.read(cluster, "shop") == cluster.data
+
+
 def test_the_data_outlives_a_restore_of_etcd_into_a_new_stack_whose_destroy_names_the_volume(cluster, new_cluster):
     kube_hetzner(cluster, "snapshots take")
     snapshot = cluster.folder / "snapshot"

@@ -18,6 +18,8 @@ class ServiceBalancers:
         self._reached = {}  # By Service. Hetzner is asked only when this changes.
 
     def reconcile(self, service, nodes):
+        if "loadBalancerClass" in service["spec"]:  # It is another controller's.
+            return
         meta = service["metadata"]
         path = f"/api/v1/namespaces/{meta['namespace']}/services/{meta['name']}/status"
         if "deletionTimestamp" in meta:

@@ -73,7 +73,7 @@ def no_earlier_hooks():
 @pytest.fixture
 def kubernetes(monkeypatch):
     api = Mock()
-    monkeypatch.setattr("kube_hetzner.access.cluster_api.ClusterApi", lambda *_: api)
+    monkeypatch.setattr("kube_hetzner.access.in_hooks.ClusterApi", lambda *_: api)
     return api
 
 
@@ -369,3 +369,11 @@ def test_only_our_storage_class_that_must_change_is_deleted(kubernetes, policy, 
     kubernetes.items.return_value = [{"metadata": metadata, "reclaimPolicy": "Delete"}]
     firing("c-storage-classes", CREATE + UPDATE, {"addons": {"csi": {"reclaim_policy": policy}}})()
     assert kubernetes.delete.call_count == deletions
+
+
+@covers("addons/helm/hooks.py make")
+def test_veleros_namespace_is_made_before_its_secrets(kubernetes):
+    kubernetes.get.return_value = None
+    s3 = {"endpoint": "s3.test", "bucket": "b", "access_key": "a", "secret_key": "s"}
+    firing("c-velero-namespace", CREATE, {"backups": {"s3": s3, "volumes": {"enabled": True}}})()
+    assert kubernetes.create.call_args.args[1]["metadata"]["name"] == "velero"

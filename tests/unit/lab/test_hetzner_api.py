@@ -171,3 +171,26 @@ def test_zones_and_their_records(api):
     assert api("GET", f"{rrsets}?name=www")["rrsets"] == [api("GET", f"{rrsets}/www/A")["rrset"]]
     api("DELETE", f"{rrsets}/www/A")
     assert api("GET", f"{rrsets}/www/A") == "not_found"
+
+
+def test_a_volume_is_on_one_server_in_its_location_only_grows_and_stays_while_it_is_attached_or_protected(api):
+    def act(volume, action, **body):
+        return api("POST", f"volumes/{volume}/actions/{action}", **body)
+
+    near, other, far = (
+        api("POST", "servers", **SERVER | {"name": name, "location": location})["server"]["id"]
+        for name, location in {"near": "nbg1", "other": "nbg1", "far": "fsn1"}.items()
+    )
+    first, *more = (api("POST", "volumes", name=f"v{n}", size=10, location="nbg1")["volume"]["id"] for n in range(17))
+    assert api("POST", "volumes", name="small", size=9, location="nbg1") == "invalid_input"
+    assert act(first, "attach", server=far) == "invalid_input"
+    act(first, "attach", server=near)
+    assert act(first, "attach", server=other) == "volume_already_attached"
+    assert [act(each, "attach", server=near) for each in more][-1] == "limit_exceeded_error"
+    assert act(first, "resize", size=20)["action"]["status"] == "success"
+    assert act(first, "resize", size=15) == "invalid_input"
+    assert api("DELETE", f"volumes/{first}") == "resource_in_use"
+    api("DELETE", f"servers/{near}")
+    act(first, "change_protection", delete=True)
+    assert api("DELETE", f"volumes/{first}") == "protected"
+    assert api("GET", f"volumes/{first}")["volume"]["server"] is None

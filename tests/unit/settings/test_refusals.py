@@ -87,7 +87,22 @@ OBJECT = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
 PRIVATE_SSH = {"network": {"private_ssh": True}, "api": {"private": True}}
 ALIASES = "a: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 
+
+def volume_backups(s3=BUCKET, **volumes):
+    return {"backups": {"s3": s3, "volumes": {"enabled": True} | volumes}}
+
+
 REFUSALS = [
+    (volume_backups(s3=None), "backups.s3", "is required by backups.volumes.enabled"),
+    (volume_backups(s3=BUCKET | {"folder": "vol"}), "backups.s3.folder", "for its snapshots"),
+    (volume_backups(enabled=None, keep_days=3), "backups.volumes.enabled", "no volume is backed up"),
+    (volume_backups(keep_days=0), "backups.volumes.keep_days", "from 1 to 3650"),
+    (volume_backups(schedule="daily"), "backups.volumes.schedule", "five cron fields"),
+    (volume_backups(password="static-passw0rd"), "backups.volumes.password", "16 to 512 characters"),
+    (volume_backups(namespaces="a", exclude_namespaces="b"), "backups.volumes.exclude_namespaces", "Keep one"),
+    (volume_backups(namespaces="velero"), "backups.volumes.namespaces", "holds the keys"),
+    (volume_backups(restore_from={"folder": "s3://b/a"}), "backups.volumes.restore_from.folder", "Give the output"),
+    (volume_backups(enabled=False, restore_from={"folder": "a"}), "backups.volumes.restore_from", "needs Velero"),
     (csi(encryption_passphrase=""), "addons.csi.encryption_passphrase", "would write plain volumes"),
     (csi(encryption_passphrase=" \n"), "addons.csi.encryption_passphrase", "would write plain volumes"),
     (csi(encryption_passphrase="two\nlines"), "addons.csi.encryption_passphrase", "one line"),

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
+from kube_hetzner.addons.backups.velero import VELERO
 from kube_hetzner.addons.charts.autoscaler import AUTOSCALER
 from kube_hetzner.addons.charts.ccm import CCM
 from kube_hetzner.addons.charts.cert_manager import CERT_MANAGER
@@ -28,6 +29,7 @@ CHARTS = {
     "cert-manager": CERT_MANAGER,
     "kured": KURED,
     "dns-webhook": DNS_WEBHOOK,
+    "velero": VELERO,
 }
 EVERYTHING_ON = {
     "control_plane": {"taints": "own:NoSchedule"},
@@ -40,6 +42,10 @@ EVERYTHING_ON = {
     "dns": {"zone": "example.com"},
     "network": {"cni": "cilium", "encrypt": True},
     "hcloud_labels": {"team": "shop"},
+    "backups": {
+        "s3": {"endpoint": "s3.test", "bucket": "b", "access_key": "a", "secret_key": "s"},
+        "volumes": {"enabled": True, "password": "p" * 16, "restore_from": {"folder": "volumes/old-1a2b3c4d"}},
+    },
     "addons": {
         "csi": {"storage_classes": {"safe": {"encrypted": True, "default": True, "file_system": "xfs"}}},
         "traefik": {"redirect_to_https": True},

@@ -277,3 +277,26 @@ def test_bad_or_secret_further_settings_are_refused(shop, tmp_path, hetzner, tex
     refused = refusal(shop, "--settings", tmp_path / "more.yaml", hetzner=hetzner)
     assert message in refused
     assert "hunter2" not in refused
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "fsn1.your-objectstorage.com/my-backups",
+        " https://FSN1.your-objectstorage.com/my-backups/\r",
+        "my-backups.fsn1.your-objectstorage.com",
+        "https://my-backups.fsn1.your-objectstorage.com/",
+    ],
+)
+def test_a_bucket_turns_both_kinds_of_backup_on_for_prod(tmp_path, address):
+    said = run_init(tmp_path / "shop", "--bucket", address)
+    dev, prod = (yaml.safe_load((tmp_path / f"shop/Pulumi.{name}.yaml").read_text()) for name in ("dev", "prod"))
+    s3 = {"endpoint": "fsn1.your-objectstorage.com", "bucket": "my-backups"}
+    assert prod["config"]["shop:backups"] == {"s3": s3, "volumes": {"enabled": True}}
+    assert "shop:backups" not in dev["config"]
+    assert "pulumi config set --stack prod --secret --path backups.s3.secretKey" in said
+
+
+@pytest.mark.parametrize("address", ["my-backups", "s3://my-backups", "s3.test/a/b", "https://key:secret@s3.test/a"])
+def test_what_is_no_address_of_a_bucket_is_refused(tmp_path, address):
+    assert "--bucket: This is not the address of a bucket" in refusal(tmp_path / "shop", "--bucket", address)

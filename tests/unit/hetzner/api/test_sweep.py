@@ -1,6 +1,7 @@
 """The clean-up, against the stand-in API on a local port."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -104,3 +105,12 @@ def test_a_zone_or_an_address_that_is_gone_or_unassigned_stops_no_destroy(api):
         job |= {"token": api._token, "endpoint": api._endpoint, "owner": "owner=us"}
         script = [sys.executable, "-I", "-c", sweep_program(), task]
         subprocess.run(script, input=json.dumps(job), text=True, check=True)
+
+
+def test_it_names_our_volumes_and_those_of_a_cluster_that_is_gone(api, capsys):
+    server = {"name": "theirs", "server_type": "cx23", "image": "debian-13", "location": "nbg1"}
+    api.call("POST", "servers", server | {"labels": {"owner": "living"}})
+    for owner in ("us", "former", "living"):
+        api.call("POST", "volumes", {"name": f"of-{owner}", "size": 10, "location": "nbg1", "labels": {"owner": owner}})
+    sweep(api, "owner=us", api.network)
+    assert re.findall(r"of-\w+", capsys.readouterr().out) == ["of-us", "of-former"]

@@ -16,3 +16,6 @@ BACKUP_LABEL, EXCLUDED_VOLUMES = f"{OUR_PREFIX}backup", "backup.velero.io/backup
 RESTORED = f"{OUR_PREFIX}restored"
 # A restore first fills its volumes in a namespace whose name starts with this.
 STAGING = "kube-hetzner-restore-"
+# That namespace, and then the record of the restore, have this annotation, which names the backup, the namespace in
+# it, and the namespace to restore into.
+RESTORING = f"{OUR_PREFIX}restoring"

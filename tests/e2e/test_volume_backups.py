@@ -8,7 +8,7 @@ from tests.lab import mirror, s3
 from tests.lab.waiting import eventually
 
 from . import promises, stateful
-from .command import interrupt, kube_hetzner, problem_with
+from .command import interrupt, kube_hetzner, problem_with, report, shell
 
 pytestmark = pytest.mark.data_loss
 
@@ -71,12 +71,13 @@ def test_a_restore_in_place_is_killed_twice_and_keeps_the_present_data_until_the
     interrupt(cluster, "volumes restore shop --yes", at="Copied")
     assert stateful.read(cluster, "shop") == newer
     interrupt(cluster, "volumes restore shop --yes", at="Stopping the pods")
+    assert "restore-volumes" in [each["action"] for each in report(cluster)["notices"]]
     said = kube_hetzner(cluster, "volumes restore shop --yes")
     assert "Going on with the restore" in said
     assert stateful.read(cluster, "shop") == cluster.data
-    assert old["name"] in said.splitlines()[-1]
+    [delete] = (line for line in said.splitlines() if old["name"] in line)
     assert len(cluster.project.all("volumes")) == 2
-    kube_hetzner(cluster, said.splitlines()[-1].split("kube-hetzner", 1)[1])
+    shell(cluster, delete)
     eventually(lambda: old["id"] not in [each["id"] for each in cluster.project.all("volumes")])
 
 
@@ -97,5 +98,8 @@ def test_the_password_cannot_change_and_neither_turning_off_nor_a_destroy_delete
     cluster.change(backups={"volumes": {"enabled": False}})
     assert "velero" not in cluster.releases()
     assert cluster.outputs()["volume_backup_password"] == cluster.password
+    theirs = "create secret generic velero-repo-credentials --namespace=velero --from-literal=repository-password=x"
+    cluster.kubectl(*theirs.split())
+    assert "would overwrite the password" in cluster.preview(fails=True, backups={"volumes": {"enabled": True}})
     cluster.destroy("--skip-preview")
     assert stored <= set(s3.paths(BUCKET))

@@ -83,7 +83,7 @@ def command_for(repair: Repair, stack: Stack) -> str:
         case Action.TAKE_VOLUME_BACKUP:
             return ours("volumes", "take")
         case Action.RESTORE_VOLUMES:
-            return ours("volumes", "restore", name)
+            return ours("volumes", "restore", name, *(["--as", namespace] if namespace not in ("", name) else []))
         case Action.LIST_VOLUMES:
             return ours("volumes", "list")
         case _:

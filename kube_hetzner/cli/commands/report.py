@@ -10,7 +10,7 @@ from ..diagnosis import diagnose, pods, services, unknowns, workloads
 from ..diagnosis.copies import read_backups
 from ..diagnosis.facts import Condition, Survey, target_health
 from ..diagnosis.finding import Case, Finding, Level
-from ..diagnosis.recorded import Release, VolumeBackups
+from ..diagnosis.recorded import Release, VeleroNames
 from ..diagnosis.volumes import own_backups
 from ..stack.cluster import StoredCluster
 from ..survey.recording import recorded_of
@@ -109,7 +109,7 @@ def _newest_snapshot(survey: Survey) -> dict[str, Any] | None:
     return {"name": newest.name, "taken": newest.taken, "last_upload": uploaded}
 
 
-def _volume_backups(wanted: VolumeBackups, survey: Survey) -> dict[str, Any]:
+def _volume_backups(wanted: VeleroNames, survey: Survey) -> dict[str, Any]:
     every = read_backups(survey.listed("backups") or [], survey.listed("podvolumebackups") or [])
     good = next((each for each in own_backups(every, wanted) if each.is_good), None)
     return {"newest": good and good.name, "taken": good and good.taken}

@@ -26,7 +26,7 @@ _CAUSES = {
 }
 
 
-class Copy(NamedTuple):
+class VolumeCopy(NamedTuple):
     """One volume of one pod, in one backup."""
 
     namespace: str
@@ -42,7 +42,7 @@ class Backup(NamedTuple):
     location: str
     taken: datetime
     phase: str
-    copies: Sequence[Copy]
+    copies: Sequence[VolumeCopy]
     faults: Sequence[str]
 
     @property
@@ -54,7 +54,7 @@ class Backup(NamedTuple):
     def has_ended(self) -> bool:
         return self.phase == COMPLETED or self.phase in FAILED
 
-    def copies_in(self, namespace: str) -> list[Copy]:
+    def copies_in(self, namespace: str) -> list[VolumeCopy]:
         return [each for each in self.copies if each.namespace == namespace and each.claim]
 
     def holds(self, claim: Record) -> bool:
@@ -64,7 +64,7 @@ class Backup(NamedTuple):
 
 def read_backups(backups: Sequence[Record], volume_backups: Sequence[Record]) -> list[Backup]:
     """Reads Velero's Backups and PodVolumeBackups. The newest backup comes first."""
-    copies: dict[str, list[Copy]] = {}
+    copies: dict[str, list[VolumeCopy]] = {}
     for each in volume_backups:
         copies.setdefault(each["spec"].get("tags", {}).get("backup", ""), []).append(_copy(each))
 
@@ -80,12 +80,12 @@ def read_backups(backups: Sequence[Record], volume_backups: Sequence[Record]) ->
     return sorted(map(backup, backups), key=lambda each: each.taken, reverse=True)
 
 
-def _copy(record: Record) -> Copy:
+def _copy(record: Record) -> VolumeCopy:
     spec, status = record["spec"], record.get("status", {})
     claim = record["metadata"].get("annotations", {}).get("velero.io/pvc-name", "")
     fault = None if phase_of(record) == COMPLETED else status.get("message") or "its copy has not ended"
     size = status.get("progress", {}).get("totalBytes", 0)
-    return Copy(spec["pod"]["namespace"], claim, spec["pod"]["name"], spec["volume"], size, fault)
+    return VolumeCopy(spec["pod"]["namespace"], claim, spec["pod"]["name"], spec["volume"], size, fault)
 
 
 def phase_of(record: Record) -> str:

@@ -46,7 +46,7 @@ class Release(NamedTuple):
     revision: int
 
 
-class VolumeBackups(NamedTuple):
+class VeleroNames(NamedTuple):
     """The names of Velero's objects for the cluster's backups of volumes."""
 
     schedule: str
@@ -76,6 +76,6 @@ class Recorded:
     takes_snapshots: bool = True
     uploads_snapshots: bool = False
     has_own_snapshot_folder: bool = False  # It may be a mount of another machine's.
-    volume_backups: VolumeBackups | None = None
+    volume_backups: VeleroNames | None = None
     releases: Sequence[Release] = ()
     holdings: Holdings = field(default_factory=Holdings)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...common.volume_backups import BACKUP_LABEL, NAMESPACE, RESTORED
+from ...common.volume_backups import BACKUP_LABEL, NAMESPACE, RESTORED, RESTORING
 from ..inspection import Record
 from .copies import Backup, Claims, explain, moment, name_of, phase_of, read_backups
 from .facts import Survey
-from .finding import Action, Case, Finding, Repair, Target, notice, problem, unknown
+from .finding import Action, Case, Finding, Repair, Target, notice, problem, quote, unknown
 from .pods import MOST_NAMED
-from .recorded import VolumeBackups
+from .recorded import VeleroNames
 
 NEARLY_FULL = 85  # In percent.
 LISTS = ("claims", "all-pods", "namespaces", "schedules", "backupstoragelocations", "backups", "podvolumebackups")
@@ -54,9 +54,10 @@ def backups(case: Case) -> Iterator[Finding]:
         yield from _failing(survey, schedule, own)
     yield from _uncopied(claims, own)
     yield from _awaiting_a_restore(wanted, claims, every, lists["namespaces"])
+    yield from _unfinished_restores([*lists["namespaces"], *(survey.listed("restore-records") or [])])
 
 
-def own_backups(every: Sequence[Backup], wanted: VolumeBackups) -> list[Backup]:
+def own_backups(every: Sequence[Backup], wanted: VeleroNames) -> list[Backup]:
     """Returns the backups of the whole cluster. Velero's own command may have made others."""
     return [each for each in every if each.location == wanted.location and each.name.startswith(wanted.schedule)]
 
@@ -94,7 +95,7 @@ def _uncopied(claims: Claims, own: Sequence[Backup]) -> Iterator[Finding]:
 
 
 def _awaiting_a_restore(
-    wanted: VolumeBackups, claims: Claims, every: Sequence[Backup], namespaces: Sequence[Record]
+    wanted: VeleroNames, claims: Claims, every: Sequence[Backup], namespaces: Sequence[Record]
 ) -> Iterator[Finding]:
     if not wanted.source:
         return
@@ -107,6 +108,14 @@ def _awaiting_a_restore(
         yield (problem if namespace in idle else notice)(f"The namespace {namespace} waits for its data.", repair)
     advice = "Take it out once all is restored, as new claims get no volume until then."
     yield notice(f"backups.volumes.restore_from is set. {advice}")
+
+
+def _unfinished_restores(marked: Sequence[Record]) -> Iterator[Finding]:
+    living = (each["metadata"] for each in marked if "deletionTimestamp" not in each["metadata"])
+    for plan in sorted({each.get("annotations", {}).get(RESTORING, "") for each in living}):
+        if len(words := quote(plan).split()) == 3:
+            text = f"A restore into {words[2]} has not ended, and its volumes bill. Unless it is running, finish it:"
+            yield notice(text, Repair(Action.RESTORE_VOLUMES, target=Target("namespace", words[1], words[2])))
 
 
 def _named(things: Sequence[Record], name: str) -> Record | None:

@@ -14,10 +14,11 @@ from ...remote.ssh import Login
 from ...state.kept import unwrap
 from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL
 from ...state.nodes import Hop, NodeRecord, read_node
-from ..diagnosis.recorded import Release
+from ..diagnosis.recorded import Release, VeleroNames
 from ..machines import ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
+from .volume_backups import volume_backups_of
 
 
 class StoredCluster:
@@ -96,6 +97,10 @@ class StoredCluster:
         releases = [each for each in resources if each.type.endswith(":Release") and each.provider in providers]
         statuses = [each.outputs["status"] for each in releases if each.outputs.get("status")]
         return sorted(Release(status["namespace"], status["name"], int(status["revision"])) for status in statuses)
+
+    @cached_property
+    def volume_backups(self) -> VeleroNames | None:
+        return volume_backups_of(self.stack)
 
     @cached_property
     def k3s_config(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What a stack's state says about a cluster's backups of volumes: it is all in the values of Velero's release."""
 
 from ...common.volume_backups import NAMESPACE, POLICY, RELEASE
-from ..diagnosis.recorded import VolumeBackups
+from ..diagnosis.recorded import VeleroNames
 from .pulumi_cli import Resource, Stack
 
 
@@ -19,14 +19,14 @@ def velero_release(stack: Stack) -> tuple[Resource, Resource] | None:
     return found[0] if len(found) == 1 else None
 
 
-def volume_backups_of(stack: Stack) -> VolumeBackups | None:
+def volume_backups_of(stack: Stack) -> VeleroNames | None:
     if not (found := velero_release(stack)):
         return None
     values = found[0].inputs["values"]
     name, schedule = next(each for each in values["schedules"].items() if _is_ours(each[1]))
     locations = values["configuration"]["backupStorageLocation"]
     source = next((each["name"] for each in locations if each.get("accessMode") == "ReadOnly"), None)
-    return VolumeBackups(f"{RELEASE}-{name}", schedule["schedule"], schedule["template"]["storageLocation"], source)
+    return VeleroNames(f"{RELEASE}-{name}", schedule["schedule"], schedule["template"]["storageLocation"], source)
 
 
 def _is_ours(schedule: dict[str, dict[str, dict[str, str]]]) -> bool:

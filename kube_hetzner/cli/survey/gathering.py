@@ -17,7 +17,6 @@ from ..inspection import Inspection, Record, parse_inspection
 from ..machines import ClusterMachine
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer
-from ..stack.volume_backups import volume_backups_of
 from . import ingress_probe, schedule
 from .bucket import SnapshotBucket
 from .cloud import autoscaled_servers, hetzner_api, read_cloud
@@ -104,7 +103,7 @@ def survey(
 
     api_error, snapshots = outcome(api), outcome(listing) if listing else None
     ingress_error = outcome(ingress) if ingress else None
-    volumes = volume_backups_of(cluster.stack) if in_full else None
+    volumes = cluster.volume_backups if in_full else None
     return Survey(
         time=began,
         conditions=[*map(condition, asked)],

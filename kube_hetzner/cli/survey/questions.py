@@ -6,9 +6,8 @@ import struct
 from ipaddress import ip_network
 
 from ...common.option_values import disabled_parts
-from ...common.volume_backups import API
+from ...common.volume_backups import API, NAMESPACE
 from ..stack.cluster import StoredCluster
-from ..stack.volume_backups import volume_backups_of
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -21,6 +20,7 @@ _OF_VOLUME_BACKUPS = {
     "claims": "/api/v1/persistentvolumeclaims?pretty=false",
     "all-pods": "/api/v1/pods?pretty=false",
     "namespaces": "/api/v1/namespaces?pretty=false",
+    "restore-records": f"/api/v1/namespaces/{NAMESPACE}/configmaps?pretty=false",
     **{
         kind: f"{API}/{kind}?pretty=false"
         for kind in ("schedules", "backupstoragelocations", "backups", "podvolumebackups")
@@ -47,7 +47,7 @@ _POD = {
 def questions_for(cluster: StoredCluster) -> dict[str, str]:
     namespaces = sorted({"kube-system", *(release.namespace for release in cluster.releases)})
     lists = _LISTS | {f"pods/{each}": f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500" for each in namespaces}
-    lists |= _OF_VOLUME_BACKUPS if volume_backups_of(cluster.stack) else {}
+    lists |= _OF_VOLUME_BACKUPS if cluster.volume_backups else {}
     data = {"lists": "".join(f"{name} {path}\n" for name, path in lists.items()), "pod.json": json.dumps(_POD)}
     if has_coredns(cluster):
         config = cluster.k3s_config

@@ -6,7 +6,6 @@ from ipaddress import ip_network
 from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
 from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
-from ..stack.volume_backups import volume_backups_of
 from .questions import has_coredns
 
 
@@ -22,7 +21,7 @@ def recorded_of(cluster: StoredCluster) -> Recorded:
         takes_snapshots=not config.get("etcd-disable-snapshots"),
         uploads_snapshots=bool(config.get("etcd-s3")),
         has_own_snapshot_folder="etcd-snapshot-dir" in config,
-        volume_backups=volume_backups_of(cluster.stack),
+        volume_backups=cluster.volume_backups,
         releases=cluster.releases,
         holdings=_holdings(cluster),
     )

@@ -10,11 +10,12 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from ...common.names import OUR_PREFIX
-from ...common.volume_backups import RESTORED
-from ..diagnosis.copies import Copy, claims_of, phase_of
+from ...common.volume_backups import NAMESPACE, RESTORED, RESTORING
+from ..diagnosis.copies import VolumeCopy, claims_of, explain, phase_of
 from ..inspection import Record
+from ..messages import CommandError
 from . import rules
-from .plan import Plan
+from .plan import RestorePlan
 from .staging import VOLUMES
 from .velero import CORE, Velero, unique
 from .waiting import wait_while_it_advances
@@ -44,25 +45,26 @@ _ROUTES = [
 class Handover:
     """It is recorded in the cluster once the data is whole. Every step can be repeated until the record is deleted."""
 
-    plan: Plan
+    plan: RestorePlan
     volumes: dict[str, str]  # The filled PersistentVolumes, by their claims.
     policies: dict[str, str]  # The reclaim policy that each of those is to have in the end.
     pods: list[str]  # The pods through which the backup has copied them.
 
     @classmethod
-    def begin(cls, velero: Velero, plan: Plan, volumes: dict[str, str], copies: Sequence[Copy]) -> Self:
+    def begin(cls, velero: Velero, plan: RestorePlan, volumes: dict[str, str], copies: Sequence[VolumeCopy]) -> Self:
         policies = {name: velero.api.get(f"{VOLUMES}/{name}")["spec"][POLICY] for name in volumes.values()}
         handover = cls(plan, volumes, policies, sorted({each.pod for each in copies}))
-        record = {"metadata": {"name": plan.staging}, "data": {"handover": json.dumps(asdict(handover))}}
+        metadata = {"name": plan.staging, "annotations": {RESTORING: " ".join(plan)}}
+        record = {"metadata": metadata, "data": {"handover": json.dumps(asdict(handover))}}
         velero.api.create(f"{CORE}/configmaps", record)
         return handover
 
     @classmethod
     def interrupted(cls, velero: Velero, target: str) -> Self | None:
-        if not (record := velero.api.get(f"{CORE}/configmaps/{Plan('', '', target).staging}")):
+        if not (record := velero.api.get(f"{CORE}/configmaps/{RestorePlan('', '', target).staging}")):
             return None
         fields = json.loads(record["data"]["handover"])
-        return cls(**fields | {"plan": Plan(*fields["plan"])})
+        return cls(**fields | {"plan": RestorePlan(*fields["plan"])})
 
     def carry_out(self, velero: Velero) -> list[str]:
         """Returns the faults of the objects that could not be restored."""
@@ -71,7 +73,7 @@ class Handover:
         wait_while_it_advances(lambda: self._replace_claims(velero, must_exist=False), SECONDS)
         faults = self._restore_objects(velero)
         if faults and self.volumes.keys() - self._claims(velero).keys():
-            return faults  # The record stays, and with it the volumes.
+            raise CommandError(f"the claims were not restored: {explain(faults)}. Their data is kept. Run this again.")
         wait_while_it_advances(lambda: self._replace_claims(velero, must_exist=True), SECONDS)
         for name, policy in self.policies.items():
             api.patch(f"{VOLUMES}/{name}", {"spec": {POLICY: policy}})
@@ -81,7 +83,14 @@ class Handover:
 
     def _reserve_volumes(self, velero: Velero) -> None:
         for claim, name in self.volumes.items():
-            if velero.api.get(f"{VOLUMES}/{name}")["spec"]["claimRef"]["namespace"] == self.plan.staging:
+            if not (volume := velero.api.get(f"{VOLUMES}/{name}")):
+                forget = f"delete configmap {self.plan.staging} --namespace={NAMESPACE}"
+                raise CommandError(
+                    f"the restored volume {name} has been deleted meanwhile. To start again, first run: "
+                    f"{velero.stack.our_command('exec', '--', 'kubectl', *forget.split())}"
+                )
+            # A volume is released if its claim was deleted after an interruption.
+            if volume["spec"]["claimRef"]["namespace"] == self.plan.staging or phase_of(volume) == "Released":
                 reserved = {"namespace": self.plan.target, "name": claim, "uid": None, "resourceVersion": None}
                 velero.api.patch(f"{VOLUMES}/{name}", {"spec": {POLICY: "Retain", "claimRef": reserved}})
         velero.api.delete(f"/api/v1/namespaces/{self.plan.staging}")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...common.volume_backups import STAGING
-from ..diagnosis.copies import Backup, Copy, explain
+from ..diagnosis.copies import Backup, VolumeCopy, explain
 from ..messages import CommandError
 
 
-class Plan(NamedTuple):
+class RestorePlan(NamedTuple):
     backup: str
     source: str  # The namespace in the backup.
     target: str
@@ -53,7 +53,7 @@ def _named(backups: Sequence[Backup], namespace: str, name: str) -> Backup:
     return found
 
 
-def copies_to_restore(backup: Backup, namespace: str) -> list[Copy]:
+def copies_to_restore(backup: Backup, namespace: str) -> list[VolumeCopy]:
     """Returns all that Velero restores with the pods that have a claim, including their volumes without a claim."""
     pods = {each.pod for each in backup.copies_in(namespace)}
     return [each for each in backup.copies if each.namespace == namespace and each.pod in pods]

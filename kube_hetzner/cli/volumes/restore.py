@@ -14,7 +14,7 @@ from ..diagnosis.copies import Backup, explain, phase_of
 from ..inspection import Record
 from ..messages import CommandError, in_words, say
 from .handover import POLICY, REPLACED, Handover
-from .plan import Plan, choose_backup, copies_to_restore
+from .plan import RestorePlan, choose_backup, copies_to_restore
 from .staging import VOLUMES, discard, fill_volumes
 from .velero import Velero
 
@@ -38,7 +38,7 @@ def restore_namespace(velero: Velero, source: str, target: str, backup_name: str
         velero.await_source()
         backup = choose_backup(velero.backups(), source, backup_name)
         velero.require_bucket(backup.location)
-        plan, copies = Plan(backup.name, source, target), copies_to_restore(backup, source)
+        plan, copies = RestorePlan(backup.name, source, target), copies_to_restore(backup, source)
         _confirm(velero, plan, backup, yes=yes)
         if not copies:
             discard(velero, plan)
@@ -47,7 +47,7 @@ def restore_namespace(velero: Velero, source: str, target: str, backup_name: str
     _report(velero, handover, handover.carry_out(velero))
 
 
-def _confirm(velero: Velero, plan: Plan, backup: Backup, *, yes: bool) -> None:
+def _confirm(velero: Velero, plan: RestorePlan, backup: Backup, *, yes: bool) -> None:
     present = velero.api.items(f"/api/v1/namespaces/{plan.target}/persistentvolumeclaims")
     for line in describe(plan, backup, present):
         say(line)
@@ -57,7 +57,7 @@ def _confirm(velero: Velero, plan: Plan, backup: Backup, *, yes: bool) -> None:
         click.confirm("Go ahead?", abort=True, err=True)
 
 
-def describe(plan: Plan, backup: Backup, present: Sequence[Record]) -> Iterator[str]:
+def describe(plan: RestorePlan, backup: Backup, present: Sequence[Record]) -> Iterator[str]:
     """Says what a restore will do. `present` are the claims that its namespace has now."""
     age, copies = in_words(datetime.now(UTC) - backup.taken), backup.copies_in(plan.source)
     what = plan.source if plan.source == plan.target else f"{plan.source} as {plan.target}"
@@ -79,17 +79,11 @@ def describe(plan: Plan, backup: Backup, present: Sequence[Record]) -> Iterator[
 
 def _report(velero: Velero, handover: Handover, faults: Sequence[str]) -> None:
     api, plan = velero.api, handover.plan
-    if faults:
-        raise CommandError(
-            f"some objects were not restored: {explain(faults)}. The restored data is kept. Repair that, and run this "
-            "again."
-        )
-    if not api.get(f"/api/v1/namespaces/{plan.target}"):
+    if not faults and not api.get(f"/api/v1/namespaces/{plan.target}"):
         raise CommandError(
             f"the backup {plan.backup} has no namespace {plan.source}. Check the name, or choose an earlier backup "
             f"from `{velero.stack.our_command('volumes', 'list', '--backups')}`."
         )
-    click.echo(f"Restored {plan.target} from {plan.backup}.")
     claims = api.items(f"/api/v1/namespaces/{plan.target}/persistentvolumeclaims")
     if others := sorted({each["metadata"]["name"] for each in claims} - handover.volumes.keys()):
         say(f"The backup has no data for {', '.join(others)}. Any of these that was missing has come back empty.")
@@ -98,3 +92,9 @@ def _report(velero: Velero, handover: Handover, faults: Sequence[str]) -> None:
         delete = velero.stack.our_command("exec", "--", "kubectl", "patch", "pv", *old, "--patch", patch)
         say("The earlier volumes are kept, and Hetzner bills for any that it has. This deletes them with their data:")
         say(f"  {delete}")
+    if faults:
+        raise CommandError(
+            f"the data is restored, but some objects are not: {explain(faults)}. Create them yourself, or repair that "
+            "and restore again, which also takes the data back to the backup."
+        )
+    click.echo(f"Restored {plan.target} from {plan.backup}.")

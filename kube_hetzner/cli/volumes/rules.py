@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...common.names import OUR_PREFIX
-from ..diagnosis.copies import Copy
+from ..diagnosis.copies import VolumeCopy
 
 Rule = dict[str, Any]
 
@@ -21,7 +21,7 @@ _DROPPED = """
 """
 
 
-def for_staging(copies: Sequence[Copy], image: str, sizes: Mapping[str, str]) -> list[Rule]:
+def for_staging(copies: Sequence[VolumeCopy], image: str, sizes: Mapping[str, str]) -> list[Rule]:
     """Makes every pod harmless, and gives only the copied claims a volume. `sizes` replace some claims' requests.
 
     Velero fills a volume while the first init container of its pod waits. It restores all pods of a namespace or none,
@@ -78,7 +78,7 @@ def for_objects(volumes: Mapping[str, str], pods: Sequence[str], *, is_a_copy: b
     return rules
 
 
-def _volume(copy: Copy) -> dict[str, Any]:
+def _volume(copy: VolumeCopy) -> dict[str, Any]:
     source = {"persistentVolumeClaim": {"claimName": copy.claim}} if copy.claim else {"emptyDir": {}}
     return {"name": copy.volume, **source}
 

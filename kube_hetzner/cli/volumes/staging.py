@@ -4,23 +4,23 @@ import re
 from collections.abc import Sequence
 
 from ...common.names import OUR_PREFIX
-from ...common.volume_backups import API, RESTORED
-from ..diagnosis.copies import COMPLETED, FAILED, Copy, explain, phase_of
+from ...common.volume_backups import API, RESTORED, RESTORING
+from ..diagnosis.copies import COMPLETED, FAILED, VolumeCopy, explain, phase_of
 from ..diagnosis.finding import quote
 from ..inspection import Record
 from ..messages import CommandError, say
 from . import rules
-from .plan import Plan
+from .plan import RestorePlan
 from .velero import Velero, unique
 from .waiting import Stalled, wait_while_it_advances
 
 VOLUMES = "/api/v1/persistentvolumes"
-# The namespace notes what it is for, and its Restore, so that a second run goes on with the first one's work.
-PURPOSE, RESTORE = f"{OUR_PREFIX}restores", f"{OUR_PREFIX}velero-restore"
+# The namespace notes its Restore, so that a second run goes on with the first one's work.
+RESTORE = f"{OUR_PREFIX}velero-restore"
 SECONDS = 600
 
 
-def fill_volumes(velero: Velero, plan: Plan, copies: Sequence[Copy]) -> dict[str, str]:
+def fill_volumes(velero: Velero, plan: RestorePlan, copies: Sequence[VolumeCopy]) -> dict[str, str]:
     """Returns the name of each claim's new PersistentVolume. After a failure, the new volumes are deleted."""
     api, place = velero.api, f"/api/v1/namespaces/{plan.staging}"
     restore = _under_way(velero, plan) or _start(velero, plan, copies)
@@ -43,12 +43,12 @@ class _NotWhole(CommandError):
     """Velero has failed to fill a volume."""
 
 
-def _under_way(velero: Velero, plan: Plan) -> str | None:
+def _under_way(velero: Velero, plan: RestorePlan) -> str | None:
     """Returns the Restore of an interrupted run with the same plan, and clears away any other."""
     if not (namespace := velero.api.get(f"/api/v1/namespaces/{plan.staging}")):
         return None
     notes = namespace["metadata"].get("annotations", {})
-    restore = velero.api.get(f"{API}/restores/{notes[RESTORE]}") if notes.get(PURPOSE) == " ".join(plan) else None
+    restore = velero.api.get(f"{API}/restores/{notes[RESTORE]}") if notes.get(RESTORING) == " ".join(plan) else None
     if restore and phase_of(restore) not in FAILED and phase_of(namespace) == "Active":
         say("Going on with the restore that was interrupted.")
         return str(notes[RESTORE])
@@ -56,13 +56,13 @@ def _under_way(velero: Velero, plan: Plan) -> str | None:
     return None
 
 
-def _start(velero: Velero, plan: Plan, copies: Sequence[Copy]) -> str:
+def _start(velero: Velero, plan: RestorePlan, copies: Sequence[VolumeCopy]) -> str:
     api, name, image = velero.api, unique(plan.staging), velero.require_running()
     is_there = "Waiting for an earlier try to be cleared away."
     wait_while_it_advances(lambda: is_there if api.get(f"/api/v1/namespaces/{plan.staging}") else None, SECONDS)
     labels = {RESTORED: velero.names.schedule, "velero.io/exclude-from-backup": "true"}
     labels["pod-security.kubernetes.io/enforce"] = "baseline"
-    notes = {PURPOSE: " ".join(plan), RESTORE: name}
+    notes = {RESTORING: " ".join(plan), RESTORE: name}
     api.create("/api/v1/namespaces", {"metadata": {"name": plan.staging, "labels": labels, "annotations": notes}})
     spec = {
         "backupName": plan.backup,
@@ -75,7 +75,7 @@ def _start(velero: Velero, plan: Plan, copies: Sequence[Copy]) -> str:
     return name
 
 
-def sizes_to_keep(present: Sequence[Record], copies: Sequence[Copy]) -> dict[str, str]:
+def sizes_to_keep(present: Sequence[Record], copies: Sequence[VolumeCopy]) -> dict[str, str]:
     """Returns the present claims' requests where the data fits, as a claim may have grown since the backup."""
     requests = {each["metadata"]["name"]: each["spec"]["resources"]["requests"]["storage"] for each in present}
     return {each.claim: requests[each.claim] for each in copies if _bytes(requests.get(each.claim, "0")) > each.size}
@@ -88,7 +88,7 @@ def _bytes(quantity: str) -> float:
     return float(int(parts[1]) * (1024 if parts[3] else 1000) ** " KMGTP".index(parts[2].upper() or " "))
 
 
-def _obstacle(velero: Velero, plan: Plan, restore: str) -> str:
+def _obstacle(velero: Velero, plan: RestorePlan, restore: str) -> str:
     """Says why a pod cannot start. It raises for a volume that has failed, as Velero would first fill all others."""
     parts = velero.parts("Restore", restore)
     if failed := [each["status"].get("message", "") for each in parts if phase_of(each) in FAILED]:
@@ -99,7 +99,7 @@ def _obstacle(velero: Velero, plan: Plan, restore: str) -> str:
     return f"A pod waits: {quote(last['message'])}." if last else ""
 
 
-def _unfinished_pods(pods: Sequence[Record], copies: Sequence[Copy]) -> str | None:
+def _unfinished_pods(pods: Sequence[Record], copies: Sequence[VolumeCopy]) -> str | None:
     """A pod ends once it has removed Velero's marks from its volumes."""
     phases = {phase_of(pod) for pod in pods if any(pod["metadata"]["name"] == each.pod for each in copies)}
     if "Failed" in phases:
@@ -107,7 +107,7 @@ def _unfinished_pods(pods: Sequence[Record], copies: Sequence[Copy]) -> str | No
     return None if phases == {"Succeeded"} else "Waiting for the pods that filled the volumes to end."
 
 
-def discard(velero: Velero, plan: Plan) -> None:
+def discard(velero: Velero, plan: RestorePlan) -> None:
     """Deletes the volumes that were being filled, and ends their Restore, which would block all others for hours."""
     api = velero.api
     for volume in api.items(VOLUMES):

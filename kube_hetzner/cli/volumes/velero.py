@@ -13,7 +13,7 @@ from rich import filesize
 from ...access.cluster_api import ClusterApi
 from ...common.volume_backups import API, NAMESPACE, RELEASE
 from ..diagnosis.copies import COMPLETED, FAILED, Backup, Claims, explain, faults_of, phase_of, read_backups
-from ..diagnosis.recorded import VolumeBackups
+from ..diagnosis.recorded import VeleroNames
 from ..inspection import Record
 from ..messages import CommandError
 from ..stack.pulumi_cli import Stack
@@ -30,7 +30,7 @@ SYNC_SECONDS = 300
 class Velero:
     stack: Stack
     api: ClusterApi
-    names: VolumeBackups
+    names: VeleroNames
 
     @classmethod
     def of(cls, stack: Stack) -> Self:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from ...addons.backups.velero import BUCKET_SECRET, PASSWORD_SECRET
 from ...addons.helm.records import ReleaseName
 from ...addons.user.manifests import stored_objects
 from ...addons.user.origins import Origin, noted_origins
@@ -21,7 +22,7 @@ _FIXED_FIELDS = {
     "Service": ("clusterIP",),
 }
 # The ends of the logical names of the add-ons' own objects.
-_ADDON_OBJECTS = ("hcloud", "hcloud-volume-passphrase", "hetzner-dns", "issuer")
+_ADDON_OBJECTS = ("hcloud", "hcloud-volume-passphrase", "hetzner-dns", "issuer", BUCKET_SECRET, PASSWORD_SECRET)
 
 
 @dataclass(frozen=True)

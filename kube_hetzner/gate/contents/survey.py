@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from ...access.cluster_api import ClusterApi
 from ...access.connection import stored_kubeconfigs
+from ...addons.backups.velero import PASSWORD_SECRET
 from ...addons.helm.records import HelmRecord, read_records
 from ...common.names import OUR_PREFIX
+from ...common.volume_backups import NAMESPACE, RELEASE
 from ...engine.scope import Scope
 from ...engine.sdk import has_engine
 from ...engine.threads import ask_at_once, in_thread
@@ -71,6 +73,7 @@ class Contents:
     local_volumes: Sequence[LocalVolume] = ()
     records: Mapping[str, HelmRecord] = field(default_factory=dict)  # The last of each new release that exists.
     existing: Mapping[Identity, Existing] = field(default_factory=dict)
+    has_foreign_velero: bool = False  # It is asked only if ours is to be installed.
     # The rest is asked for only if something is deleted or has a fixed field changed.
     kinds: Kinds = field(default_factory=lambda: Kinds({}))
     uninstalled: Mapping[str, Sequence[Identity]] = field(default_factory=dict)  # What goes with each release.
@@ -108,6 +111,7 @@ def _ask(api: ClusterApi, edits: Edits) -> Contents:
         local_volumes=local_volumes.result(),
         records={child: record for child, record in last_records.items() if record.status != "uninstalled"},
         existing=existing.result(),
+        has_foreign_velero=RELEASE in edits.new_releases and _has_foreign_velero(api),
         **deletions,
     )
 
@@ -123,6 +127,12 @@ def _existing(api: ClusterApi, kinds: Kinds, identities: Sequence[Identity]) -> 
         for item in _living(items)
     }
     return {identity: found[each] for identity, each in exact.items() if each in found}
+
+
+def _has_foreign_velero(api: ClusterApi) -> bool:
+    """Goes by the Secret with its password, which ours would overwrite. Velero's own installer leaves no release."""
+    secret = api.get(f"/api/v1/namespaces/{NAMESPACE}/secrets/{PASSWORD_SECRET}")
+    return bool(secret) and "pulumi.com/patchForce" not in secret["metadata"].get("annotations", {})
 
 
 def _local_volumes(api: ClusterApi) -> Iterator[LocalVolume]:

@@ -47,6 +47,12 @@ def taken_over(edits: Edits, contents: Contents) -> list[str]:
 def _check_releases(edits: Edits, contents: Contents) -> Iterator[Problem]:
     setting_of = edits.wanted.setting_of
     former_owners = {name: child for child, name in edits.uninstalled.items()}
+    if contents.has_foreign_velero:
+        yield Problem(
+            "backups.volumes.enabled",
+            "would overwrite the password of a Velero that somebody else has installed. Leave this off, or save the "
+            "Secret velero/velero-repo-credentials, uninstall that Velero, and delete the Secret.",
+        )
     for child, name in edits.new_releases.items():
         if former := former_owners.get(name):
             message = f"is the release {name}, which this `up` would then uninstall as {setting_of(former)}."

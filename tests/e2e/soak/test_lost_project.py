@@ -131,7 +131,8 @@ def test_the_runbook_ends_with_a_cluster_that_serves_with_its_data(prod, rescue)
     for line in FINISH:
         shell(rescue, line)
     eventually(lambda: web_app.visit(rescue.outputs()["ingress_ip"]))
-    rescue.up("--skip-preview", "--refresh", "--expect-no-changes")
+    rescue.pulumi("refresh", "--yes")
+    rescue.up("--skip-preview", "--expect-no-changes")
 
 
 def test_the_new_cluster_has_only_read_the_old_folder(prod, rescue):

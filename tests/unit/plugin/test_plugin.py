@@ -35,7 +35,15 @@ def test_every_setting_and_output_is_there_with_a_description():
 
 def test_the_secret_outputs_are_marked():
     secret = {name for name, entry in CLUSTER["properties"].items() if entry.get("secret")}
-    assert secret == {"kubeconfig", "clientKey", "sshPrivateKey", "k3sToken", "volumePassphrase", "stackOutputs"}
+    assert secret == {
+        "kubeconfig",
+        "clientKey",
+        "sshPrivateKey",
+        "k3sToken",
+        "volumePassphrase",
+        "volumeBackupPassword",
+        "stackOutputs",
+    }
 
 
 def test_whole_numbers_stay_whole_and_a_known_output_may_be_a_count():

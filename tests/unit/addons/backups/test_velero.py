@@ -8,7 +8,7 @@ from kube_hetzner import SettingsError
 from kube_hetzner.settings.model import Settings
 from tests.unit.graph import build, stash
 
-S3 = {"endpoint": "fsn1.your-objectstorage.com", "bucket": "b", "access_key": "a", "secret_key": "{{ s }}"}
+S3 = {"endpoint": "fsn1.your-objectstorage.com", "bucket": "b", "access_key": "a", "secret_key": "{{s}}"}
 PASSWORD = "the password of the backups"
 STORED = [stash("c-owner", "0123456789abcdef"), stash("c-volume-backup-password", PASSWORD)]
 

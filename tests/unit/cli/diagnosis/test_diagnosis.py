@@ -390,7 +390,7 @@ def test_a_foreign_firewall_on_a_server_is_noted_with_its_rules():
 def test_what_bills_outside_the_stack_is_priced_and_no_command_deletes_it():
     extras = [Extra("server", "stray", 5, Decimal("4.5")), Extra("server", "ordered", 6, Decimal(9), True)]
     volumes = [Extra("volume", name, n, Decimal(1)) for n, name in enumerate(["unclaimed", "claimed"])]
-    lists = {"volumes": [{"spec": {"csi": {"volumeHandle": "1"}}}]}
+    lists = {"volumes": [{"metadata": metadata("pvc-1"), "spec": {"csi": {"volumeHandle": "1"}}}]}
     survey = survey_of(*told(lists=lists), cloud=Cloud(extras=extras, detached_volumes=volumes, currency="EUR"))
     assert [
         (text.partition(" a month")[0], repair) for text, repair in found(survey) + found(survey, Level.NOTICE)

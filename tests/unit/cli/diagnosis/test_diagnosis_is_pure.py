@@ -7,7 +7,7 @@ import sys
 from tests.lab.places import CHECKOUT
 
 SOURCES = sorted((CHECKOUT / "kube_hetzner/cli/diagnosis").glob("*.py"))
-PURE = {"__future__", "collections", "dataclasses", "datetime", "decimal", "enum", "typing"}
+PURE = {"__future__", "collections", "dataclasses", "datetime", "decimal", "enum", "re", "typing"}
 
 
 def imports(source):

@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 
 from kube_hetzner.cli.diagnosis import diagnose
-from kube_hetzner.cli.diagnosis.recorded import Recorded, VolumeBackups
+from kube_hetzner.cli.diagnosis.recorded import Recorded, VeleroNames
 from kube_hetzner.cli.inspection import parse_inspection
 from tests.unit.cli.backups import LOCATION, SCHEDULE, backup, claim, pod_with, records
 from tests.unit.cli.surveys import HEALTHY, NOW, inspected, metadata, survey_of
 
 DB, GOOD = "shop/db", backup(11, "shop/db")
-WANTED = VolumeBackups(SCHEDULE, "0 3 * * *", LOCATION)
+WANTED = VeleroNames(SCHEDULE, "0 3 * * *", LOCATION)
 VOLUME = {
     "metadata": {"name": "pvc-1"},
     "spec": {"claimRef": {"namespace": "shop", "name": "db"}},

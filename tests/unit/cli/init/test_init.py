@@ -189,7 +189,7 @@ def test_without_a_good_token_it_says_what_it_could_not_show(shop, hetzner, toke
 
 def test_on_a_terminal_it_asks_and_asks_again_after_a_bad_answer(shop, hetzner):
     ours, its = pty.openpty()
-    os.write(ours, b"\nberlin\nhel1\ncx22\ncx33\nmany\n2\n")
+    os.write(ours, b"\nberlin\nhel1\ncx22\ncx33\nmany\n2\nbackups\ns3.test/backups\n")
     env = os.environ | environment(hetzner)
     subprocess.run([*PROGRAM, shop], stdin=its, stdout=its, stderr=its, env=env, check=True, timeout=60)
     os.close(its)
@@ -198,6 +198,7 @@ def test_on_a_terminal_it_asks_and_asks_again_after_a_bad_answer(shop, hetzner):
     assert "Project name [shop]" in output
     assert "'berlin' is not a Hetzner location" in output
     assert "Hetzner sells no cx22 in hel1" in output
+    assert settings_in(shop, "prod")["backups"]["s3"] == {"endpoint": "s3.test", "bucket": "backups"}
     worker = {"count": 2, "serverType": "cx33", "locations": ["hel1", "fsn1", "nbg1"]}
     assert settings_in(shop, "prod")["nodePools"] == {"worker": worker}
 

@@ -79,6 +79,8 @@ class Handover:
             api.patch(f"{VOLUMES}/{name}", {"spec": {POLICY: policy}})
         api.patch(f"/api/v1/namespaces/{plan.target}", {"metadata": {"labels": {RESTORED: velero.names.schedule}}})
         api.delete(f"{CORE}/configmaps/{plan.staging}")
+        if not faults:
+            velero.forget_restores(plan.staging)
         return faults
 
     def _reserve_volumes(self, velero: Velero) -> None:

@@ -125,6 +125,12 @@ class Velero:
         faults = [*failed, *self._logged_errors(kind, found), *faults_of(found["status"])]
         return faults or [f"its phase is {phase_of(found)}"]
 
+    def forget_restores(self, prefix: str) -> None:
+        """Deletes finished Restores, and so their logs, which Velero writes even to a folder that is read-only."""
+        for restore in self.api.items(f"{API}/restores"):
+            if (name := restore["metadata"]["name"]).startswith(prefix) and phase_of(restore) in (COMPLETED, *FAILED):
+                self.api.delete(f"{API}/restores/{name}")
+
     def parts(self, kind: str, name: str) -> list[dict[str, Any]]:
         """Returns the work of a Backup or a Restore on each volume."""
         return self.api.items(f"{API}/podvolume{kind.lower()}s?labelSelector=velero.io/{kind.lower()}-name={name}")

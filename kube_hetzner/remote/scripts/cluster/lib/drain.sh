@@ -47,6 +47,17 @@ drain() {
     fi
     sleep 0.5
   done
+  await_unmounts "$1"
+}
+
+# The kubelet reports an unmount up to ten seconds late. If it stops before that, Kubernetes takes the volume to be in
+# use for six more minutes, and the evicted pod cannot start. A DaemonSet's volume stays mounted, hence the limit.
+await_unmounts() {
+  local deadline=$((SECONDS + 30))
+  while [[ $(kubectl get node "$1" --ignore-not-found --output 'jsonpath={.status.volumesInUse}') ]] &&
+    ((SECONDS < deadline)) && ! is_dead "$1"; do
+    sleep 1
+  done
 }
 
 # drain_pool POOL NAME...: a pool that is no longer in the settings is drained one node at a time.

@@ -351,7 +351,7 @@ class BackupSource(Section):
 class VolumeBackups(Section):
     enabled: f.Switch = False
     """Whether Velero copies the namespaces, with the data of their claims, to the bucket of `backups.s3`."""
-    schedule: f.Cron = "0 3 * * *"
+    schedule: f.VeleroCron = "0 3 * * *"
     """When the volumes are copied, in UTC: five cron fields or a name such as `@daily`, after an optional
     `CRON_TZ=Zone`."""
     keep_days: f.Days = 14

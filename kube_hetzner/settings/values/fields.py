@@ -40,7 +40,7 @@ from .reading import (
     refuse_if_secret,
     text,
 )
-from .schedule import schedule
+from .schedule import schedule, velero_schedule
 
 T = TypeVar("T")
 
@@ -318,6 +318,7 @@ Vlan = Annotated[Count, _between(4000, 4091, "the VLAN id of a vSwitch")]
 Mtu = Annotated[Count, _between(1360, 1450, "the MTU of a private network")]
 NetworkId = Annotated[str | Output[str], deferrable(matching(r"\d+", "the id of a Hetzner network"))]
 Cron = Annotated[str, plain(schedule)]
+VeleroCron = Annotated[str, plain(velero_schedule)]
 S3Endpoint = Annotated[str | Output[str], deferrable(_endpoint)]
 Word = Annotated[str | Output[str], deferrable(_one_word)]
 BasicAuth = Annotated[str | Output[str], deferrable(_basic_auth)]

@@ -1,4 +1,4 @@
-"""The schedules that k3s can run. It drops the error of any other, and then takes no snapshots."""
+"""The schedules that k3s and Velero can run. With any other, they start as usual and take no backups."""
 
 import re
 import zoneinfo
@@ -13,14 +13,14 @@ class _Field(NamedTuple):
     highest: int
     names: str = ""
 
-    def takes(self, item: str) -> bool:
-        """Tells whether this is an item of a list: a star, a value or a range, with or without a step."""
+    def read(self, item: str) -> tuple[int, int, int] | None:
+        """Returns the first, the last and the step of a list's item, which is a star, a value or a range."""
         numbers = {name: str(number) for number, name in enumerate(self.names.split(), self.lowest)}
         item = re.sub("[a-z]+", lambda name: numbers.get(name[0], name[0]), item.lower())
         if not (parts := re.fullmatch(r"(?:[*?]|(\d{1,9})(?:-(\d{1,9}))?)(?:/(\d{1,9}))?", item, re.ASCII)):
-            return False
+            return None
         first, last, step = int(parts[1] or self.lowest), int(parts[2] or self.highest), int(parts[3] or 1)
-        return self.lowest <= first <= last <= self.highest and step > 0
+        return (first, last, step) if self.lowest <= first <= last <= self.highest and step > 0 else None
 
 
 _FIELDS = [
@@ -43,9 +43,28 @@ def schedule(value: str) -> str:
             raise ValueError(f"{value!r} is not a schedule. Write five cron fields, like 0 */12 * * *, or @daily.")
         for text, field in zip(fields, _FIELDS, strict=True):
             items = [item for item in text.split(",") if item]
-            if not (items and all(map(field.takes, items))):
+            if not (items and all(map(field.read, items))):
                 raise ValueError(
                     f"{value!r} cannot be run, as {text!r} is no {field.what}. Use {field.lowest} to "
                     f"{field.highest}, a range of these or *, with a step such as */2 if you like."
                 )
     return " ".join(words)
+
+
+def velero_schedule(value: str) -> str:
+    """Velero's cron library refuses a step that spans its range, and wants a day to match both of its fields."""
+    value = schedule(value)
+    if "@" in value:
+        return value
+    fields = value.split()[-len(_FIELDS) :]
+    for text, field in zip(fields, _FIELDS, strict=True):
+        for first, last, step in filter(None, map(field.read, text.split(","))):
+            if step > 1 and step > last - first:
+                raise ValueError(f"Velero refuses the step in {text!r}, which leaves one {field.what}. Write {first}.")
+    _, _, day, _, weekday = fields
+    if not {day, weekday} & {"*", "?"}:
+        raise ValueError(
+            f"{value!r} names days of the month and of the week, and Velero would skip each day that is not both. "
+            "Write * for one of them."
+        )
+    return value

@@ -98,6 +98,8 @@ REFUSALS = [
     (volume_backups(enabled=None, keep_days=3), "backups.volumes.enabled", "no volume is backed up"),
     (volume_backups(keep_days=0), "backups.volumes.keep_days", "from 1 to 3650"),
     (volume_backups(schedule="daily"), "backups.volumes.schedule", "five cron fields"),
+    (volume_backups(schedule="0 */24 * * *"), "backups.volumes.schedule", "leaves one hour. Write 0."),
+    (volume_backups(schedule="0 3 1 * sun"), "backups.volumes.schedule", "Write * for one of them"),
     (volume_backups(password="static-passw0rd"), "backups.volumes.password", "16 to 512 characters"),
     (volume_backups(namespaces="a", exclude_namespaces="b"), "backups.volumes.exclude_namespaces", "Keep one"),
     (volume_backups(namespaces="velero"), "backups.volumes.namespaces", "holds the keys"),

@@ -332,8 +332,7 @@ class BackupSourceArgs(TypedDict, total=False):
     folder: Required[Deferrable]
     """The other cluster's folder in the bucket, which is its output `volume_backup_folder`."""
     s3: S3Args
-    """The S3 bucket that holds that folder. Its keys must also write to the folder's `restores/`. Default:
-    `backups.s3`."""
+    """The S3 bucket that holds that folder. Its keys must also write to `restores/` there. Default: `backups.s3`."""
 
 
 class VolumeBackupsArgs(TypedDict, total=False):

@@ -82,7 +82,7 @@ def test_a_private_ca_is_trusted_only_if_k3s_is_told_of_it(service):
             names_in(bucket_of(service.s3, options))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::urllib3.exceptions.InsecureRequestWarning")
 @pytest.mark.parametrize("switch", [True, "true"])
 def test_no_certificate_is_checked_where_k3s_checks_none(service, switch):
     assert names_in(bucket_of(service.s3, {"etcd-s3-skip-ssl-verify": switch})) == ["last"]

@@ -32,6 +32,7 @@ EARLIER = {
     "generation": 0,
 }
 TYPED = "a" * 64  # It passes for every secret that Pulumi asks for.
+TYPED_FOR = {"backups.volumes.restoreFrom.folder": "volumes/prod-1a2b3c4d"}
 FILE = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
 
 
@@ -45,8 +46,8 @@ class Project:
         (self.folder / "Pulumi.prod.yaml").rename(self.file)  # The mocks' stack has this name.
         self.shell("pulumi stack init test")
 
-    def shell(self, line):
-        options = {"cwd": self.folder, "env": self._env, "input": TYPED, "text": True, "capture_output": True}
+    def shell(self, line, typed=TYPED):
+        options = {"cwd": self.folder, "env": self._env, "input": typed, "text": True, "capture_output": True}
         result = subprocess.run(["bash", "-ec", line], **options)
         assert result.returncode == 0, f"{line}\n{result.stderr}"
         return result.stdout
@@ -81,11 +82,12 @@ def test_every_command_of_the_manual_sets_its_setting(project):
         words = [word for word in shlex.split(line, comments=True)[3:] if not word.startswith("--")]
         if not words:  # A sentence names only the command and its flags.
             continue
-        line, path, value = line.replace(".NAME", ".a"), words[0].replace(".NAME", ".a"), [*words, TYPED][1]
+        typed = TYPED_FOR.get(words[0], TYPED)
+        line, path, value = line.replace(".NAME", ".a"), words[0].replace(".NAME", ".a"), [*words, typed][1]
         if value.startswith("<"):
             (project.folder / value[1:]).write_text(FILE)
             value = FILE
-        project.shell(line)
+        project.shell(line, typed)
         if normalized(re.split(r"[.\[]", path.removeprefix("kube-hetzner:"))[0]) in names:
             expected[path] = value
     assert {"nodePools.web.count", "k3sVersion", "firewall.sshSources[0]", "backups.s3.secretKey"} <= expected.keys()

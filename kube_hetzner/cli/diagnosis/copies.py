@@ -70,10 +70,8 @@ def read_backups(backups: Sequence[Record], volume_backups: Sequence[Record]) ->
 
     def backup(record: Record) -> Backup:
         metadata, status = record["metadata"], record.get("status", {})
-        own, taken = (
-            copies.get(metadata["name"], []),
-            moment(status.get("startTimestamp") or metadata["creationTimestamp"]),
-        )
+        own = copies.get(metadata["name"], [])
+        taken = moment(status.get("startTimestamp") or metadata["creationTimestamp"])
         faults = faults_of(status) + [f"{each.namespace}/{each.claim}: {each.fault}" for each in own if each.fault]
         return Backup(metadata["name"], record["spec"].get("storageLocation", ""), taken, phase_of(record), own, faults)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from ...common.names import ADDON_RELEASES
 from ...remote.controller.facts import is_ready
 from ...remote.controller.waiting_pods import causes_of, is_a_refusal, is_waiting
 from ..inspection import Record
+from .copies import moment
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
@@ -154,7 +155,7 @@ def warnings_about(survey: Survey, uid: str) -> list[Record]:
 
 
 def age_of(survey: Survey, thing: Record) -> timedelta:
-    return survey.time - datetime.strptime(thing["metadata"]["creationTimestamp"], "%Y-%m-%dT%H:%M:%S%z")
+    return survey.time - moment(thing["metadata"]["creationTimestamp"])
 
 
 def _all_pods(survey: Survey) -> list[Record]:

@@ -27,10 +27,8 @@ def choose_backup(backups: Sequence[Backup], namespace: str, name: str | None) -
     """
     if name:
         return _named(backups, namespace, name)
-    good, with_data = (
-        [each for each in backups if each.is_good],
-        [each for each in backups if each.copies_in(namespace)],
-    )
+    good = [each for each in backups if each.is_good]
+    with_data = [each for each in backups if each.copies_in(namespace)]
     if found := next((each for each in with_data if each.is_good), None):
         return found
     if with_data:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...access.run_with import run
-from ..machines import ClusterMachine
+from ...inspection.machines import ClusterMachine
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, open_ssh
 from ..stack.unfinished import as_far_as_built, machines_in_the_state

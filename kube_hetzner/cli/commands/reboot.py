@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import click
 
 from ...common.names import GATEWAY
+from ...diagnosis.facts import DELETED, OFF, Condition, Survey
+from ...inspection.answers import Inspection
+from ...inspection.machines import ClusterMachine, keys_of
 from ...remote.controller.decisions import survives_a_restart
-from ..diagnosis.facts import DELETED, OFF, Condition, Survey
-from ..inspection import Inspection
-from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh

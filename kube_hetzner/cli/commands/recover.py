@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import click
 
+from ...diagnosis.facts import DELETED, OFF, Condition, Survey
+from ...inspection.answers import Record
+from ...inspection.machines import ClusterMachine, keys_of
 from ...remote.controller.decisions import is_quorum
 from ...state.names import JOIN, MEMBERS
-from ..diagnosis.facts import DELETED, OFF, Condition, Survey
-from ..inspection import Record
-from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, open_ssh

@@ -5,8 +5,8 @@ import shlex
 from typing import assert_never
 
 from ...common.names import camel_case
+from ...diagnosis.finding import Action, Repair
 from ...settings.secrecy import is_secret
-from ..diagnosis.finding import Action, Repair
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
 

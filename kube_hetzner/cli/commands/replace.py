@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 
 from ...common.names import REPLACING_VARIABLE
+from ...inspection.machines import ClusterMachine, keys_of
 from ...state.stored import logical_name
-from ..machines import ClusterMachine, keys_of
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.unfinished import as_far_as_built, machines_in_the_state

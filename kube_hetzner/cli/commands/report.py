@@ -6,12 +6,12 @@ from typing import Any
 from cryptography import x509
 
 from ...common.names import GATEWAY
-from ..diagnosis import diagnose, pods, services, unknowns, workloads
-from ..diagnosis.copies import read_backups
-from ..diagnosis.facts import Condition, Survey, target_health
-from ..diagnosis.finding import Case, Finding, Level
-from ..diagnosis.recorded import Release, VeleroNames
-from ..diagnosis.volumes import own_backups
+from ...diagnosis import diagnose, pods, services, unknowns, workloads
+from ...diagnosis.copies import read_backups
+from ...diagnosis.facts import Condition, Survey, target_health
+from ...diagnosis.finding import Case, Finding, Level
+from ...diagnosis.recorded import Release, VeleroNames
+from ...diagnosis.volumes import own_backups
 from ..stack.cluster import StoredCluster
 from ..survey.recording import recorded_of
 from .repairs import command_for

@@ -14,10 +14,10 @@ import click
 from rich import filesize, progress
 from rich.console import Console
 
+from ...common.background import in_background
+from ...inspection.answers import Inspection, Snapshot
+from ...inspection.machines import ClusterMachine
 from ...s3.bucket import BucketError
-from ..background import in_background
-from ..inspection import Inspection, Snapshot
-from ..machines import ClusterMachine
 from ..messages import CommandError, in_words, say
 from ..output import print_json, print_table, table
 from ..stack.cluster import StoredCluster

@@ -10,12 +10,12 @@ from typing import Any
 import yaml
 
 from ...common.names import CONTROL_PLANE, GATEWAY
+from ...diagnosis.recorded import Release, VeleroNames
+from ...inspection.machines import ClusterMachine
 from ...remote.ssh import Login
 from ...state.kept import unwrap
 from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL
 from ...state.nodes import Hop, NodeRecord, read_node
-from ..diagnosis.recorded import Release, VeleroNames
-from ..machines import ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
 from .volume_backups import volume_backups_of

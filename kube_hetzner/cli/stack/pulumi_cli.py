@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from ...access.run_with import run
+from ...common.background import in_background
 from ...state.stored import logical_name, reveal
-from ..background import in_background
 from ..messages import CommandError
 
 BUNDLE = "kubeHetzner"

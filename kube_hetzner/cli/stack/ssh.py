@@ -6,9 +6,9 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 
+from ...inspection.machines import ClusterMachine
 from ...remote.archives import LAUNCHER, archive
 from ...remote.ssh import Login, OpenSsh, open_client
-from ..machines import ClusterMachine
 from ..messages import CommandError
 from .pulumi_cli import Stack
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ...common.names import CONTROL_PLANE, GATEWAY, WORKER
+from ...inspection.machines import ClusterMachine
 from ...remote.ssh import Login
 from ...state.names import (
     BOOTSTRAP_TYPE,
@@ -15,7 +16,6 @@ from ...state.names import (
     SSH_PRIVATE_KEY,
     is_control_plane_key,
 )
-from ..machines import ClusterMachine
 from ..messages import CommandError
 from .cluster import StoredCluster
 from .pulumi_cli import Resource, Stack

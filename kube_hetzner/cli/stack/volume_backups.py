@@ -1,7 +1,7 @@
 """What a stack's state says about a cluster's backups of volumes: it is all in the values of Velero's release."""
 
 from ...common.volume_backups import NAMESPACE, POLICY, RELEASE
-from ..diagnosis.recorded import VeleroNames
+from ...diagnosis.recorded import VeleroNames
 from .pulumi_cli import Resource, Stack
 
 

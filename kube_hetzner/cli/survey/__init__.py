@@ -1,1 +1,1 @@
-"""Asks Hetzner, the machines, the API and the bucket how a cluster is. `cli/diagnosis/` judges the answers."""
+"""Asks Hetzner, the machines, the API and the bucket how a cluster is. `diagnosis/` judges the answers."""

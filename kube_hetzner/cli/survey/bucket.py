@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 from ...common.names import CONTROL_PLANE, normalized
 from ...common.option_values import is_on
 from ...common.volume_backups import SNAPSHOTS_FOLDER
+from ...inspection.answers import Snapshot
 from ...s3.bucket import Bucket
 from ...s3.region import DEFAULT_REGION
 from ...state.kept import unwrap
 from ...state.names import SCRIPTS
-from ..inspection import Snapshot
 
 if TYPE_CHECKING:
     from ..stack.cluster import StoredCluster

@@ -4,15 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from ...common.background import in_background
 from ...common.names import CONTROL_PLANE
+from ...diagnosis.facts import Cloud, Extra
+from ...diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings
 from ...hetzner.api.labels import GROUP_LABEL, OWNER_LABEL, POOL_LABEL, with_generation
 from ...hetzner.api.prices import monthly_prices
 from ...hetzner.api.rest import TRIES, ApiError, HetznerApi
 from ...hetzner.api.sweep import CCM_LABEL
-from ..background import in_background
-from ..diagnosis.facts import Cloud, Extra
-from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings
-from ..inspection import Record
+from ...inspection.answers import Record
 from ..stack.cluster import StoredCluster
 from .recording import rule_of
 

@@ -8,19 +8,20 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
+from ...common import cron
+from ...common.background import in_background
 from ...common.names import WORKER
+from ...diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
+from ...inspection import ingress_probe
+from ...inspection.answers import Inspection, Record, parse_inspection
+from ...inspection.machines import ClusterMachine
+from ...inspection.questions import questions_for
 from ...k3s import probe
 from ...s3.bucket import BucketError
-from ..background import in_background
-from ..diagnosis.facts import DELETED, OFF, BucketFault, Cloud, Condition, Survey
-from ..inspection import Inspection, Record, parse_inspection
-from ..machines import ClusterMachine
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer
-from . import ingress_probe, schedule
 from .bucket import SnapshotBucket
 from .cloud import autoscaled_servers, hetzner_api, read_cloud
-from .questions import questions_for
 
 T = TypeVar("T")
 
@@ -71,7 +72,11 @@ def survey(
         except (OSError, NoSshAnswer) as error:
             return error
 
-    questions = questions_for(cluster) if in_full else None
+    volumes = cluster.volume_backups if in_full else None
+    questions = None
+    if in_full:
+        namespaces = [release.namespace for release in cluster.releases]
+        questions = questions_for(cluster.k3s_config, namespaces, has_volume_backups=volumes is not None)
     asked = {each: in_background(inspect, cluster, ssh, each, patience, peers, questions) for each in machines}
     address = cluster.stack.optional_output("ingress_ip") if in_full and not cluster.is_unfinished else None
     ingress = in_background(ingress_probe.obstacle, address) if address else None
@@ -103,7 +108,6 @@ def survey(
 
     api_error, snapshots = outcome(api), outcome(listing) if listing else None
     ingress_error = outcome(ingress) if ingress else None
-    volumes = cluster.volume_backups if in_full else None
     return Survey(
         time=began,
         conditions=[*map(condition, asked)],
@@ -113,13 +117,13 @@ def survey(
         bucket=_bucket_fault(snapshots) if isinstance(snapshots, Exception) else snapshots,
         own_uploads=[each for each in snapshots if cluster.has_taken(each.name)] if isinstance(snapshots, list) else [],
         ingress_error=None if ingress_error is None else str(ingress_error),
-        volume_backup_due=schedule.last_due(volumes.cron, began) if volumes else None,
+        volume_backup_due=cron.last_due(volumes.cron, began) if volumes else None,
     )
 
 
 def _snapshot_due(cluster: StoredCluster, now: datetime, answer: Inspection | Exception) -> datetime | None:
-    cron = cluster.k3s_config.get("etcd-snapshot-schedule-cron", schedule.DEFAULT)
-    return schedule.last_due(cron, now, answer.zone) if isinstance(answer, Inspection) else None
+    schedule = cron.of_snapshots(cluster.k3s_config)
+    return cron.last_due(schedule, now, answer.zone) if isinstance(answer, Inspection) else None
 
 
 def _bucket_fault(error: Exception) -> BucketFault:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from ipaddress import ip_network
 
-from ..diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
+from ...common.option_values import has_coredns
+from ...diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
 from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
-from .questions import has_coredns
 
 
 def recorded_of(cluster: StoredCluster) -> Recorded:
@@ -17,7 +17,7 @@ def recorded_of(cluster: StoredCluster) -> Recorded:
         is_protected=cluster.is_protected,
         api_endpoint=cluster.stack.optional_output("api_endpoint"),
         ingress_address=None if cluster.is_unfinished else cluster.stack.optional_output("ingress_ip"),
-        has_coredns=has_coredns(cluster),
+        has_coredns=has_coredns(config),
         takes_snapshots=not config.get("etcd-disable-snapshots"),
         uploads_snapshots=bool(config.get("etcd-s3")),
         has_own_snapshot_folder="etcd-snapshot-dir" in config,

@@ -11,8 +11,8 @@ from typing import Self
 
 from ...common.names import OUR_PREFIX
 from ...common.volume_backups import NAMESPACE, RESTORED, RESTORING
-from ..diagnosis.copies import VolumeCopy, claims_of, explain, phase_of
-from ..inspection import Record
+from ...diagnosis.copies import VolumeCopy, claims_of, explain, phase_of
+from ...inspection.answers import Record
 from ..messages import CommandError
 from . import rules
 from .plan import RestorePlan

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich import filesize
 
-from ..diagnosis.copies import name_of
+from ...diagnosis.copies import name_of
 from ..messages import in_words, say
 from ..output import print_json, print_table, table
 from .velero import Velero

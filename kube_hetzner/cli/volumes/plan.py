@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...common.volume_backups import STAGING
-from ..diagnosis.copies import Backup, VolumeCopy, explain
+from ...diagnosis.copies import Backup, VolumeCopy, explain
 from ..messages import CommandError
 
 

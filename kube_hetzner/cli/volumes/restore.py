@@ -9,9 +9,9 @@ import click
 from rich import filesize
 
 from ...common.volume_backups import NAMESPACE, STAGING
+from ...diagnosis.copies import Backup, explain, phase_of
+from ...inspection.answers import Record
 from ...settings.values.reading import DNS_LABEL
-from ..diagnosis.copies import Backup, explain, phase_of
-from ..inspection import Record
 from ..messages import CommandError, in_words, say
 from .handover import POLICY, REPLACED, Handover
 from .plan import RestorePlan, choose_backup, copies_to_restore

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...common.names import OUR_PREFIX
-from ..diagnosis.copies import VolumeCopy
+from ...diagnosis.copies import VolumeCopy
 
 Rule = dict[str, Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ...common.names import OUR_PREFIX
 from ...common.volume_backups import API, RESTORED, RESTORING
-from ..diagnosis.copies import COMPLETED, FAILED, VolumeCopy, explain, phase_of
-from ..diagnosis.finding import quote
-from ..inspection import Record
+from ...diagnosis.copies import COMPLETED, FAILED, VolumeCopy, explain, phase_of
+from ...diagnosis.finding import quote
+from ...inspection.answers import Record
 from ..messages import CommandError, say
 from . import rules
 from .plan import RestorePlan

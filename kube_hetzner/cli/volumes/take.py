@@ -6,7 +6,7 @@ import click
 from rich import filesize
 
 from ...common.volume_backups import BACKUP_LABEL
-from ..diagnosis.copies import explain, name_of
+from ...diagnosis.copies import explain, name_of
 from ..messages import CommandError, say
 from .velero import Velero
 

@@ -12,9 +12,9 @@ from rich import filesize
 
 from ...access.cluster_api import ClusterApi
 from ...common.volume_backups import API, NAMESPACE, RELEASE
-from ..diagnosis.copies import COMPLETED, FAILED, Backup, Claims, explain, faults_of, phase_of, read_backups
-from ..diagnosis.recorded import VeleroNames
-from ..inspection import Record
+from ...diagnosis.copies import COMPLETED, FAILED, Backup, Claims, explain, faults_of, phase_of, read_backups
+from ...diagnosis.recorded import VeleroNames
+from ...inspection.answers import Record
 from ..messages import CommandError
 from ..stack.pulumi_cli import Stack
 from ..stack.volume_backups import velero_release, volume_backups_of

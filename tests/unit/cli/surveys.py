@@ -3,9 +3,9 @@
 import dataclasses
 from datetime import UTC, datetime, timedelta
 
-from kube_hetzner.cli.diagnosis.facts import Condition, Survey
-from kube_hetzner.cli.inspection import Inspection, Snapshot
-from kube_hetzner.cli.machines import ClusterMachine
+from kube_hetzner.diagnosis.facts import Condition, Survey
+from kube_hetzner.inspection.answers import Inspection, Snapshot
+from kube_hetzner.inspection.machines import ClusterMachine
 from kube_hetzner.remote.ssh import Login
 
 NOW = datetime(2026, 6, 1, 15, 0, tzinfo=UTC)

@@ -7,10 +7,10 @@ import pytest
 
 from kube_hetzner.cli.commands.report import report_on
 from kube_hetzner.cli.commands.status import draw, node_rows
-from kube_hetzner.cli.inspection import parse_inspection
 from kube_hetzner.cli.stack.cluster import StoredCluster
-from kube_hetzner.cli.survey import ingress_probe
-from kube_hetzner.cli.survey.questions import questions_for
+from kube_hetzner.inspection import ingress_probe
+from kube_hetzner.inspection.answers import parse_inspection
+from kube_hetzner.inspection.questions import questions_for
 from tests.unit.cli.states import NotedStack
 from tests.unit.cli.surveys import inspected, survey_of
 

@@ -4,11 +4,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from kube_hetzner.cli.diagnosis.copies import read_backups
 from kube_hetzner.cli.messages import CommandError
 from kube_hetzner.cli.volumes import waiting
 from kube_hetzner.cli.volumes.plan import choose_backup
 from kube_hetzner.cli.volumes.staging import sizes_to_keep
+from kube_hetzner.diagnosis.copies import read_backups
 from tests.unit.cli.backups import SCHEDULE, backup, claim, records
 
 DB, OTHER = "shop/db", "blog/db"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import timedelta
 
-from ..machines import keys_of
+from ..inspection.machines import keys_of
 from .finding import Action, Case, Finding, notice, on, problem
 
 # A node's daily timer renews its certificates in their last 89 days.

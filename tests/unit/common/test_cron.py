@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from kube_hetzner.cli.survey.schedule import last_due
+from kube_hetzner.common.cron import last_due
 
 NOW = datetime(2026, 6, 3, 12, 20, 30, tzinfo=UTC)  # A Wednesday.
 

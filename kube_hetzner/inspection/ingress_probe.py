@@ -1,9 +1,11 @@
 """Asks the ingress address for an answer, from this machine."""
 
+from __future__ import annotations
+
 import http.client
 import ssl
 
-from ..background import in_background
+from ..common.background import in_background
 
 SECONDS = 4
 

@@ -8,10 +8,10 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from ...remote.controller.decisions import is_quorum, spare_members
-from ...remote.controller.facts import is_ready
-from ..inspection import Inspection, Record, Snapshot
-from ..machines import ClusterMachine
+from ..inspection.answers import Inspection, Record, Snapshot
+from ..inspection.machines import ClusterMachine
+from ..remote.controller.decisions import is_quorum, spare_members
+from ..remote.controller.facts import is_ready
 from .recorded import Holdings
 
 DELETED, OFF = "deleted", "off"

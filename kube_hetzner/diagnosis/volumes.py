@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...common.volume_backups import BACKUP_LABEL, NAMESPACE, RESTORED, RESTORING
-from ..inspection import Record
+from ..common.volume_backups import BACKUP_LABEL, NAMESPACE, RESTORED, RESTORING
+from ..inspection.answers import Record
 from .copies import Backup, Claims, explain, moment, name_of, phase_of, read_backups
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, problem, quote, unknown

@@ -1,13 +1,16 @@
 """What `status` has the control planes ask of Kubernetes and DNS, as the data of the script `inspect`."""
 
+from __future__ import annotations
+
 import base64
 import json
 import struct
+from collections.abc import Iterable, Mapping
 from ipaddress import ip_network
+from typing import Any
 
-from ...common.option_values import disabled_parts
-from ...common.volume_backups import API, NAMESPACE
-from ..stack.cluster import StoredCluster
+from ..common.option_values import has_coredns
+from ..common.volume_backups import API, NAMESPACE
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -44,22 +47,18 @@ _POD = {
 }
 
 
-def questions_for(cluster: StoredCluster) -> dict[str, str]:
-    namespaces = sorted({"kube-system", *(release.namespace for release in cluster.releases)})
-    lists = _LISTS | {f"pods/{each}": f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500" for each in namespaces}
-    lists |= _OF_VOLUME_BACKUPS if cluster.volume_backups else {}
+def questions_for(config: Mapping[str, Any], namespaces: Iterable[str], *, has_volume_backups: bool) -> dict[str, str]:
+    """Returns the questions. `config` has the control planes' options, and `namespaces` hold the stack's releases."""
+    lists = {**_LISTS, **(_OF_VOLUME_BACKUPS if has_volume_backups else {})}
+    for each in sorted({"kube-system", *namespaces}):
+        lists[f"pods/{each}"] = f"/api/v1/namespaces/{each}/pods?pretty=false&limit=500"
     data = {"lists": "".join(f"{name} {path}\n" for name, path in lists.items()), "pod.json": json.dumps(_POD)}
-    if has_coredns(cluster):
-        config = cluster.k3s_config
+    if has_coredns(config):
         # k3s gives its DNS the tenth address of the Services' range.
         usual = ip_network(_first(config.get("service-cidr", "10.43.0.0/16")))[10]
         data["dns-server"] = _first(config.get("cluster-dns", usual))
         data["dns-query"] = _query(f"kubernetes.default.svc.{config.get('cluster-domain', 'cluster.local')}")
     return data
-
-
-def has_coredns(cluster: StoredCluster) -> bool:
-    return "coredns" not in disabled_parts(cluster.k3s_config)
 
 
 def _first(option: object) -> str:

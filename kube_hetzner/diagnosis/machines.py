@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...common.names import GATEWAY
-from ...remote.controller.decisions import is_quorum
-from ..inspection import Inspection
-from ..machines import keys_of
+from ..common.names import GATEWAY
+from ..inspection.answers import Inspection
+from ..inspection.machines import keys_of
+from ..remote.controller.decisions import is_quorum
 from .drift import admitted_to, has_lost_its_ssh_rule
 from .facts import DELETED, OFF, Condition
 from .finding import Action, Case, Finding, Repair, notice, on, problem, quote

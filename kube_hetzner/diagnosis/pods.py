@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from ...common.names import ADDON_RELEASES
-from ...remote.controller.facts import is_ready
-from ...remote.controller.waiting_pods import causes_of, is_a_refusal, is_waiting
-from ..inspection import Record
+from ..common.names import ADDON_RELEASES
+from ..inspection.answers import Record
+from ..remote.controller.facts import is_ready
+from ..remote.controller.waiting_pods import causes_of, is_a_refusal, is_waiting
 from .copies import moment
 from .facts import Survey
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote

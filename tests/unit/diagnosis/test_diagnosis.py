@@ -8,11 +8,12 @@ from decimal import Decimal
 import pytest
 
 from kube_hetzner.cli.commands.repairs import command_for
-from kube_hetzner.cli.diagnosis import diagnose
-from kube_hetzner.cli.diagnosis.facts import BucketFault, Cloud, Extra
-from kube_hetzner.cli.diagnosis.finding import Action, Level, Repair, Target
-from kube_hetzner.cli.diagnosis.pods import UNINITIALIZED
-from kube_hetzner.cli.diagnosis.recorded import (
+from kube_hetzner.cli.stack.pulumi_cli import Stack
+from kube_hetzner.diagnosis import diagnose
+from kube_hetzner.diagnosis.facts import BucketFault, Cloud, Extra
+from kube_hetzner.diagnosis.finding import Action, Level, Repair, Target
+from kube_hetzner.diagnosis.pods import UNINITIALIZED
+from kube_hetzner.diagnosis.recorded import (
     Balancer,
     BalancerPort,
     HeldFirewall,
@@ -22,8 +23,7 @@ from kube_hetzner.cli.diagnosis.recorded import (
     Release,
     Rule,
 )
-from kube_hetzner.cli.inspection import Snapshot
-from kube_hetzner.cli.stack.pulumi_cli import Stack
+from kube_hetzner.inspection.answers import Snapshot
 from kube_hetzner.remote.controller.facts import Member
 from kube_hetzner.remote.ssh import Login
 from tests.unit.cli.surveys import (

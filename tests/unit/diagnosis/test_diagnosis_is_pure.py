@@ -6,7 +6,7 @@ import sys
 
 from tests.lab.places import CHECKOUT
 
-SOURCES = sorted((CHECKOUT / "kube_hetzner/cli/diagnosis").glob("*.py"))
+SOURCES = sorted((CHECKOUT / "kube_hetzner/diagnosis").glob("*.py"))
 PURE = {"__future__", "collections", "dataclasses", "datetime", "decimal", "enum", "re", "typing"}
 
 

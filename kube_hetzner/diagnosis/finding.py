@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
-from ..machines import ClusterMachine
+from ..inspection.machines import ClusterMachine
 from .facts import Survey
 from .recorded import Recorded
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..inspection import Record
-from ..machines import keys_of
+from ..inspection.answers import Record
+from ..inspection.machines import keys_of
 from .drift import admitted_to
 from .facts import Survey, target_health
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote

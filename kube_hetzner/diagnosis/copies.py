@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from ...common.volume_backups import BACKUP_LABEL, EXCLUDED_VOLUMES, STAGING
-from ..inspection import Record
+from ..common.volume_backups import BACKUP_LABEL, EXCLUDED_VOLUMES, STAGING
+from ..inspection.answers import Record
 from .finding import quote
 
 COMPLETED = "Completed"

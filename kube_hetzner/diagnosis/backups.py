@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from ..inspection import Snapshot
-from ..machines import keys_of
+from ..inspection.answers import Snapshot
+from ..inspection.machines import keys_of
 from .facts import BucketFault
 from .finding import Action, Case, Finding, Repair, notice, problem
 

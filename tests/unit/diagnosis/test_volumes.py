@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from kube_hetzner.cli.diagnosis import diagnose
-from kube_hetzner.cli.diagnosis.recorded import Recorded, VeleroNames
-from kube_hetzner.cli.inspection import parse_inspection
+from kube_hetzner.diagnosis import diagnose
+from kube_hetzner.diagnosis.recorded import Recorded, VeleroNames
+from kube_hetzner.inspection.answers import parse_inspection
 from tests.unit.cli.backups import LOCATION, SCHEDULE, backup, claim, pod_with, records
 from tests.unit.cli.surveys import HEALTHY, NOW, inspected, metadata, survey_of
 

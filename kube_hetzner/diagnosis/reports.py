@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...remote.controller.facts import is_ready
-from ..inspection import Record
-from ..machines import ClusterMachine
+from ..inspection.answers import Record
+from ..inspection.machines import ClusterMachine
+from ..remote.controller.facts import is_ready
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
 
 ETCD_WARNING = 0.8  # Of its quota, at which etcd refuses all writes.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import timedelta
 
-from ...common.names import ADDON_RELEASES
-from ..inspection import Record
+from ..common.names import ADDON_RELEASES
+from ..inspection.answers import Record
 from .facts import Survey
 from .finding import Action, Case, Finding, Level, Repair, Target, notice, problem, quote
 from .pods import MOST_NAMED, advice_for, age_of, has_an_open_node, waits, warnings_about

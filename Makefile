@@ -61,8 +61,8 @@ e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/tes
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" LAB_YAML=1 \
 		$(LAB) $(SCENARIOS) $(or $(TESTS),$$($(SCHEDULE) ci))
 
-soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 5 runs a part of them
-	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && SEEDS='$(or $(SEEDS),$(SHARD),1 2 3)' LAB_POSTGRES=1 \
+soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 6 runs a part of them
+	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && SEEDS='$(or $(SEEDS),$(SHARD),1 2 3)' LAB_POSTGRES=1 LAB_PROMETHEUS=1 \
 		$(LAB) $(SCENARIOS) $(or $(TESTS),$$files)
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one

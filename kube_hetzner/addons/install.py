@@ -10,8 +10,8 @@ from ..hetzner.servers.autoscaling import Autoscaling, must_delay_deletion
 from ..k3s.blueprint import Blueprint
 from ..k3s.installation import Members
 from ..k3s.phases.settling import wait_for_addons
-from ..settings.model import Addons, Settings
-from ..settings.values.kubernetes import Taint
+from ..settings.model import Addons, ClusterAddons, Settings
+from ..settings.values.kubernetes import Taint, admits_any_pod
 from ..settings.values.reading import as_list
 from .backups.install import VolumeBackupSetup
 from .charts import autoscaler
@@ -25,6 +25,7 @@ from .charts.storage_classes import remake_changed_classes
 from .charts.traefik import TRAEFIK, traefik_values
 from .helm.chart import merge
 from .helm.installer import Installer
+from .monitoring.values import MONITORING, monitoring_values
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class NodeAddons:
         return [*self.ccm, *self.needed_by_nodes, *self.traefik]
 
 
+@dataclass(frozen=True)
+class InstalledAddons:
+    releases: Sequence[Release]
+    done: Sequence[Resource]  # What must be done before the cluster can run workloads.
+
+
 def install_ccm_and_traefik(installer: Installer, settings: Addons, context: AddonContext) -> NodeAddons:
     """Installs Traefik, the CCM, and the Secret that the CCM shares with the CSI driver."""
     blueprint, secret, ccm, traefik = installer.k3s.blueprint, [], [], []
@@ -55,6 +62,7 @@ def install_ccm_and_traefik(installer: Installer, settings: Addons, context: Add
             secret=_read_at_start(blueprint, context),
             pod_cidr=str(blueprint.settings.network.pod_cidr),
             taints=_control_plane_taints(blueprint),
+            nodes=_nodes_for_controllers(blueprint),
         )
         ccm = [installer.release("ccm", CCM, settings.ccm, values, after=secret, wait=True)]
     if settings.traefik.enabled:
@@ -100,8 +108,8 @@ def install_addons(
     node_addons: NodeAddons,
     members: Members,
     backups: VolumeBackupSetup | None = None,
-) -> list[Resource]:
-    """Installs the rest. Returns what must be done before the cluster can run workloads."""
+) -> InstalledAddons:
+    """Installs the rest."""
     scope, k3s = installer.scope, installer.k3s
     # Ordinary pods wait for a cloud controller, and the user's own controller can only come after all this.
     pods_can_run = settings.ccm.enabled or not _expects_cloud_controller(k3s.blueprint)
@@ -128,21 +136,32 @@ def install_addons(
             options = installer.options.merge(ResourceOptions(depends_on=[release]))
             name, has_traefik = scope.name("issuer"), settings.traefik.enabled
             issuers = [acme_issuer(name, certificates, options, traefik=has_traefik, solvers=solvers)]
-    if pods_can_run and releases:
-        return [wait_for_addons(scope, k3s, members, releases), *issuers]
-    return [*releases, *issuers]
+    if isinstance(settings, ClusterAddons) and settings.monitoring.enabled:
+        values = monitoring_values(settings, nodes=context.most_nodes, has_vswitch=context.has_vswitch)
+        # The chart's hooks are pods, which need a node that is ready for them.
+        after = [members.api_reachable, *releases]
+        releases.append(installer.release("monitoring", MONITORING, settings.monitoring, values, after=after))
+    settled = [wait_for_addons(scope, k3s, members, releases)] if pods_can_run and releases else releases
+    return InstalledAddons(releases, [*settled, *issuers])
 
 
 def _install_csi(installer: Installer, settings: Addons, context: AddonContext, after: Sequence[Resource]) -> Release:
     blueprint = installer.k3s.blueprint
     taints, is_default = _control_plane_taints(blueprint), blueprint.local_storage.default_storage_class
-    values = csi_values(settings.csi, context, taints=taints, local_path_is_default=is_default)
+    nodes = _nodes_for_controllers(blueprint)
+    values = csi_values(settings.csi, context, taints=taints, nodes=nodes, local_path_is_default=is_default)
     hooks = remake_changed_classes(installer.scope, installer.k3s, merge(values, settings.csi.values))
     return installer.release("csi", CSI, settings.csi, values, after=after, hooks=hooks)
 
 
 def _control_plane_taints(blueprint: Blueprint) -> list[Taint]:
     return sorted({taint for host in blueprint.control_plane.hosts for taint in host.taints})
+
+
+def _nodes_for_controllers(blueprint: Blueprint) -> int:
+    """Returns how many static nodes take the CCM and the CSI controller, which tolerate the control planes' taints."""
+    tolerated = set(_control_plane_taints(blueprint))
+    return sum(admits_any_pod(set(host.taints) - tolerated) for host in blueprint.hosts if not host.vlan)
 
 
 def _read_at_start(blueprint: Blueprint, context: AddonContext) -> Output[str]:

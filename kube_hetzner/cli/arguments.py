@@ -278,3 +278,43 @@ def restore(cluster: StoredCluster, namespace: str, target: str | None, backup: 
     from .volumes.velero import Velero
 
     restore_namespace(Velero.of(cluster.stack), namespace, target or namespace, backup, yes=yes)
+
+
+@kube_hetzner.group()
+@stack_options
+def alerts() -> None:
+    """Try the alerts, or silence them."""
+
+
+@alerts.command("test")
+@on_a_cluster
+def send_a_test(cluster: StoredCluster) -> None:
+    """Have a control plane send an alert and call the heartbeat. It exits with 1 if either fails."""
+    from .commands.alerts import send_a_test
+
+    send_a_test(cluster)
+
+
+@alerts.command()
+@click.argument("duration")
+@on_a_cluster
+def silence(cluster: StoredCluster, duration: str) -> None:
+    """Send no alerts for a DURATION such as 30m or 2h. With 0, send them again.
+
+    Healing and the heartbeat go on. A problem that outlasts the silence is sent then.
+    """
+    from .commands.alerts import silence
+
+    silence(cluster, duration)
+
+
+@kube_hetzner.command()
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="The port on this machine."
+)
+@on_a_cluster
+def grafana(cluster: StoredCluster, port: int) -> int:
+    """Forward a port to Grafana, and print its login. It needs kubectl."""
+    from .commands.grafana import open_grafana
+
+    return open_grafana(cluster, port)

@@ -1,11 +1,16 @@
 """Work that runs beside other work, and that the command may give up on."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-P = ParamSpec("P")
+if TYPE_CHECKING:  # The control planes import this too, and Python 3.8 lacks it.
+    from typing import ParamSpec
+
+    P = ParamSpec("P")
 T = TypeVar("T")
 
 

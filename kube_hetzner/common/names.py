@@ -19,6 +19,7 @@ ADDON_RELEASES = {
     "cilium": ("kube-system", "cilium"),
     "autoscaler": ("kube-system", "cluster-autoscaler"),
     "velero": ("velero", "velero"),
+    "monitoring": ("monitoring", "kube-prometheus-stack"),
 }
 
 

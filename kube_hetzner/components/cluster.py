@@ -15,6 +15,8 @@ from ..addons.helm.installer import Installer
 from ..addons.install import install_addons, install_node_addons
 from ..addons.user.charts import install_user_charts
 from ..addons.user.manifests import Providers, apply_manifests
+from ..addons.watch.install import install_watch, is_or_was_watched
+from ..addons.watch.pauses import PauseForUp
 from ..engine.outputs import resolved, start_registrations
 from ..engine.scope import Scope
 from ..engine.state_reader import StateReader
@@ -68,6 +70,9 @@ class K3sCluster(Cluster):
         kept_owner = keep_owner(scope, owner)
         stack_clusters().add(Entry(kept_owner, scope, settings))
 
+        rebuilt = scope.of_generation(settings.generation)
+        pause = PauseForUp(scope) if is_or_was_watched(rebuilt, settings) else None
+
         # The network, firewalls, servers and load balancers.
         provider = provider or hetzner_provider(scope, token, sum(pool.count for pool in pools))
         project = open_project(scope, provider, client, kept_owner, settings, clearance.plan.inventory)
@@ -75,7 +80,6 @@ class K3sCluster(Cluster):
         blueprint = dataclasses.replace(blueprint_of(cloud), api_was_silent=clearance.api_was_silent)
 
         # k3s on those servers. From here on, a rebuild makes everything again.
-        rebuilt = scope.of_generation(settings.generation)
         bootstrap = pulumi.ComponentResource(BOOTSTRAP_TYPE, name, None, ResourceOptions(parent=self))
         prepared = prepare_nodes(dataclasses.replace(rebuilt, parent=bootstrap), blueprint)
         founded = found_cluster(prepared)
@@ -90,7 +94,8 @@ class K3sCluster(Cluster):
         directed = direct_ingress_traffic(cloud, k3s, node_addons.needed_for_ingress)
         members = reconcile_members(k3s, after=[*node_addons.needed_by_nodes, *directed])
         backups = VolumeBackupSetup.of(scope, owner, settings)
-        addons = install_addons(installer, settings.addons, context, node_addons, members, backups)
+        installed = install_addons(installer, settings.addons, context, node_addons, members, backups)
+        addons = installed.done
         finish_members(cloud, members.step)
         ingress_services = finish_ingress(cloud, members.step, addons)
         bootstrap.register_outputs({})
@@ -113,11 +118,19 @@ class K3sCluster(Cluster):
             wait=wait,
         )
 
+        # Alerts and healing begin once there is a whole cluster to look after.
+        releases, done = [*installed.releases, *charts], [kubernetes, *charts, *objects, *ingress_services]
+        watch = install_watch(
+            rebuilt, cloud, k3s, context.token, releases, backups.names if backups else None, after=done
+        )
+
         # What the next run is compared with.
         record_settings(scope, settings, after=[kubernetes, *charts, *objects])
         record_bill_and_addresses(cloud, blueprint.api_ip)
 
-        self._publish(k3s, kubernetes, ready_after=[*charts, *objects, *ingress_services])
+        self._publish(k3s, kubernetes, ready_after=[*charts, *objects, *ingress_services, *watch])
+        if pause:
+            pause.hold_until(self.ready, k3s)
         self.ingress_ip = Output.from_input(cloud.ingress_ip)
         self.ingress_ipv6 = Output.from_input(cloud.ingress_ipv6)
         self.egress_ip = Output.from_input(cloud.egress_ip)

@@ -119,7 +119,8 @@ class HetznerAddons(pulumi.ComponentResource):
         )
         installer = Installer(scope, k3s)
         first = install_ccm_and_traefik(installer, settings, context)
-        self._cluster, self._installed = cluster, install_addons(installer, settings, context, first, cluster._members)
+        self._cluster = cluster
+        self._installed = [*install_addons(installer, settings, context, first, cluster._members).done]
         self.ingress_ip = Output.from_input(address)
         self.ready = after(cluster.ready, *self._installed)
         self.register_outputs({})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .facts import Extra
 from .finding import Action, Case, Finding, Repair, notice, problem, quote
@@ -21,14 +21,20 @@ def differences(case: Case) -> Iterator[Finding]:
     for number, balancer in recorded.balancers.items():
         yield from _of_balancer(balancer, actual.balancers.get(number), case.recorded.is_unfinished)
     for number, holder in recorded.floating_ips.items():
-        if number not in actual.floating_ips:
-            yield problem(
-                f"The Floating IP with the id {number} has been deleted. A new one has a new address.", RESTORE
-            )
-        # Hetzner unassigns the address of a server that is deleted, which is then the problem.
-        elif holder and holder in actual.servers and actual.floating_ips[number] != holder:
-            text = f"The Floating IP with the id {number} is no longer assigned to {actual.servers[holder].name}."
-            yield problem(text, RESTORE)
+        yield from _of_floating_ip(number, holder, case.recorded.stand_ins.get(number), actual)
+
+
+def _of_floating_ip(
+    number: int, holder: int | None, stand_ins: Sequence[str] | None, actual: Holdings
+) -> Iterator[Finding]:
+    if number not in actual.floating_ips:
+        yield problem(f"The Floating IP with the id {number} has been deleted. A new one has a new address.", RESTORE)
+        return
+    ids = {server.name: each for each, server in actual.servers.items()}
+    holders = stand_ins or [name for name, each in ids.items() if each == holder]
+    # Hetzner unassigns the address of a server that is deleted, which is then the problem.
+    if holders and ids.keys() >= {*holders} and actual.floating_ips[number] not in map(ids.get, holders):
+        yield problem(f"The Floating IP with the id {number} is no longer assigned to {' or '.join(holders)}.", RESTORE)
 
 
 def has_lost_its_ssh_rule(case: Case) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -28,6 +28,9 @@ class Condition:
     node: Record | None  # None if Kubernetes has no such Node, or did not answer.
     is_fenced: bool = False  # Its server is off the private network, as `recover` leaves a lost control plane.
     snapshot_due: datetime | None = None  # By its schedule, a control plane has a snapshot from this time or later.
+    # The alerts log in to no machine, and leave the autoscaler its time.
+    is_asked: bool = True
+    is_being_scaled: bool = False
 
     @property
     def may_hold_data(self) -> bool:
@@ -45,13 +48,17 @@ class Condition:
         return self.node is not None and is_ready(self.node)
 
     @property
+    def is_cordoned(self) -> bool:
+        return bool(self.node and self.node["spec"].get("unschedulable"))
+
+    @property
     def is_gone_or_off(self) -> bool:
         return self.server in (DELETED, OFF)
 
     @property
     def is_down(self) -> bool:
         """Tells whether the machine's pods do not count. Hetzner knows most of a minute before Kubernetes does."""
-        return self.is_gone_or_off or not self.is_ready
+        return self.is_gone_or_off or self.is_being_scaled or not self.is_ready
 
     @property
     def is_seen_to_hang(self) -> bool:
@@ -108,6 +115,8 @@ class Survey:
     own_uploads: Sequence[Snapshot]  # Other clusters may share the bucket's folder.
     ingress_error: str | None = None  # Why the ingress address does not answer, from here.
     volume_backup_due: datetime | None = None  # By its schedule, the volumes have a backup from this time or later.
+    claims_used: Mapping[str, int] = field(default_factory=dict)  # In percent, as the kubelets tell the alerts.
+    time_to_start: timedelta = timedelta()  # For the alerts, a pod that is younger than this is not missing yet.
 
     @property
     def control_planes(self) -> list[Condition]:

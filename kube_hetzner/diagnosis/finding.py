@@ -1,4 +1,4 @@
-"""A thing that is wrong, and its repair as plain data. `cli/commands/repairs.py` words the repair."""
+"""A thing that is wrong, and its repair as plain data. `commands.py` words the repair."""
 
 from __future__ import annotations
 
@@ -48,6 +48,11 @@ class Action(Enum):
     # These actions work on the backups of volumes.
     TAKE_VOLUME_BACKUP = "take-volume-backup"
     RESTORE_VOLUMES = "restore-volumes"
+    # These actions work on alerts and healing.
+    START_ALERTS = "start-alerts"
+    START_HEALING = "start-healing"
+    TEST_ALERTS = "test-alerts"
+    END_SILENCE = "end-silence"
     # These actions only look, where a person must decide.
     TRY_LOGIN = "try-login"
     SHOW_LOGS = "show-logs"
@@ -81,6 +86,7 @@ class Finding(NamedTuple):
     level: Level
     text: str
     repair: Repair | None = None  # None where no command can do it. The text then says what can.
+    subject: str = ""  # Findings with one subject are one problem for the alerts, whose words change while it lasts.
 
 
 class Case(NamedTuple):

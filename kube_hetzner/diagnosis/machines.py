@@ -81,7 +81,9 @@ def lost_quorum(case: Case) -> Iterator[Finding]:
 
 
 def troubled(case: Case, conditions: Sequence[Condition]) -> Iterator[Finding]:
-    return filter(None, (_trouble(case, condition) for condition in conditions))
+    for condition in conditions:
+        if not condition.is_being_scaled and (finding := _trouble(case, condition)):
+            yield finding._replace(subject=condition.machine.name)
 
 
 def _trouble(case: Case, condition: Condition) -> Finding | None:
@@ -94,13 +96,26 @@ def _trouble(case: Case, condition: Condition) -> Finding | None:
         return problem(f"{key} is off the private network, and waits to be replaced.", on(Action.REPLACE, machine))
     if condition.server == OFF:
         return problem(f"{key} is powered off.", on(Action.POWER_ON, machine))
+    if condition.inspection:
+        return None if machine.role == GATEWAY else _trouble_with_k3s(case, condition, condition.inspection)
+    if not condition.is_asked:
+        return _trouble_in_kubernetes(condition)
     if machine.login is None:
         # With the API down, that is true of every autoscaled node.
         text = f"{key} has not joined yet. The autoscaler deletes a server that never does."
         return notice(text) if case.survey.knows_the_nodes and machine.is_autoscaled else None
-    if condition.inspection:
-        return None if machine.role == GATEWAY else _trouble_with_k3s(case, condition, condition.inspection)
     return _silence(condition)
+
+
+def _trouble_in_kubernetes(condition: Condition) -> Finding | None:
+    machine, key = condition.machine, condition.machine.key
+    if condition.node is None:
+        action = Action.REPLACE if machine.is_control_plane else Action.RESTART_K3S
+        return problem(f"The Node of {key} has been deleted.", on(action, machine))
+    if condition.is_ready:
+        return None
+    action = Action.REBOOT if machine.server_id else Action.SHOW_LOGS
+    return problem(f"{key} is not ready.{_kubelets_word(condition)}", on(action, machine))
 
 
 def _silence(condition: Condition) -> Finding:

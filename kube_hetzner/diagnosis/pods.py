@@ -74,7 +74,7 @@ def cannot_start(case: Case) -> Iterator[Finding]:
     if waiting := [node["metadata"]["name"] for node in survey.nodes or [] if _awaits_a_controller(survey, node)]:
         yield _no_cloud_controller(case, waiting)
     if survey.nodes and not has_an_open_node(survey):
-        cordoned = [each for each in survey.conditions if each.node and each.node["spec"].get("unschedulable")]
+        cordoned = [each for each in survey.conditions if each.is_cordoned]
         if cordoned:
             text = f"{CANNOT_START} no node takes one, and {cordoned[0].machine.key} is cordoned."
             yield problem(text, on(Action.UNCORDON, cordoned[0].machine))
@@ -158,6 +158,10 @@ def age_of(survey: Survey, thing: Record) -> timedelta:
     return survey.time - moment(thing["metadata"]["creationTimestamp"])
 
 
+def is_starting(survey: Survey, pod: Record) -> bool:
+    return bool(survey.time_to_start) and not is_ready(pod) and age_of(survey, pod) < survey.time_to_start
+
+
 def _all_pods(survey: Survey) -> list[Record]:
     lists = [*(survey.listed("pending-pods") or []), *(survey.listed("pods") or [])]
     return [*{pod["metadata"]["uid"]: pod for pod in lists if "deletionTimestamp" not in pod["metadata"]}.values()]
@@ -195,5 +199,8 @@ def _is_open(survey: Survey, node: Record) -> bool:
 
 def _awaits_a_controller(survey: Survey, node: Record) -> bool:
     """Tells whether a node lacks a cloud controller. A short wait is no fault if other nodes were initialized."""
+    condition = survey.of_node(node["metadata"]["name"])
+    if condition and condition.is_being_scaled:
+        return False
     has_worked = any(UNINITIALIZED not in _closing_taints(each) for each in survey.nodes or [])
     return UNINITIALIZED in _closing_taints(node) and (not has_worked or age_of(survey, node) > LONG_WAIT)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from ..common.option_values import has_coredns
 
 
 class Rule(NamedTuple):
@@ -79,3 +81,17 @@ class Recorded:
     volume_backups: VeleroNames | None = None
     releases: Sequence[Release] = ()
     holdings: Holdings = field(default_factory=Holdings)
+    has_alerts: bool = False
+    has_healing: bool = False
+    # By the id of each Floating IP, the names of the nodes to which healing may move it.
+    stand_ins: Mapping[int, Sequence[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of_k3s(cls, options: Mapping[str, Any]) -> Recorded:
+        """Returns what follows from the control planes' options."""
+        return cls(
+            has_coredns=has_coredns(options),
+            takes_snapshots=not options.get("etcd-disable-snapshots"),
+            uploads_snapshots=bool(options.get("etcd-s3")),
+            has_own_snapshot_folder="etcd-snapshot-dir" in options,
+        )

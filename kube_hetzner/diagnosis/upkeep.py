@@ -21,7 +21,7 @@ def due(case: Case) -> Iterator[Finding]:
             text = f"A certificate of {machine.key} {when}, and the daily renewal has not replaced it."
             yield problem(text, on(Action.RENEW_CERTIFICATES, machine))
     for each in case.survey.conditions:
-        if each.node and each.node["spec"].get("unschedulable"):
+        if each.is_cordoned:
             yield notice(f"{each.machine.key} is cordoned, and takes no new pods.", on(Action.UNCORDON, each.machine))
     if waiting := [machine for machine, inspection in answering if inspection.needs_reboot]:
         yield notice(f"Updates wait for a reboot of {keys_of(waiting)}.", on(Action.REBOOT, *waiting))

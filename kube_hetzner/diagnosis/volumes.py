@@ -23,8 +23,11 @@ def nearly_full(case: Case) -> Iterator[Finding]:
         name: share for each in case.survey.conditions if each.inspection for name, share in each.inspection.volumes
     }
     for volume in case.survey.listed("volumes") or []:
-        share, claim = used.get(volume["metadata"]["name"], 0), volume["spec"].get("claimRef")
-        if claim and share >= NEARLY_FULL:
+        claim = volume["spec"].get("claimRef")
+        share = claim and used.get(
+            volume["metadata"]["name"], case.survey.claims_used.get(name_of({"metadata": claim}))
+        )
+        if share and share >= NEARLY_FULL:
             fix = "Free space on its node's disk" if "local" in volume["spec"] else "Raise the claim's request"
             text = f"The volume of {claim['namespace']}/{claim['name']} is {share}% full. {fix}, or delete data."
             yield problem(text, Repair(Action.DESCRIBE, target=Target("pvc", claim["name"], claim["namespace"])))

@@ -9,7 +9,7 @@ from ..common.names import ADDON_RELEASES
 from ..inspection.answers import Record
 from .facts import Survey
 from .finding import Action, Case, Finding, Level, Repair, Target, notice, problem, quote
-from .pods import MOST_NAMED, advice_for, age_of, has_an_open_node, waits, warnings_about
+from .pods import MOST_NAMED, advice_for, age_of, has_an_open_node, is_starting, pods_of, waits, warnings_about
 from .recorded import Release
 
 # These releases always have pods, which a chart of the user's may lack. The DNS webhook is judged as such a chart.
@@ -82,10 +82,13 @@ def _of_release(survey: Survey, release: Release) -> Finding | None:
 
 def _of_workload(survey: Survey, workload: Record, *, is_ours: bool) -> Iterator[Finding]:
     # The pods of a node that is down come back with it.
-    down = sum(each.node is not None and not each.is_ready for each in survey.conditions)
+    down = sum(each.node is not None and (each.is_being_scaled or not each.is_ready) for each in survey.conditions)
     ready, wanted = count(workload)
-    is_placed = any(each.node for each in waits(survey, workload))
-    if (ready < wanted and is_placed) or (ready < wanted - down and has_an_open_node(survey, workload)):
+    if ready and workload["kind"] == "Deployment":  # A spare pod may wait for the only other node, which is cordoned.
+        down += sum(each.is_ready and each.is_cordoned for each in survey.conditions)
+    starting = sum(is_starting(survey, pod) for pod in pods_of(survey, workload))
+    is_placed = any(each.node and each.age >= survey.time_to_start for each in waits(survey, workload))
+    if (ready < wanted and is_placed) or (ready + starting < wanted - down and has_an_open_node(survey, workload)):
         target = target_of(workload)
         text = f"{target.kind}/{target.name} has {ready} of {wanted} pods ready."
         yield explained(survey, workload, text, is_ours=is_ours)

@@ -15,14 +15,15 @@ from .traffic.balancers import serve_api, serve_ingress
 
 def direct_api_traffic(cloud: Infrastructure, api_ip: Input[str], steps: ControlPlaneSteps) -> list[Input[Resource]]:
     """Returns what must be done before the API answers at its address, and before any control plane leaves."""
-    api, first = cloud.api, cloud.machines[0]
+    api, heals = cloud.api, cloud.settings.healing.enabled
     done: list[Input[Resource]] = []
     if api.balancer:
-        servers = [machine.server for machine in cloud.machines if machine.pool.is_control_plane]
-        added = api.targets.add(servers, after=steps.joins)
+        added = api.targets.add([*cloud.api_servers.values()], after=steps.joins)
         done += [after(service, added) for service in serve_api(api.balancer, after=[steps.changed])]
     if api.floating_ip:
-        done.append(api.floating_ip.assign(first.server, after=steps.joins[:1]))
+        holder = api.floating_ip.choose_holder(cloud.api_servers, heals=heals)
+        joined = steps.joins[[*cloud.api_servers].index(holder)]
+        done.append(api.floating_ip.assign(cloud.servers[holder], after=[joined], heals=heals))
     if cloud.dns and (name := api_record_name(cloud.settings)):
         ipv6 = api.balancer.ipv6 if api.balancer and not cloud.settings.api.private else None
         done += cloud.dns.point([name], api_ip, ipv6, after=steps.joins[:1])
@@ -46,7 +47,9 @@ def direct_ingress_traffic(
         in_use = ingress.balancer.add_addresses({host.key: host.private_ip for host in dedicated}, after=serving)
         done.append(after(ingress.balancer.attachment, in_use))
     if ingress.floating_ip and cloud.entry_nodes.ingress:
-        done.append(ingress.floating_ip.assign(cloud.servers[cloud.entry_nodes.ingress], after=serving))
+        heals = cloud.settings.healing.enabled
+        holder = ingress.floating_ip.choose_holder(cloud.ingress_servers, heals=heals)
+        done.append(ingress.floating_ip.assign(cloud.servers[holder], after=serving, heals=heals))
     if cloud.dns and dns and (address := cloud.ingress_ip) is not None:
         done += cloud.dns.point(dns.names, address, cloud.ingress_ipv6, after=[*serving, k3s.api_reachable])
     return done

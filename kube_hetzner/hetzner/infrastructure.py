@@ -67,6 +67,15 @@ class Infrastructure:
     dns: DnsZone | None
     volume_passphrase: Output[str | None]
 
+    @property
+    def api_servers(self) -> dict[str, hcloud.Server]:
+        return {each.host.key: each.server for each in self.machines if each.pool.is_control_plane}
+
+    @property
+    def ingress_servers(self) -> dict[str, hcloud.Server]:
+        """Returns the static servers in the cloud that take ingress traffic. The first is the entry node."""
+        return {each.host.key: each.server for each in self.machines if each.pool.ingress}
+
     @cached_property
     def ingress_health_port(self) -> Output[int | None]:
         """Returns the port on which the load balancer checks our Traefik, or None if it does not."""

@@ -48,6 +48,14 @@ class Project:
     def with_generation(self, value: str) -> str:
         return with_generation(value, self.generation_scope.generation)
 
+    def holder_of(self, address: str) -> int | None:
+        """Returns the id of the server that had a Floating IP when this run began, by the name of its assignment."""
+        if not (stored := self.scope.stored.get("FloatingIpAssignment", self.scope.name(address))):
+            return None
+        holders = {each["id"]: each["server"] for each in self.inventory.floating_ips}
+        holder: int | None = holders.get(int(stored.inputs["floatingIpId"]), int(stored.inputs["serverId"]))
+        return holder
+
     @property
     def common_labels(self) -> dict[str, Input[str]]:
         return {**self.users_labels, OWNER_LABEL: self.owner, CLUSTER_LABEL: self.scope.cluster}

@@ -46,6 +46,7 @@ class Inspection:
     volumes: Sequence[tuple[str, int]] = ()  # Each mounted PersistentVolume, and how full it is in percent.
     # Only `status` asks a control plane for the rest. `questions.py` names the lists. A failed list is left out.
     lists: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+    watch: Mapping[str, Record] = field(default_factory=dict)  # The ConfigMaps of alerts and healing, by their names.
     dns_answers: bool | None = None
     admission_error: str | None = None  # It is empty if the API would judge a new pod, even by refusing it.
     etcd_fault: str | None = None  # Why etcd calls itself unhealthy, if it does.
@@ -98,11 +99,22 @@ def parse_inspection(output: str) -> Inspection:
         is_read_only="read-only" in facts,
         volumes=[*map(_volume, facts["volume"])],
         lists=lists,
+        watch={each["metadata"]["name"]: _decoded(each.get("data", {})) for each in lists.get("watch-records", [])},
         dns_answers=_has_an_address(base64.b64decode(facts["dns"][0])) if facts["dns"] else None,
         admission_error=_admission_error(_object(facts["admission"])),
         etcd_fault=_etcd_fault(_object(facts["etcd-health"])),
         etcd_usage=float(size[0]) / float(quota[0]) if size and quota and float(quota[0]) > 0 else None,
     )
+
+
+def is_snapshot_of(snapshot: str, k3s_options: Mapping[str, Any], control_planes: Sequence[str]) -> bool:
+    """Tells whether a snapshot is a cluster's. Its name holds its node's name, and most often our prefix too."""
+    prefix = k3s_options.get("etcd-snapshot-name")
+    return any(f"-{name}-" in snapshot for name in control_planes) or bool(prefix and snapshot.startswith(prefix))
+
+
+def _decoded(data: Mapping[str, str]) -> Record:
+    return {key: json.loads(text) for key, text in data.items()}
 
 
 def _moment(seconds: str) -> datetime:

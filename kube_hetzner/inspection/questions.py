@@ -11,6 +11,7 @@ from typing import Any
 
 from ..common.option_values import has_coredns
 from ..common.volume_backups import API, NAMESPACE
+from ..common.watch import CONFIG_MAPS, LEASES, RECORD_LABEL
 
 # A limit keeps a large cluster's answer quick. It is only on lists in which nothing is judged by its absence.
 _LISTS = {
@@ -18,6 +19,8 @@ _LISTS = {
     "pending-pods": "/api/v1/pods?pretty=false&limit=200&fieldSelector=status.phase%3DPending",
     "warnings": "/api/v1/events?pretty=false&limit=500&fieldSelector=type%3DWarning",
     "volumes": "/api/v1/persistentvolumes?pretty=false",
+    "watch-records": f"{CONFIG_MAPS}?pretty=false&labelSelector={RECORD_LABEL}",
+    "watch-leases": f"{LEASES}?pretty=false&labelSelector={RECORD_LABEL}",
 }
 _OF_VOLUME_BACKUPS = {
     "claims": "/api/v1/persistentvolumeclaims?pretty=false",
@@ -59,6 +62,10 @@ def questions_for(config: Mapping[str, Any], namespaces: Iterable[str], *, has_v
         data["dns-server"] = _first(config.get("cluster-dns", usual))
         data["dns-query"] = _query(f"kubernetes.default.svc.{config.get('cluster-domain', 'cluster.local')}")
     return data
+
+
+def snapshot_folder(config: Mapping[str, Any]) -> str:
+    return str(config.get("etcd-snapshot-dir", "/var/lib/rancher/k3s/server/db/snapshots"))
 
 
 def _first(option: object) -> str:

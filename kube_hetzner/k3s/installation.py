@@ -40,3 +40,4 @@ class StartedCluster:
 class Members:
     step: remote.Command  # The cluster's nodes are the wanted nodes.
     api_reachable: Resource  # The API answers again, after any control plane has left.
+    dns: Sequence[Resource]  # CoreDNS is spread over those nodes. It is empty if CoreDNS is turned off.

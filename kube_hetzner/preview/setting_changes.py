@@ -82,6 +82,11 @@ _EFFECTS = [
     Effect(r"addons\.local_storage\.enabled", _RESTARTS),
     Effect(r"addons\.local_storage\..*", _QUIET),
     Effect(r"addons\.csi\.storage_classes\..*", "this holds for new volumes, and those that exist stay as they are"),
+    Effect(r"alerts\..*", f"this changes what the control planes report, and {_QUIET}"),
+    Effect(r"healing\.enabled", f"this decides whether the control planes act when a node dies, and {_QUIET}"),
+    Effect(
+        r"addons\.monitoring\.enabled", "this installs or removes Prometheus and Grafana. Their volume stays, and bills"
+    ),
     Effect(r"manifests\..*", "this applies its objects, and deletes those that no manifest names any more"),
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),
     Effect("hcloud_token", "the add-ons that read it restart"),

@@ -9,21 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 from ..common.names import normalized
 from ..common.option_values import is_on
 from .connection import authorities_in, connection_pool
+from .errors import BucketError
 from .region import region_of
 
 if TYPE_CHECKING:
     import minio
-
-_BAD_KEYS = ("AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch")
-
-
-class BucketError(OSError):
-    """`code` is what the service has answered, or None if it has not."""
-
-    def __init__(self, message: str, code: str | None = None) -> None:
-        super().__init__(message)
-        self.message, self.code = message, code
-        self.has_bad_keys, self.is_missing = code in _BAD_KEYS, code == "NoSuchBucket"
 
 
 @dataclass(frozen=True)

@@ -177,8 +177,8 @@ class ApiArgs(ApiNamesArgs, total=False):
     load_balancer_type: str
     """The Hetzner type of the API's load balancer. Default: `lb11`."""
     floating_ip: bool | Deferrable
-    """Gives the Kubernetes API a Floating IP, which outlives every server but does not fail over by itself. `true`
-    orders one, and an address names one of yours, which is never deleted. Default: `false`."""
+    """Gives the Kubernetes API a Floating IP, which outlives every server and fails over with `healing`. `true` orders
+    one, and an address names one of yours, which is never deleted. Default: `false`."""
     private: bool
     """Makes the Kubernetes API answer only inside the private network, where Pulumi must then run. Default: `false`."""
 
@@ -204,8 +204,8 @@ class IngressArgs(TypedDict, total=False):
     load_balancer_type: str
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports. Default: `lb11`."""
     floating_ip: bool | Deferrable
-    """Gives ingress a Floating IP, which outlives every server but does not fail over by itself. `true` orders one, and
-    an address names one of yours, which is never deleted. Default: `false`."""
+    """Gives ingress a Floating IP, which outlives every server and fails over with `healing`. `true` orders one, and an
+    address names one of yours, which is never deleted. Default: `false`."""
     proxy_protocol: bool
     """Uses the PROXY protocol between the load balancer and Traefik, so that pods see the client's address. Default:
     `false`."""
@@ -465,6 +465,12 @@ class KuredArgs(ChartArgs, total=False):
     """The time zone of kured's reboot window, such as `Europe/Berlin`. Default: `UTC`."""
 
 
+class MonitoringArgs(ChartArgs, total=False):
+    enabled: bool
+    """Whether to install kube-prometheus-stack, with Prometheus and Grafana. Its volume of 20 GB bills. Default:
+    `false`."""
+
+
 class _AddonsArgs(TypedDict, total=False):
     hcloud_token: Deferrable
     """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
@@ -492,6 +498,26 @@ class ClusterAddonsArgs(_AddonsArgs, total=False):
     """The Helm chart of Cilium, which is installed when `network.cni` is `cilium`."""
     velero: ChartArgs
     """The Helm chart of Velero, which is installed when `backups.volumes.enabled` is on."""
+    monitoring: MonitoringArgs
+    """Prometheus and Grafana, for graphs and further alerts."""
+
+
+class AlertsArgs(TypedDict, total=False):
+    webhook: Deferrable
+    """The URL to which the control planes send each problem when it starts, daily, and when it ends. It is kept secret,
+    and may start with `http://`."""
+    format: Literal["slack", "discord", "ntfy", "json"]
+    """The form that the webhook takes: `slack`, `discord`, `ntfy` or `json`. Default: that of the service whose public
+    host name the URL has, and else `json`."""
+    heartbeat: Deferrable
+    """A URL that is called each minute while the cluster can be checked, for a service that reports when the calls
+    stop. It is kept secret."""
+
+
+class HealingArgs(TypedDict, total=False):
+    enabled: bool
+    """Whether the control planes move the pods, volumes and Floating IPs of a dead node, and switch a server that hangs
+    off and on again. Default: `false`."""
 
 
 class UserChartArgs(TypedDict, total=False):
@@ -575,6 +601,10 @@ class K3sClusterArgs(_K3sSettingsArgs, total=False):
     """Which addresses may reach the nodes from the internet, and on which ports."""
     addons: ClusterAddonsArgs
     """The Helm charts that come with the cluster, such as Traefik and the CSI driver."""
+    alerts: AlertsArgs
+    """Where the cluster reports its problems."""
+    healing: HealingArgs
+    """What the cluster does by itself when a node dies."""
     charts: Mapping[str, UserChartArgs]
     """Helm charts of your own to install, by the name of their release."""
     manifests: Mapping[str, str | ManifestFileArgs]

@@ -192,7 +192,7 @@ class Api(ApiNames):
     load_balancer_type: f.BalancerType = "lb11"
     """The Hetzner type of the API's load balancer."""
     floating_ip: f.FloatingIp = False
-    """Gives the Kubernetes API a Floating IP, which outlives every server but does not fail over by itself. `true`
+    """Gives the Kubernetes API a Floating IP, which outlives every server and fails over with `healing`. `true`
     orders one, and an address names one of yours, which is never deleted."""
     private: f.Switch = False
     """Makes the Kubernetes API answer only inside the private network, where Pulumi must then run."""
@@ -219,7 +219,7 @@ class Ingress(Section):
     load_balancer_type: f.BalancerType = "lb11"
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports."""
     floating_ip: f.FloatingIp = False
-    """Gives ingress a Floating IP, which outlives every server but does not fail over by itself. `true` orders one, and
+    """Gives ingress a Floating IP, which outlives every server and fails over with `healing`. `true` orders one, and
     an address names one of yours, which is never deleted."""
     proxy_protocol: f.Switch = False
     """Uses the PROXY protocol between the load balancer and Traefik, so that pods see the client's address."""
@@ -488,6 +488,11 @@ class Kured(Chart):
     """The time zone of kured's reboot window, such as `Europe/Berlin`."""
 
 
+class Monitoring(Chart):
+    enabled: f.Switch = False
+    """Whether to install kube-prometheus-stack, with Prometheus and Grafana. Its volume of 20 GB bills."""
+
+
 class Addons(Section):
     hcloud_token: f.Token | None = None
     """A separate Hetzner API token for the add-ons, which is stored in the cluster. Default: the token that Pulumi
@@ -515,6 +520,30 @@ class ClusterAddons(Addons):
     """The Helm chart of Cilium, which is installed when `network.cni` is `cilium`."""
     velero: Chart = Chart()
     """The Helm chart of Velero, which is installed when `backups.volumes.enabled` is on."""
+    monitoring: Monitoring = Monitoring()
+    """Prometheus and Grafana, for graphs and further alerts."""
+
+
+class Alerts(Section):
+    webhook: f.SecretUrl | None = None
+    """The URL to which the control planes send each problem when it starts, daily, and when it ends. It is kept secret,
+    and may start with `http://`."""
+    format: Annotated[Literal["slack", "discord", "ntfy", "json"], f.any_case] | None = None
+    """The form that the webhook takes: `slack`, `discord`, `ntfy` or `json`. Default: that of the service whose public
+    host name the URL has, and else `json`."""
+    heartbeat: f.SecretUrl | None = None
+    """A URL that is called each minute while the cluster can be checked, for a service that reports when the calls
+    stop. It is kept secret."""
+
+    @property
+    def is_on(self) -> bool:
+        return self.webhook is not None or self.heartbeat is not None
+
+
+class Healing(Section):
+    enabled: f.Switch = False
+    """Whether the control planes move the pods, volumes and Floating IPs of a dead node, and switch a server that hangs
+    off and on again."""
 
 
 class UserChart(Section):
@@ -619,6 +648,10 @@ class Settings(K3sSettings):
     """The Helm charts that come with the cluster, such as Traefik and the CSI driver."""
     backups: Backups = Backups()
     """When snapshots of etcd and backups of volumes are taken, and where they are kept."""
+    alerts: Alerts = Alerts()
+    """Where the cluster reports its problems."""
+    healing: Healing = Healing()
+    """What the cluster does by itself when a node dies."""
     charts: dict[f.ReleaseName, UserChart] = {}
     """Helm charts of your own to install, by the name of their release."""
     manifests: dict[f.Name, Annotated[Manifest, PlainValidator(_manifest)]] = {}

@@ -13,6 +13,8 @@ SECRET_SETTINGS = (
     "backups.volumes.password",
     "backups.volumes.restore_from.s3.access_key",
     "backups.volumes.restore_from.s3.secret_key",
+    "alerts.webhook",
+    "alerts.heartbeat",
     "restore.s3.access_key",
     "restore.s3.secret_key",
     "restore.k3s_token",

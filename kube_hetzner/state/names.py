@@ -17,6 +17,7 @@ PROVIDER = "kubernetes"  # The provider for the user's resources.
 CONFIG, SCRIPTS = "config", "scripts"  # A pool's k3s files, and its archive for `roll`. The pool's name comes first.
 SSH_PRIVATE_KEY, HOST_KEY_SEED = "ssh-private-key", "host-key-seed"
 SETTINGS = "settings"  # The settings of the last complete `up`.
+WATCH = "watch-record"  # What the services for alerts and healing were last told to do.
 MEMBERS = "members"  # The id of each server that the last complete `up` left in the cluster. `recover` deletes it.
 
 

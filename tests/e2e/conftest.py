@@ -8,7 +8,9 @@ import pytest
 from tests.lab import client
 from tests.lab.stack import is_in_lab
 
-pytest.register_assert_rewrite(*(f"tests.e2e.{name}" for name in ("cluster", "command", "load", "promises", "witness")))
+pytest.register_assert_rewrite(
+    *(f"tests.e2e.{name}" for name in ("cluster", "command", "healing", "load", "promises", "witness"))
+)
 
 
 def pytest_configure(config):

@@ -6,11 +6,14 @@ from tests.lab.waiting import eventually
 SCRIPT = "[ -e /data/file ] || echo started >>/data/empty-starts; trap exit TERM; sleep 1000000 & wait"
 
 
-def objects(namespace, *, name="ledger", storage_class="hcloud-volumes", replicas=1, annotations=None, **pod):
+def objects(
+    namespace, *, name="ledger", storage_class="hcloud-volumes", replicas=1, annotations=None, marker="sh", **pod
+):
+    """`marker` is in the command line of the app's process."""
     container = {
         "name": name,
         "image": "busybox:1.37",
-        "command": ["sh", "-c", SCRIPT],
+        "command": ["sh", "-c", SCRIPT, marker],
         "envFrom": [{"secretRef": {"name": name}}],
         "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "scratch", "mountPath": "/scratch"}],
     }

@@ -33,6 +33,7 @@ EARLIER = {
 }
 TYPED = "a" * 64  # It passes for every secret that Pulumi asks for.
 TYPED_FOR = {"backups.volumes.restoreFrom.folder": "volumes/prod-1a2b3c4d"}
+TYPED_FOR |= dict.fromkeys(["alerts.webhook", "alerts.heartbeat"], "https://example.com/secret")
 FILE = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .images import VELERO_VERSION
 from .places import CHECKOUT
-from .setup import conda, golang, system
+from .setup import conda, debian, golang, system
 from .setup.cache import all_at_once
 from .setup.pulumi import find_pulumi
 from .world.shell import in_cgroup, remove_cgroup
@@ -66,6 +66,7 @@ def main(command):
             "storage": lambda: golang.build("storage", "storage", minutes=1, package="tool"),
             "velero": lambda: golang.build("velero", "velero", minutes=4, package="tool", stamp=VELERO_STAMP),
             "postgres": lambda: os.environ.get("LAB_POSTGRES") and conda.programs("postgres", conda.POSTGRES),
+            "prometheus": lambda: os.environ.get("LAB_PROMETHEUS") and debian.programs("prometheus", debian.PROMETHEUS),
             "pulumi": find_pulumi,
         }
     )

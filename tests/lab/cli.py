@@ -64,6 +64,8 @@ def main():
     for action in ("poweroff", "poweron", "reset"):
         command(action, f"{action} a server", lambda project, server, a=action: project.power(server, a), "server")
     command("delete", "delete a server behind Pulumi's back", lambda project, server: project.delete(server), "server")
+    command("freeze", "make a server hang", lambda project, server: project.freeze(server), "server")
+    command("cut-off", "drop a server's traffic", lambda project, server: project.cut_off(server), "server")
     command(
         "exec",
         "run a shell script on a server",

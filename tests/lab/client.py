@@ -118,6 +118,22 @@ class Project:
     def delete(self, part):
         self.call("DELETE", f"servers/{self.server(part)['id']}")
 
+    def freeze(self, part):
+        """Stops all of a server's programs until its power is cut. Hetzner goes on calling it running."""
+        (CGROUP / f"server-{self.server(part)['id']}/cgroup.freeze").write_text("1")
+
+    def cut_off(self, part, addresses="0.0.0.0/0"):
+        """Drops a server's traffic to and from these addresses, until it boots or `reconnect` is called."""
+        chains = {"prerouting": "iifname != lo ip saddr", "postrouting": "oifname != lo ip daddr"}
+        rules = "".join(
+            f"chain {hook} {{ type filter hook {hook} priority -400; {match} {{ {addresses} }} drop; }}\n"
+            for hook, match in chains.items()
+        )
+        self.console(part, "nft -f -", input=f"table ip lab-cut {{\n{rules}}}\n", check=True)
+
+    def reconnect(self, part):
+        self.console(part, "nft delete table ip lab-cut", check=True)
+
     def console(self, part, script, **options):
         """Runs a shell script on a server, with no need for its network or sshd."""
         return _console(self.server(part), script, **options)

@@ -41,6 +41,7 @@ def catalogue(tools):
     plugin, provisioner = "velero-plugin-for-aws", "local-path-provisioner"
     return {
         **({"library/postgres:18": _postgres(Path(tools["postgres"]).parent)} if tools["postgres"] else {}),
+        **({"lab/prometheus:lab": _prometheus(Path(tools["prometheus"]))} if tools["prometheus"] else {}),
         "library/busybox:1.37": Image(["sh"]),
         "library/traefik:lab": Image(["/traefik"], {"traefik": programs / "traefik"}),
         "rancher/mirrored-coredns-coredns:lab": Image(["/coredns"], {"coredns": programs / "coredns"}),
@@ -65,6 +66,11 @@ def catalogue(tools):
 def _account(name, number):
     passwd = f"root:x:0:0::/root:/bin/sh\n{name}:x:{number}:{number}::/home/{name}:/bin/sh\n"
     return {"etc/passwd": passwd, "etc/group": f"root:x:0:\n{name}:x:{number}:\n", f"home/{name}": OPEN_FOLDER}
+
+
+def _prometheus(programs):
+    templates = _found(programs.parents[1], ["usr/share/prometheus/alertmanager/*.tmpl"])
+    return Image([], {name: programs / name for name in ("prometheus", "prometheus-alertmanager")} | templates)
 
 
 def _postgres(prefix):

@@ -62,6 +62,8 @@ def install_programs(tools):
     for name in ("kubectl", "helm", "helmfile", "etcdctl", "weed"):
         (STATE / "bin" / name).symlink_to(Path(tools["programs"], name))
     (STATE / "bin/velero").symlink_to(Path(tools["velero"], "velero"))
+    for name in ("prometheus", "promtool") if tools["prometheus"] else ():
+        (STATE / "bin" / name).symlink_to(Path(tools["prometheus"], name))
     write_program(STATE / "bin/lab", *ours("tests.lab.cli"))
     for name, real in tools["pulumi"].items():
         part = name.rpartition("-")[2]

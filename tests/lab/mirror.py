@@ -21,7 +21,9 @@ SETTINGS = {
     "registries": {"mirrors": {"docker.io": {"endpoint": f"http://{REGISTRY}"}}},
 }
 # An earlier release would refuse these add-ons, so they are not among the settings of every stack.
-DNS_WEBHOOK, VELERO = ({name: {"repository": f"{SITE}/charts"}} for name in ("dns_webhook", "velero"))
+DNS_WEBHOOK, VELERO, MONITORING = (
+    {name: {"repository": f"{SITE}/charts"}} for name in ("dns_webhook", "velero", "monitoring")
+)
 VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.6+k3s1", "v1.36.7+k3s1"]
 VERSIONS += ["v1.37.1+k3s1"]
 BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}

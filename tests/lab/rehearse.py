@@ -11,7 +11,7 @@ import urllib3
 
 from . import mirror, s3, web_app
 from .client import Project
-from .places import CHECKOUT
+from .places import CHECKOUT, SITE
 from .stack import Stack
 from .waiting import eventually
 
@@ -49,6 +49,10 @@ def make_what_the_user_owns(stack, project):
     if isinstance(backups := stack.setting("backups"), dict) and backups.get("s3"):
         stack.edit(backups={"s3": None})
         stack.use({"backups": {"s3": s3.new_bucket("rehearsal")}, "addons": mirror.VELERO})
+    if isinstance(alerts := stack.setting("alerts"), dict):
+        stack.edit(alerts={key: f"{SITE}/nobody" for key in alerts if key.lower() in ("webhook", "heartbeat")})
+    if isinstance(addons := stack.setting("addons"), dict) and addons.get("monitoring"):
+        stack.use({"addons": mirror.MONITORING})
     for front in ("api", "ingress"):
         settings = stack.setting(front)
         for key in ("floatingIp", "floating_ip") if isinstance(settings, dict) else ():

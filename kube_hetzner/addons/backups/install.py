@@ -7,7 +7,8 @@ from typing import Any, Self
 from pulumi import Input, Output, Resource
 from pulumi_kubernetes.helm.v3 import Release
 
-from ...common.volume_backups import NAMESPACE
+from ...common.volume_backups import NAMESPACE, RELEASE
+from ...diagnosis.recorded import VeleroNames
 from ...engine.scope import Scope
 from ...s3.bucket import Bucket
 from ...settings.model import Settings
@@ -34,6 +35,14 @@ class VolumeBackupSetup:
         if (password := backup_password(scope, settings.backups.volumes)) is None:
             return None
         return cls(settings, backup_id(owner, settings.generation), folder_of(scope.cluster, owner, settings), password)
+
+    @property
+    def names(self) -> VeleroNames | None:
+        """Returns the names of Velero's objects, or None while the backups are turned off."""
+        volumes = self.settings.backups.volumes
+        # The alerts do not tell of a restore that waits, as somebody is at work on that.
+        names = VeleroNames(f"{RELEASE}-{self.id}", volumes.schedule, velero.name_of_location(self.folder))
+        return names if volumes.enabled else None
 
     def install(self, installer: Installer, taints: Sequence[Taint]) -> Release:
         settings, volumes = self.settings, self.settings.backups.volumes

@@ -34,6 +34,7 @@ class AddonContext:
     blocks_pods: bool = False
     has_autoscaler: bool = False
     has_vswitch: bool = False
+    most_nodes: int = 0
     dns_challenge: DnsChallenge | None = None
 
     @classmethod
@@ -58,5 +59,6 @@ class AddonContext:
             blocks_pods=bool(settings.network.blocked_for_pods),
             has_autoscaler=bool(cloud.autoscaling.groups),
             has_vswitch=bool(settings.network.vswitch),
+            most_nodes=sum(pool.max_nodes for pool in cloud.pools),
             dns_challenge=challenge,
         )

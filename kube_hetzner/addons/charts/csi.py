@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pulumi import Output
+
 from ...hetzner.api.labels import ENCRYPTED_LABEL
 from ...settings.model import StorageClass, Volumes
 from ...settings.values.kubernetes import Taint
 from ..helm.chart import HETZNER_CHARTS, HelmChart, restart_with
 from .autoscaler import SAFE_TO_EVICT
 from .context import AddonContext
-from .placement import OFF_DEDICATED_SERVERS
+from .placement import placement, replicas_of, stop_first
 
 CSI = HelmChart.of_addon("csi", "2.22.1", HETZNER_CHARTS)
 # The driver writes a plain volume, without a word, if the Secret lacks this key.
 PASSPHRASE_SECRET, PASSPHRASE_KEY = "hcloud-volume-passphrase", "encryption-passphrase"
+_CONTROLLER = {"app.kubernetes.io/instance": str(CSI.chart), "app.kubernetes.io/component": "controller"}
 _ENCRYPTION = {
     "csi.storage.k8s.io/node-publish-secret-name": PASSPHRASE_SECRET,
     "csi.storage.k8s.io/node-publish-secret-namespace": CSI.namespace,
@@ -22,15 +25,19 @@ _ENCRYPTION = {
 
 
 def csi_values(
-    settings: Volumes, context: AddonContext, *, taints: Sequence[Taint], local_path_is_default: bool
+    settings: Volumes, context: AddonContext, *, taints: Sequence[Taint], nodes: int, local_path_is_default: bool
 ) -> dict[str, Any]:
     has_another_default = local_path_is_default or any(each.default for each in settings.storage_classes.values())
+    replicas = replicas_of(Output.from_input(settings.values).apply(lambda known: known.get("controller") or {}), nodes)
     return {
         "controller": {
             "podAnnotations": {**restart_with(context.token), **(SAFE_TO_EVICT if context.has_autoscaler else {})},
             "tolerations": [taint.toleration for taint in taints],
             "volumeExtraLabels": dict(context.volume_labels),
-            **(OFF_DEDICATED_SERVERS if context.has_vswitch else {}),
+            **placement(replicas, _CONTROLLER, has_vswitch=context.has_vswitch),
+            "updateStrategy": stop_first(replicas),
+            # The step `settle` makes a budget that, unlike the chart's, lets a pod go which is not ready.
+            "podDisruptionBudget": {"create": False},
         },
         # It needs the metadata service, which `network.blocked_for_pods` closes to the pods' network.
         **({"node": {"hostNetwork": True}} if context.blocks_pods else {}),

@@ -4,8 +4,8 @@ from ...access.cluster_api import ClusterApi
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
 # Traefik has host ports. The CCM, the CSI driver, Cilium and kured use the host's network or its devices. Velero
-# reads the volumes from the kubelet's folder.
-PRIVILEGED_NAMESPACES = ("traefik", "kube-system", "velero")
+# reads the volumes from the kubelet's folder, and Prometheus' node exporter the host's files.
+PRIVILEGED_NAMESPACES = ("traefik", "kube-system", "velero", "monitoring")
 
 
 def admit_pods(api: ClusterApi, namespace: str) -> None:

@@ -13,14 +13,14 @@ from ...diagnosis.facts import DELETED, OFF, Condition, Survey
 from ...inspection.answers import Inspection
 from ...inspection.machines import ClusterMachine, keys_of
 from ...remote.controller.decisions import survives_a_restart
+from ...watch.pauses import BOOT_SECONDS
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, NoSshAnswer, open_ssh
 from ..stack.unfinished import as_far_as_built
+from ..stack.watch import pause, paused
 from ..survey.cloud import hetzner_api
 from ..survey.gathering import QUICK, THOROUGH, inspect, survey
-
-BOOT_SECONDS = 900  # Hetzner has taken 15 minutes to boot a server.
 
 
 def reboot_nodes(cluster: StoredCluster, names: Sequence[str], *, drain_timeout: int, force: bool, yes: bool) -> None:
@@ -32,10 +32,15 @@ def reboot_nodes(cluster: StoredCluster, names: Sequence[str], *, drain_timeout:
         reboots = Reboots(cluster, ssh, drain_timeout, force, yes)
         # Servers that are off go first and together, since each control plane may need the others to become ready.
         off = [each.machine for each in chosen if each.server == OFF]
-        if off:
-            reboots.power_on(off)
-        for index, machine in enumerate(each.machine for each in chosen if each.server != OFF):
-            reboots.reboot(machine, survey(cluster, ssh, THOROUGH) if off or index else found)
+        longest = drain_timeout + BOOT_SECONDS
+        with paused(cluster, ssh, "reboot", seconds=longest):
+            if off:
+                reboots.power_on(off)
+            for index, machine in enumerate(each.machine for each in chosen if each.server != OFF):
+                if off or index:
+                    pause(cluster, ssh, "reboot", longest)
+                    found = survey(cluster, ssh, THOROUGH)
+                reboots.reboot(machine, found)
 
 
 def choose(found: Survey, names: Sequence[str]) -> list[Condition]:
@@ -117,8 +122,9 @@ class Reboots:
         drainer, target = _drainer(found, machine), {"target": machine.name}
         if machine.is_control_plane and not survives_a_restart(len(found.members)):
             say(f"etcd has no member to spare, so the API is down while {machine.key} reboots.")
-        # The pods of a cluster's only node have nowhere to go.
-        if drainer and condition.node and sum(each.node is not None for each in found.conditions) > 1:
+        # The pods of the only node that is open have nowhere to go, and the last pod of CoreDNS would refuse to.
+        has_another = any(not (each.is_down or each.is_cordoned) for each in found.conditions if each is not condition)
+        if drainer and condition.node and has_another:
             data = {**target, "drain-timeout": str(self.drain_timeout), **({"drain-force": ""} if self.force else {})}
             advice = "Nothing more was rebooted. Free those pods, raise --drain-timeout, or add --force."
             self.ssh.run(drainer, "evacuate", data, failure=advice)

@@ -15,12 +15,14 @@ from ...state.names import JOIN, MEMBERS
 from ..messages import CommandError, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, open_ssh
+from ..stack.watch import pause
 from ..survey.cloud import hetzner_api
 from ..survey.gathering import THOROUGH, survey
 from .replace import refresh_servers
 
 # How long members that could form a quorum get to do so, as after a power cut.
 ELECTION_SECONDS = 60
+PAUSE_SECONDS = 900
 RUN_AGAIN = "No data is lost. When that is repaired, run `kube-hetzner recover` again."
 
 
@@ -46,6 +48,8 @@ def recover(cluster: StoredCluster, *, survivor: str | None, stays_off: Sequence
             click.confirm("Go ahead?", abort=True)
             refuse_a_quorum(survey(cluster, ssh, THOROUGH, through_peers=True))  # The question may have waited long.
 
+        # It lasts beyond this command, as the other control planes stay down until the next `up`.
+        pause(cluster, ssh, "recover", PAUSE_SECONDS)
         # All that can fail for a lock or a token comes before the reset, after which this command refuses to run.
         _mark_for_the_next_up(cluster, plan)
         for machine in plan.answering:

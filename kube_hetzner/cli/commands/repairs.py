@@ -1,93 +1,32 @@
 """Turns a repair into the command that carries it out. The command names the stack as the user did."""
 
 import re
-import shlex
-from typing import assert_never
 
 from ...common.names import camel_case
+from ...diagnosis.commands import our_arguments, pulumi_arguments
 from ...diagnosis.finding import Action, Repair
 from ...settings.secrecy import is_secret
 from ..stack.pulumi_cli import Stack
 from ..survey.bucket import path_of_setting
 
-_FREE_DISK = (
-    ("k3s", "crictl", "rmi", "--prune"),
-    ("journalctl", "--vacuum-size=200M"),
-    ("df", "-h", "/var/lib/rancher"),
-)
+_SOURCES = {Action.ADMIT_TO_SSH: ["ssh"], Action.ADMIT_TO_API: ["api"], Action.ADMIT_TO_SSH_AND_API: ["ssh", "api"]}
+_OF_THE_BUCKET = {
+    Action.ADD_BUCKET: ["endpoint", "bucket", "access_key", "secret_key"],
+    Action.SET_BUCKET_NAME: ["bucket"],
+    Action.SET_BUCKET_KEYS: ["access_key", "secret_key"],
+}
 
 
 def command_for(repair: Repair, stack: Stack) -> str:
-    ours, up, keys = stack.our_command, stack.pulumi_command("up"), [machine.key for machine in repair.machines]
-    kind, name, namespace, revision = repair.target or ("", "", "", 0)
-    place = [f"--namespace={namespace}"] if namespace else []
-
-    def kubectl(*arguments: str) -> str:
-        return ours("exec", "--", "kubectl", *arguments)
-
-    def systemctl(*arguments: str) -> str:
-        return ours("ssh", keys[0], "--", *repair.machines[0].as_root("systemctl", *arguments))
-
-    match repair.action:
-        case Action.UP:
-            return up
-        case Action.REFRESH_AND_UP:
-            return stack.pulumi_command("up", "--refresh")
-        case Action.ADMIT_TO_SSH:
-            return " && ".join([*_ask_for_a_source(stack, "ssh"), up])
-        case Action.ADMIT_TO_API:
-            return " && ".join([*_ask_for_a_source(stack, "api"), up])
-        case Action.ADMIT_TO_SSH_AND_API:
-            return " && ".join([*_ask_for_a_source(stack, "ssh"), *_ask_for_a_source(stack, "api"), up])
-        case Action.ADD_BUCKET:
-            return " && ".join([*_ask_about_the_bucket(stack, "endpoint", "bucket", "access_key", "secret_key"), up])
-        case Action.SET_BUCKET_NAME:
-            return " && ".join([*_ask_about_the_bucket(stack, "bucket"), up])
-        case Action.SET_BUCKET_KEYS:
-            return " && ".join([*_ask_about_the_bucket(stack, "access_key", "secret_key"), up])
-        case Action.POWER_ON | Action.REBOOT:
-            return ours("reboot", *keys)
-        case Action.REPLACE:
-            return ours("replace", *keys)
-        case Action.RECOVER:
-            return ours("recover")
-        case Action.START_K3S:
-            return systemctl("start", "--no-block", repair.machines[0].unit)
-        case Action.RESTART_K3S:
-            return systemctl("restart", "--no-block", repair.machines[0].unit)
-        case Action.RENEW_CERTIFICATES:
-            return systemctl("start", "kube-hetzner-renew")
-        case Action.FREE_DISK:
-            script = "; ".join(shlex.join(repair.machines[0].as_root(*command)) for command in _FREE_DISK)
-            return ours("ssh", keys[0], "--", script)
-        case Action.TAKE_SNAPSHOT:
-            return ours("snapshots", "take")
-        case Action.UNCORDON:
-            return kubectl("uncordon", repair.machines[0].name)
-        case Action.RESTART_PODS:
-            return kubectl("rollout", "restart", f"{kind}/{name}", *place)
-        case Action.SCALE_TO_ONE:
-            return kubectl("scale", f"{kind}/{name}", "--replicas=1", *place)
-        case Action.ROLL_BACK:
-            return ours("exec", "--", "helm", "rollback", name, str(revision), *place)
-        case Action.TRY_LOGIN:
-            return ours("ssh", keys[0], "--", "true")
-        case Action.SHOW_LOGS:
-            return ours("logs", keys[0])
-        case Action.DESCRIBE:
-            return kubectl("describe", f"{kind}/{name}", *place)
-        case Action.LIST_WEBHOOKS:
-            return kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations")
-        case Action.LIST_SNAPSHOTS:
-            return ours("snapshots", "list")
-        case Action.TAKE_VOLUME_BACKUP:
-            return ours("volumes", "take")
-        case Action.RESTORE_VOLUMES:
-            return ours("volumes", "restore", name, *(["--as", namespace] if namespace not in ("", name) else []))
-        case Action.LIST_VOLUMES:
-            return ours("volumes", "list")
-        case _:
-            assert_never(repair.action)
+    if arguments := our_arguments(repair):
+        return stack.our_command(*arguments)
+    if arguments := pulumi_arguments(repair):
+        return stack.pulumi_command(*arguments)
+    if repair.action in _SOURCES:
+        edits = [command for service in _SOURCES[repair.action] for command in _ask_for_a_source(stack, service)]
+    else:
+        edits = _ask_about_the_bucket(stack, *_OF_THE_BUCKET[repair.action])
+    return " && ".join([*edits, stack.pulumi_command("up")])
 
 
 def _config(stack: Stack, verb: str, *arguments: str) -> str:

@@ -46,6 +46,8 @@ def report_on(cluster: StoredCluster, survey: Survey) -> dict[str, Any]:
         "addons": None if survey.workloads is None else [_addon(each, survey) for each in recorded.releases],
         "newest_snapshot": _newest_snapshot(survey),
         "volume_backups": recorded.volume_backups and _volume_backups(recorded.volume_backups, survey),
+        "alerts": recorded.has_alerts,
+        "healing": recorded.has_healing,
         "certificates": {"nodes_end": _end_of_node_certificates(survey), "authority_ends": _end_of_authority(cluster)},
         "monthly_cost": cloud and {"net": f"{cloud.monthly_cost:.2f}", "currency": cloud.currency},
         "problems": problems,

@@ -17,7 +17,7 @@ from rich.console import Console
 from ...common.background import in_background
 from ...inspection.answers import Inspection, Snapshot
 from ...inspection.machines import ClusterMachine
-from ...s3.bucket import BucketError
+from ...s3.errors import BucketError
 from ..messages import CommandError, in_words, say
 from ..output import print_json, print_table, table
 from ..stack.cluster import StoredCluster

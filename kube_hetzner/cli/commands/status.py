@@ -89,6 +89,7 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
     if backups := report["volume_backups"]:
         taken = backups["taken"]
         yield "Volumes", f"the newest good backup is {in_words(now - taken)} old" if taken else "no good backup found"
+    yield "Unattended", ", ".join(f"{each} {'on' if report[each] else 'off'}" for each in ("alerts", "healing"))
     ends = {"the nodes'": certificates["nodes_end"], "the CA's": certificates["authority_ends"]}
     yield "Certificates", ", ".join(f"{whose} until {end:%Y-%m-%d}" for whose, end in ends.items() if end) or "none"
     yield "Reboots due", ", ".join(node["node"] for node in report["nodes"] if node["needs_reboot"]) or "none"

@@ -27,6 +27,8 @@ _COMMENTS = {
     "nodePools": "The workers, in pools that you name. A new serverType replaces a pool's servers, and drains the old.",
     "api": "How the Kubernetes API is reached. A load balancer keeps its address up while a control plane is down.",
     "ingress": "How HTTP and HTTPS reach Traefik. With proxyProtocol, pods see the client's address.",
+    "healing": "When a node dies, the control planes move its pods and volumes, and restart a server that hangs. To be "
+    "told of that, run: pulumi config set --secret --path alerts.webhook",
     "protect": "If true, the cluster can be neither destroyed nor rebuilt. A change counts after `pulumi up`.",
 }
 _SUGGESTIONS: dict[str, tuple[str, Any]] = {

@@ -86,6 +86,7 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:
         **({"node_pools": {"worker": nodes(answers.workers)}} if answers.workers else {}),
         "api": {"load_balancer": True},
         "ingress": {"load_balancer": True, "proxy_protocol": True, **_balancer_for(answers.workers)},
+        "healing": {"enabled": True},
         "protect": True,
         "protect_at_hetzner": True,
     }

@@ -3,6 +3,7 @@
 It uses only what every release has stored, because a cluster in trouble cannot take the `up` that would add more.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,10 +12,12 @@ import yaml
 
 from ...common.names import CONTROL_PLANE, GATEWAY
 from ...diagnosis.recorded import Release, VeleroNames
+from ...inspection.answers import is_snapshot_of
 from ...inspection.machines import ClusterMachine
+from ...inspection.questions import snapshot_folder
 from ...remote.ssh import Login
 from ...state.kept import unwrap
-from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL
+from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL, WATCH
 from ...state.nodes import Hop, NodeRecord, read_node
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
@@ -111,14 +114,16 @@ class StoredCluster:
     @property
     def snapshot_folder(self) -> str:
         """Returns where the control planes keep their snapshots."""
-        return str(self.k3s_config.get("etcd-snapshot-dir", "/var/lib/rancher/k3s/server/db/snapshots"))
+        return snapshot_folder(self.k3s_config)
 
     def has_taken(self, snapshot: str) -> bool:
-        """Tells whether a snapshot is this cluster's. Its name holds its node's name, and most often our prefix too."""
-        prefix = self.k3s_config.get("etcd-snapshot-name")
-        return any(f"-{each.name}-" in snapshot for each in self.control_planes) or bool(
-            prefix and snapshot.startswith(prefix)
-        )
+        return is_snapshot_of(snapshot, self.k3s_config, [each.name for each in self.control_planes])
+
+    @cached_property
+    def watch(self) -> Mapping[str, Any]:
+        """Returns whether `alerts` and `healing` are on, and the `floating_ips` that healing moves."""
+        stash = self.child(WATCH)
+        return dict(json.loads(stash.inputs["input"])) if stash else {}
 
     def child(self, name: str) -> Resource | None:
         """Returns a step or Stash of the cluster, by the end of its name."""

@@ -17,7 +17,7 @@ from ...inspection.answers import Inspection, Record, parse_inspection
 from ...inspection.machines import ClusterMachine
 from ...inspection.questions import questions_for
 from ...k3s import probe
-from ...s3.bucket import BucketError
+from ...s3.errors import BucketError
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import ClusterSsh, NoSshAnswer
 from .bucket import SnapshotBucket

@@ -1,29 +1,28 @@
 """Reads from a stack's state what there should be, for the diagnosis to compare with."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from ipaddress import ip_network
 
-from ...common.option_values import has_coredns
 from ...diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
 from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
 
 
 def recorded_of(cluster: StoredCluster) -> Recorded:
-    config = cluster.k3s_config
-    return Recorded(
+    return replace(
+        Recorded.of_k3s(cluster.k3s_config),
         is_at_hetzner=cluster.is_at_hetzner,
         is_unfinished=cluster.is_unfinished,
         is_protected=cluster.is_protected,
         api_endpoint=cluster.stack.optional_output("api_endpoint"),
         ingress_address=None if cluster.is_unfinished else cluster.stack.optional_output("ingress_ip"),
-        has_coredns=has_coredns(config),
-        takes_snapshots=not config.get("etcd-disable-snapshots"),
-        uploads_snapshots=bool(config.get("etcd-s3")),
-        has_own_snapshot_folder="etcd-snapshot-dir" in config,
         volume_backups=cluster.volume_backups,
         releases=cluster.releases,
         holdings=_holdings(cluster),
+        has_alerts=bool(cluster.watch.get("alerts")),
+        has_healing=bool(cluster.watch.get("healing")),
+        stand_ins={int(each["id"]): each["nodes"] for each in cluster.watch.get("floating_ips", [])},
     )
 
 

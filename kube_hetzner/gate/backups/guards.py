@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...errors import Caution, Problem
 from ...preview.setting_changes import listed
-from ...s3.bucket import BucketError
+from ...s3.errors import BucketError
 from ...settings.model import Settings
 from .survey import BackupFacts, Source
 

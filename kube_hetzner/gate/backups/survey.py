@@ -12,7 +12,8 @@ from ...common.volume_backups import RELEASE, VOLUMES_FOLDER
 from ...engine.scope import Scope
 from ...engine.sdk import has_engine, value_of
 from ...engine.threads import in_thread
-from ...s3.bucket import Bucket, BucketError
+from ...s3.bucket import Bucket
+from ...s3.errors import BucketError
 from ...settings.model import S3, Settings
 
 _MOVING = ("backups.s3.endpoint", "backups.s3.bucket", "backups.volumes.include_secrets")

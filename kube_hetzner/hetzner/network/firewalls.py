@@ -47,11 +47,9 @@ class Firewalls:
         server = next((each for each in self._project.inventory.servers if stored and str(each.id) == stored.id), None)
         if not (stored and firewall and server and stays(pool, server, pool.image)):
             return False
-        assignment = self._stored("FloatingIpAssignment", "ingress-address")
         named = [record["value"] for each in scope.stored.of_kind("ZoneRrset") for record in each.inputs["records"]]
-        has_the_traffic = stored.outputs.get("ipv4Address") in named or bool(
-            assignment and int(assignment.inputs["serverId"]) == server.id
-        )
+        holder = self._project.holder_of("ingress-address")
+        has_the_traffic = stored.outputs.get("ipv4Address") in named or holder == server.id
         is_open = int(firewall.id) in stored.inputs.get("firewallIds", [])
         return is_open and (has_the_traffic or INGRESS_LABEL not in server.labels)
 

@@ -51,7 +51,7 @@ class Inventory:
     servers: Sequence[Server] = ()  # The cluster's servers, without the autoscaler's.
     catalogue: Catalogue = field(default_factory=lambda: Catalogue({}, None))
     balancer_types: Sequence[Mapping[str, Any]] = ()  # They are asked for only if the settings want a load balancer.
-    # These two are asked for only if the settings name one of the user's. A network that does not exist has only an id.
+    # These two are asked for only if the settings have one. A network of the user's that does not exist has only an id.
     floating_ips: Sequence[Mapping[str, Any]] = ()
     network: Mapping[str, Any] | None = None
 
@@ -69,7 +69,7 @@ async def take_inventory(client: HetznerClient, owner: str, settings: Settings) 
         read("server_types"),
         _read_prices(client),
         read("load_balancer_types", is_needed=any(front.load_balancer for front in fronts)),
-        read("floating_ips", is_needed=any(not isinstance(front.floating_ip, bool) for front in fronts)),
+        read("floating_ips", is_needed=any(front.floating_ip is not False for front in fronts)),
         _read_network(client, settings),
     )
     catalogue = Catalogue.from_api(types, pricing)

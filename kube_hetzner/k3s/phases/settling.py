@@ -20,5 +20,5 @@ def wait_for_addons(scope: Scope, cluster: StartedCluster, members: Members, rel
     scope = dataclasses.replace(scope, providers=cluster.scope.providers, step_hooks=cluster.scope.step_hooks)
     desired = {"wanted": cluster.membership.names, "releases": steps.lines(names), **cluster.membership.revision}
     return steps.Step(scope, "settle", "settle", cluster.coordinator.login, with_controller=True).run(
-        desired, after=[members.step, *releases]
+        desired, after=[members.step, *members.dns, *releases]
     )

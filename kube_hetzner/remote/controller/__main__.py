@@ -5,12 +5,13 @@ It prints the answer, one record to a line. If the answer is to wait, it fails w
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import decisions, local_volumes, observe, waiting_pods, wal
+from . import decisions, local_volumes, observe, spares, waiting_pods, wal
 from .facts import Health, Member
 from .observe import HERE
 
@@ -88,6 +89,14 @@ def explain_waiting_pods(*namespaces: str) -> None:
         print(sentence)
 
 
+def edits_for_spares(*deployments: str) -> None:
+    things = observe.listed("deployments,poddisruptionbudgets,pods", f"--namespace={spares.NAMESPACE}")
+    known, nodes = decisions.known(things, "the add-ons"), decisions.known(observe.nodes(), "the Nodes")
+    dns_replicas = int(*_words("dns-replicas")) if spares.COREDNS in deployments else None
+    for verb, target, content in spares.edits_for(known, nodes, deployments, dns_replicas):
+        print(verb, target, json.dumps(content))
+
+
 def committed_entries() -> None:
     print(wal.committed_entries())
 
@@ -122,6 +131,7 @@ QUESTIONS: dict[str, Callable[..., None]] = {
     "claims-that-would-be-lost": claims_that_would_be_lost,
     "claims-to-delete": claims_to_delete,
     "explain-waiting-pods": explain_waiting_pods,
+    "edits-for-spares": edits_for_spares,
     "committed-entries": committed_entries,
 }
 

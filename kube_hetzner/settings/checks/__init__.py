@@ -70,6 +70,8 @@ CHECKS: dict[Check, str] = {
     features.issuer: "enabled acme_email",
     features.manifests: "",
     features.protection: "protect",
+    features.alerts: "webhook",
+    addons.monitoring: "enabled node_pools count autoscale taints schedulable values values_file",
     addons.reboot_window: "enabled start_time end_time",
     addons.duplicates: "enabled namespace",
 }

@@ -6,6 +6,7 @@ from ...common.names import ADDON_RELEASES
 from ...errors import Problem
 from ..model import AddonsSettings, Settings
 from ..pools import Pool
+from ..values.kubernetes import admits_any_pod
 from ..values.manifests import identity_of
 
 
@@ -19,6 +20,7 @@ def installed_addons(settings: Settings | AddonsSettings) -> list[str]:
         is_on["cilium"] = settings.network.cni == "cilium"
         is_on["autoscaler"] = any(pool.autoscale for pool in settings.node_pools.values())
         is_on["velero"] = settings.backups.volumes.enabled
+        is_on["monitoring"] = settings.addons.monitoring.enabled
     return [addon for addon in ADDON_RELEASES if is_on.get(addon)]
 
 
@@ -30,6 +32,20 @@ def reboot_window(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem
     elif kured.enabled and kured.end_time and (kured.start_time or "00:00").zfill(5) == kured.end_time.zfill(5):
         message = "is when the window starts, so no node would reboot. Move it, or remove both times for the whole day."
         yield Problem(f"{path}.end_time", message)
+
+
+def monitoring(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    """Refuses a Prometheus that could never start. Values of the user's may give it what it lacks."""
+    addons, path = settings.addons, "addons.monitoring.enabled"
+    if not addons.monitoring.enabled or addons.monitoring.values != {}:
+        return
+    if not (addons.csi.enabled or addons.local_storage.enabled):
+        fix = "Turn on addons.csi or addons.local_storage, or name a StorageClass in addons.monitoring.values."
+        yield Problem(path, f"needs a volume. {fix}")
+    if not any(
+        (pool.max_servers if addons.csi.enabled else pool.max_nodes) and admits_any_pod(pool.taints) for pool in pools
+    ):
+        yield Problem(path, "needs a node that takes a volume and has no taint. Add one, or take a pool's taints away.")
 
 
 def duplicates(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

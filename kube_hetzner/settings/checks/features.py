@@ -42,6 +42,11 @@ def protection(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
         yield Problem("protect_at_hetzner", message)
 
 
+def alerts(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
+    if settings.alerts.format and settings.alerts.webhook is None:
+        yield Problem("alerts.webhook", "is not set, so no alert is sent. Set it, or remove alerts.format.")
+
+
 def manifests(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:
     holders: dict[Identity, str] = {}
     for name, manifest in settings.manifests.items():

@@ -71,6 +71,17 @@ def _url(*schemes: str) -> Callable[[str], str]:
     return check
 
 
+def _secret_url(value: str) -> str:
+    """Reads a URL whose path is a password. It stays as it is, and no message quotes it."""
+    with contextlib.suppress(ValueError):
+        parts, is_printable = urlsplit(value), re.fullmatch(r"[!-~]{1,2000}", value)
+        if is_printable and parts.scheme in ("https", "http") and parts.hostname and parts.port != 0:
+            return value
+    raise ValueError(
+        "must be a URL that starts with https:// or http://, of up to 2,000 ASCII characters with no space."
+    )
+
+
 def _range(value: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
     try:
         interface = ipaddress.ip_interface(value)
@@ -130,7 +141,7 @@ def _ipv4(value: str) -> str:
         raise ValueError(f"{value!r} is not an IPv4 address, such as 10.0.0.2.") from None
 
 
-def _seconds(value: str) -> int:
+def seconds_in(value: str) -> int:
     parts = re.fullmatch(r"(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?", value.replace(" ", "").lower())
     seconds = (
         sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1), strict=True)) if parts else 0
@@ -291,6 +302,7 @@ ChartVersion = Annotated[
     str, plain(matching(r"v?\d+\.\d+\.\d+([-+][-+.\w]+)?", "an exact chart version, such as 1.2.3", lower=False))
 ]
 DownloadUrl = Annotated[str | Output[str], deferrable(_url("https", "http"))]
+SecretUrl = Annotated[str | Output[str], deferrable(_secret_url)]
 RepositoryUrl = Annotated[str | Output[str], deferrable(_url("https", "http", "oci"))]
 ChartName = Annotated[str | Output[str], deferrable(str)]
 Ipv4Range = Annotated[ipaddress.IPv4Network, plain(_ipv4_range)]
@@ -327,7 +339,7 @@ Snapshot = Annotated[
     str, plain(matching(r"\w[-+.\w]*", "a snapshot's name. Give the file's name, without its folder", lower=False))
 ]
 LocalPath = Annotated[str, plain(matching(r"[^\x00-\x1f]+", "the path of a file", lower=False))]
-Seconds = Annotated[int, plain(_seconds)]
+Seconds = Annotated[int, plain(seconds_in)]
 Positive = Annotated[Count, Field(ge=1)]
 Port = Annotated[Count, Field(ge=1, le=65535)]
 User = Annotated[str, plain(matching(r"\w[-.\w]*", "a user's name", lower=False))]

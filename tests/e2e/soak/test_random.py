@@ -13,6 +13,7 @@ from tests.lab import mirror
 
 from .. import claims, promises
 from ..cluster import taints
+from ..receiver import Receiver
 from ..refusals import LEDGER, plain
 from ..witness import stays_up
 
@@ -54,6 +55,7 @@ class Operator:
         pools = {name: {"count": 1, "labels": {"round": "0"}} for name in "ab"}
         self.settings = {"controlPlane": {"count": 1}, "nodePools": pools, "k3sVersion": self.versions[0]}
         self.credentials, self.uid, self.claims, self.ups = 0, None, {}, 0
+        self.killed = []
         # What holds data. No operation but a rebuild may lose any of it.
         self.contents = {
             "manifests": {"books": json.dumps(claims.claim("books")), "shop": plain("Namespace", "shop")},
@@ -213,7 +215,8 @@ class Operator:
         mortal = self.keys if self.control_planes > 1 else self.keys[1:]
         if not mortal:
             return self.change()
-        node = self.cluster.outputs()["nodes"][self.dice.choice(mortal)]
+        self.killed.append(self.dice.choice(mortal))
+        node = self.cluster.outputs()["nodes"][self.killed[-1]]
         if self.dice.random() < 0.5:
             self.cluster.project.delete(node["name"])
             return self.up("--refresh")
@@ -259,6 +262,10 @@ class Operator:
         self.up()
         self.move_in()
 
+    def false_alarms(self, receiver):
+        """A node that is killed may be noticed before its `up` begins. Nothing else is a reason to wake anybody."""
+        return [each for each in receiver.alerts if not any(f"{key} " in each["text"] for key in self.killed)]
+
     def is_as_specified(self):
         promises.is_complete(self.cluster, self.keys, releases=self.contents["charts"])
         assert self.living_claims() == self.claims
@@ -278,7 +285,10 @@ class Operator:
 
 @pytest.mark.parametrize("seed", [pytest.param(seed, marks=pytest.mark.xdist_group(seed)) for seed in SEEDS])
 def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
-    cluster = new_cluster(f"seed{seed}", api={"loadBalancer": True})
+    receiver = Receiver()
+    cluster = new_cluster(
+        f"seed{seed}", api={"loadBalancer": True}, healing={"enabled": True}, alerts=receiver.settings
+    )
     operator = Operator(cluster, int(seed))
     operator.up()
     operator.move_in()
@@ -295,6 +305,9 @@ def test_the_cluster_ends_as_specified(new_cluster, tmp_path, seed):
                 if operator.versions[0] != version and was_alone:
                     witness.lost_quorum.clear()  # Its only member has restarted.
         operator.is_as_specified()
+        assert operator.false_alarms(receiver) == []
+    receiver.awaits_checks(3)
+    assert operator.false_alarms(receiver) == []
     assert cluster.changes() == set()
     cluster.destroy("--skip-preview")
     assert cluster.project.inventory() == {}

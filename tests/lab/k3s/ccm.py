@@ -6,6 +6,7 @@ import threading
 
 from .base import every
 from .ccm_balancers import ServiceBalancers
+from .election import Election
 from .kube import UNINITIALIZED, Kube
 
 HETZNER = "http://cloud.test/v1"
@@ -32,6 +33,7 @@ class CloudController:
         self._hetzner, self.is_healthy = Kube(HETZNER, None, token=env.get("HCLOUD_TOKEN")), False
 
     def start(self):
+        self._election = Election(self._kube, "cloud-controller-manager", self._env, self._stopped)
         every(1.5, self.reconcile, self._stopped)
 
     def stop(self):
@@ -47,6 +49,8 @@ class CloudController:
     def reconcile(self):
         if not self.is_healthy:
             self.connect()
+        if not self._election.is_won:
+            return
         nodes = self._kube.items("/api/v1/nodes")
         for node in nodes:
             self._reconcile_node(node)

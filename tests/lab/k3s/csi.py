@@ -9,6 +9,7 @@ import time
 
 from .base import every, log
 from .ccm import HETZNER
+from .election import Election
 from .kube import Kube
 
 DRIVER = "csi.hetzner.cloud"
@@ -40,8 +41,11 @@ class Controller:
     def __init__(self, env, kube):
         self._kube, self._hetzner = kube, Kube(HETZNER, None, token=env["HCLOUD_TOKEN"])
         self._labels = {"managed-by": "csi-driver", **_labels(env["HCLOUD_VOLUME_EXTRA_LABELS"])}
+        self._election = Election(kube, "csi-hetzner-cloud", env)
 
     def reconcile(self):
+        if not self._election.is_won:
+            return
         claims = self._kube.items("/api/v1/persistentvolumeclaims")
         volumes = {each["metadata"]["name"]: each for each in self._kube.items(VOLUMES)}
         volumes = {name: each for name, each in volumes.items() if each["spec"].get("csi", {}).get("driver") == DRIVER}

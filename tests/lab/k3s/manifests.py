@@ -51,7 +51,9 @@ def _deploy_coredns(kube, cluster):
     }
     pod = {"serviceAccountName": "coredns", "dnsPolicy": "Default", "priorityClassName": "system-cluster-critical"}
     pod |= {"containers": [container], "volumes": [{"name": "config", "configMap": {"name": "coredns"}}]}
-    _run(kube, "coredns", labels, pod)
+    spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "DoNotSchedule"}
+    pod["topologySpreadConstraints"] = [spread | {"labelSelector": {"matchLabels": labels}}]
+    _run(kube, "coredns", labels, pod, strategy={"rollingUpdate": {"maxUnavailable": 1}})
 
 
 def _allow(kube, name, subject, verbs, resources):
@@ -64,8 +66,8 @@ def _allow(kube, name, subject, verbs, resources):
     )
 
 
-def _run(kube, name, labels, pod):
+def _run(kube, name, labels, pod, **more):
     template = {"metadata": {"labels": labels}, "spec": pod | {"tolerations": TOLERATIONS}}
-    spec = {"selector": {"matchLabels": labels}, "template": template}
+    spec = {"selector": {"matchLabels": labels}, "template": template, **more}
     body = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}
     kube.apply("/apis/apps/v1/namespaces/kube-system/deployments", body)

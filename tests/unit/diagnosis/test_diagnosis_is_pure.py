@@ -7,7 +7,7 @@ import sys
 from tests.lab.places import CHECKOUT
 
 SOURCES = sorted((CHECKOUT / "kube_hetzner/diagnosis").glob("*.py"))
-PURE = {"__future__", "collections", "dataclasses", "datetime", "decimal", "enum", "re", "typing"}
+PURE = {"__future__", "collections", "dataclasses", "datetime", "decimal", "enum", "re", "shlex", "typing"}
 
 
 def imports(source):

@@ -10,7 +10,8 @@ from kube_hetzner.errors import Caution
 from kube_hetzner.gate.backups.guards import check_backups
 from kube_hetzner.gate.backups.questions import encrypts
 from kube_hetzner.gate.backups.survey import BackupFacts, OwnBucket, Source
-from kube_hetzner.s3.bucket import Bucket, BucketError
+from kube_hetzner.s3.bucket import Bucket
+from kube_hetzner.s3.errors import BucketError
 from kube_hetzner.settings.model import Settings
 
 S3 = {"endpoint": "s3.test", "bucket": "b", "access_key": "a", "secret_key": "s"}

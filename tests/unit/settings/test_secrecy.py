@@ -21,7 +21,11 @@ def paths_of(section, prefix=""):
 
 def credentials_of(section):
     names = {path: path.rpartition(".")[2] for path, kind in paths_of(section) if not kind.section}
-    sounding = {path: name for path, name in names.items() if re.search("token|pass|secret|key|auth|cred", name)}
+    sounding = {
+        path: name
+        for path, name in names.items()
+        if re.search("token|pass|secret|key|auth|cred|^webhook|heartbeat", name)
+    }
     return {path: name for path, name in sounding.items() if name not in ONLY_SOUND_SECRET}
 
 

@@ -54,6 +54,7 @@ drain_the_leaving() {
   # Their pods need somewhere to go, but only a cloud controller that runs will open the new nodes.
   await_cloud_controller $LIMIT
   ask cordon "${leaving[@]}"
+  ask keep_spares
   while read -r pool; do
     mapfile -t names < <(awk -v pool="$pool" '$2 == pool { print $1 }' leaving)
     drain_pool "$pool" "${names[@]}" </dev/null || {

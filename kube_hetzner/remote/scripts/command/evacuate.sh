@@ -5,6 +5,7 @@ source lib/drain.sh
 
 target=$(<data/target)
 wait_for 120 "the API" cordon "$target"
+wait_for 120 "the API" keep_spares
 drain "$target" || {
   wait_for 120 "the API" uncordon_all --field-selector "metadata.name=$target"
   exit 1

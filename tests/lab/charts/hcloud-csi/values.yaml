@@ -1,3 +1,9 @@
-controller: {replicaCount: 1, podAnnotations: {}, tolerations: [], volumeExtraLabels: {}}
+controller:
+  replicaCount: 1
+  updateStrategy: {type: RollingUpdate}
+  podDisruptionBudget: {create: true}
+  podAnnotations: {}
+  tolerations: []
+  volumeExtraLabels: {}
 node: {hostNetwork: false}
 storageClasses: [{name: hcloud-volumes, defaultStorageClass: true, reclaimPolicy: Delete}]

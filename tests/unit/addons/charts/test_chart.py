@@ -62,6 +62,8 @@ ONLY_IN_THE_SCHEMA = {
     "ports.git",
     "podAnnotations",
     "operator.tolerations[].effect",
+    "controller.affinity.podAntiAffinity",
+    "controller.updateStrategy.rollingUpdate",
     "controller.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution",
 }
 

@@ -56,6 +56,31 @@ def test_the_ccm_neither_waits_for_its_old_pod_nor_starts_beside_it():
     assert values("ccm")["strategy"] == {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
 
 
+@pytest.mark.parametrize(
+    ("settings", "replicas"),
+    [
+        ({}, 1),
+        ({"node_pools": {"a": {}}}, 2),
+        ({"control_plane": {"count": 3}}, 2),
+        ({"node_pools": {"a": {"count": 5, "taints": "gpu:NoSchedule"}}}, 1),
+        ({"node_pools": {"a": AUTOSCALED}}, 1),
+    ],
+)
+def test_what_the_cluster_needs_runs_on_two_nodes_where_two_take_it(settings, replicas):
+    graph = build(settings)
+    ccm, csi = (graph["Release", f"c-{addon}"].inputs["values"] for addon in ("ccm", "csi"))
+    for each in (ccm, csi["controller"]):
+        assert (each["replicaCount"], "podAntiAffinity" in each["affinity"]) == (replicas, replicas == 2)
+    assert graph["Command", "c-coredns"].files["dns-replicas"] == str(replicas)
+
+
+def test_a_controller_that_the_user_places_gets_no_second_pod_which_might_find_no_node():
+    placed = {"nodeSelector": {"node-role.kubernetes.io/control-plane": "true"}}
+    addons = {"ccm": {"values": placed}, "csi": {"values": {"controller": placed}}}
+    assert values("ccm", node_pools={"a": {}}, addons=addons)["replicaCount"] == 1
+    assert values("csi", node_pools={"a": {}}, addons=addons)["controller"]["replicaCount"] == 1
+
+
 def test_a_users_own_recreate_strategy_is_not_mixed_with_ours():
     own = {"strategy": {"type": "Recreate"}}
     assert values("ccm", addons={"ccm": {"values": own}})["strategy"] == own["strategy"]

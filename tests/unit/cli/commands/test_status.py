@@ -1,7 +1,6 @@
 import base64
 import socketserver
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -66,7 +65,7 @@ def test_a_control_planes_answers_are_read(lines, fact, expected):
 
 def test_dns_is_asked_at_the_clusters_own_address_and_not_at_all_without_coredns():
     def asked(**config):
-        return questions_for(SimpleNamespace(releases=[], volume_backups=None, k3s_config=config))
+        return questions_for(config, [], has_volume_backups=False)
 
     questions = asked(**{"service-cidr": "10.96.0.0/12", "cluster-domain": "shop.test"})
     assert questions["dns-server"] == "10.96.0.10"

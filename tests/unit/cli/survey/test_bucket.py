@@ -14,7 +14,7 @@ import yaml
 
 from kube_hetzner.cli.survey.bucket import SnapshotBucket
 from kube_hetzner.s3 import connection
-from kube_hetzner.s3.bucket import BucketError
+from kube_hetzner.s3.errors import BucketError
 from kube_hetzner.state.kept import unwrap
 from tests.unit.graph import build
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Empties nodes.
+source lib/spares.sh
 
 # Marks the nodes that we cordoned, as against the nodes that their operator did.
 CORDONED=kube-hetzner/cordoned

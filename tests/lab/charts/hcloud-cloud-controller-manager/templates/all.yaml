@@ -38,6 +38,7 @@ spec:
           image: lab/hcloud-cloud-controller-manager:lab
           ports: [{containerPort: 8233}]
           env:
+            - {name: LEADER_ELECT, value: {{ gt (int .Values.replicaCount) 1 | quote }}}
             {{- range $name, $source := .Values.env }}
             - {{ merge (dict "name" $name) $source | toJson }}
             {{- end }}

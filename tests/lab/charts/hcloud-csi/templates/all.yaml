@@ -18,10 +18,11 @@ kind: Deployment
 metadata: {name: hcloud-csi-controller}
 spec:
   replicas: {{ .Values.controller.replicaCount }}
-  selector: {matchLabels: {app.kubernetes.io/component: controller}}
+  strategy: {{ toJson .Values.controller.updateStrategy }}
+  selector: {matchLabels: {app.kubernetes.io/instance: {{ .Release.Name }}, app.kubernetes.io/component: controller}}
   template:
     metadata:
-      labels: {app.kubernetes.io/component: controller}
+      labels: {app.kubernetes.io/instance: {{ .Release.Name }}, app.kubernetes.io/component: controller}
       annotations: {{ toJson .Values.controller.podAnnotations }}
     spec:
       serviceAccountName: hcloud-csi-controller
@@ -32,9 +33,19 @@ spec:
         - name: driver
           image: lab/hcloud-csi-controller:lab
           env:
+            - {name: LEADER_ELECT, value: {{ gt (int .Values.controller.replicaCount) 1 | quote }}}
             - {name: HCLOUD_TOKEN, valueFrom: {secretKeyRef: {name: hcloud, key: token}}}
             - name: HCLOUD_VOLUME_EXTRA_LABELS
               value: "{{ range $key, $value := .Values.controller.volumeExtraLabels }}{{ $key }}={{ $value }},{{ end }}"
+{{- if and .Values.controller.podDisruptionBudget.create (gt (int .Values.controller.replicaCount) 1) }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: hcloud-csi-controller}
+spec:
+  minAvailable: 1
+  selector: {matchLabels: {app.kubernetes.io/instance: {{ .Release.Name }}, app.kubernetes.io/component: controller}}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet

@@ -15,7 +15,7 @@ from tests.lab.places import CHECKOUT
 from tests.lab.stack import Stack
 from tests.lab.waiting import eventually
 
-from . import backups, floor
+from . import backups, floor, healing
 from .floor import DELAYS
 from .light import LightWorkers
 from .table import Table
@@ -150,6 +150,10 @@ def volumes():
     backups.measure(table)
 
 
+def failures():
+    healing.measure(table)
+
+
 def unsaved():
     """Shows what the state's backend costs. Never do this for real: a killed `up` would lose all that it made."""
     with built("light", 90, 1.3, PULUMI_SKIP_CHECKPOINTS="true"):
@@ -158,8 +162,8 @@ def unsaved():
 
 if __name__ == "__main__":
     print(f"Delays in seconds: {DELAYS}")
-    parts = {part.__name__: part for part in (small, large, pools, volumes, unsaved)}
-    for name in sys.argv[1:] or ["small", "large", "pools", "volumes"]:
+    parts = {part.__name__: part for part in (small, large, pools, volumes, failures, unsaved)}
+    for name in sys.argv[1:] or ["small", "large", "pools", "volumes", "failures"]:
         client.slow_down(DELAYS)
         parts[name]()
     print(f"\n{table}")

@@ -13,7 +13,12 @@ from .cluster import is_ready, taints
 from .command import report
 
 MARK = ("node.kubernetes.io/out-of-service", "kube-hetzner", "NoExecute")
+LOOK_UP = "nslookup -type=a -timeout=1 -retry=1 kubernetes.default.svc.cluster.local"
 SECONDS_OF_THREE_STEPS = 35
+
+
+def key_of(cluster, name):
+    return next((key for key, node in cluster.outputs()["nodes"].items() if node["name"] == name), None)
 
 
 def node_of(cluster, key):

@@ -7,14 +7,13 @@ from tests.lab.waiting import eventually
 
 from . import promises, stateful
 from .command import becomes_healthy, kube_hetzner, report
-from .healing import deeds, holder_of, is_back, is_marked, never_runs_twice
+from .healing import LOOK_UP, deeds, holder_of, is_back, is_marked, key_of, never_runs_twice
 from .receiver import SECRET, Receiver
 
 pytestmark = pytest.mark.data_loss
 
 SHOP, MARKER = "shop", "the-app-that-is-healed"
 SPARED = ("coredns", "hcloud-cloud-controller-manager", "hcloud-csi-controller")
-LOOK_UP = "nslookup -type=a -timeout=1 kubernetes.default.svc.cluster.local"
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +35,7 @@ def cluster(new_cluster, receiver):
 
 
 def home_of_the_data(cluster):
-    name = cluster.get("pod", "ledger-0", f"--namespace={SHOP}")["spec"].get("nodeName")
-    return next((key for key, node in cluster.outputs()["nodes"].items() if node["name"] == name), None)
+    return key_of(cluster, cluster.get("pod", "ledger-0", f"--namespace={SHOP}")["spec"].get("nodeName"))
 
 
 def data_moves_from(cluster, key, seconds):

@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Decimal
 LIMIT_HOURS = 2
 # All that the scenarios order, the restored cluster included. At most four servers exist at a time, since a
 # new account's eight primary IPs run out before its five servers do.
-SERVERS, BALANCERS, VOLUMES, VOLUME_GB = 6, 3, 4, 10
+SERVERS, BALANCERS, VOLUMES, VOLUME_GB = 6, 3, 5, 10
 BALANCER_TYPE = "lb11"
 
 

@@ -3,9 +3,11 @@
 import ipaddress
 import re
 import secrets
+import shlex
+import time
 
 from kube_hetzner.settings.model import INITIAL_DEFAULTS
-from tests.e2e import stateful
+from tests.e2e import healing, stateful
 from tests.e2e.cluster import Cluster, is_ready
 from tests.lab import mirror, web_app
 from tests.lab.stack import is_in_lab, mirror_settings
@@ -15,6 +17,8 @@ from . import account, cost
 
 FIRST_VERSION, LAST_VERSION = "v1.35.0+k3s1", INITIAL_DEFAULTS["k3s_version"]
 PATIENCE_SECONDS = 300
+# For a node. It lasts until the server boots.
+CUT_OFF = "sleep 2; for link in $(ip -brief link | sed 's/[@ ].*//'); do ip link set $link down; done"
 
 
 class Skipped(Exception):
@@ -36,6 +40,7 @@ class Scenarios:
             self.encrypted_volume,
             self.scale_up,
             self.scale_down,
+            self.node_dies,
             self.upgrade,
             self.replace_a_control_plane,
             self.backup_of_a_volume,
@@ -119,6 +124,39 @@ class Scenarios:
         check(pod)
         cluster.kubectl("delete", "deployment/store", "persistentvolumeclaim/data", "--wait=false")
         eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
+
+    def node_dies(self):
+        """The node of a StatefulSet is cut off, and then its next node is powered off. Returns the times."""
+        cluster = self.cluster
+        cluster.change(healing={"enabled": True})
+        cluster.apply(*stateful.objects("till"))
+        data = stateful.write(cluster, "till")
+
+        def home():
+            return healing.key_of(cluster, cluster.get("pod", "ledger-0", "--namespace=till")["spec"].get("nodeName"))
+
+        def seconds_to_leave(key):
+            start = time.monotonic()
+            eventually(lambda: home() not in (key, None), 3 * PATIENCE_SECONDS)
+            assert stateful.read(cluster, "till", seconds=PATIENCE_SECONDS) == data, "The volume holds something else."
+            return time.monotonic() - start
+
+        key = home()
+        self._command("ssh", key, f"setsid sh -c {shlex.quote(CUT_OFF)} </dev/null >/dev/null 2>&1 &")
+        cut_off = seconds_to_leave(key)
+        eventually(lambda: healing.is_back(cluster, key), PATIENCE_SECONDS)
+        deeds = healing.deeds(cluster, key)
+        assert deeds == ["PoweredOff", "MarkedOutOfService", "PoweredOn", "TakenBack"], f"Healing has done {deeds}."
+
+        key = home()
+        actions = f"servers/{cluster.outputs()['nodes'][key]['server_id']}/actions"
+        self._api.act(f"{actions}/poweroff", None)
+        off = seconds_to_leave(key)
+        self._api.act(f"{actions}/poweron", None)
+        eventually(lambda: healing.is_back(cluster, key), PATIENCE_SECONDS)
+        cluster.run("kubectl", "delete", "namespace", "till")
+        eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
+        return f"the data was back after {cut_off:.0f} s for a cut network, and {off:.0f} s for a server that was off"
 
     def scale_up(self):
         self.cluster.change(nodePools={"web": {"count": 1, "serverType": self._type}})

@@ -17,6 +17,7 @@ from ..healing import (
     holds_still,
     is_back,
     is_marked,
+    key_of,
     leader,
     ledger,
     node_of,
@@ -26,10 +27,6 @@ from ..load import api_of
 from ..receiver import Receiver
 
 HEALING = {"enabled": True}
-
-
-def key_of(cluster, name):
-    return next(key for key, node in cluster.outputs()["nodes"].items() if node["name"] == name)
 
 
 def pauses(cluster):
@@ -59,7 +56,7 @@ class TestHoldingStill:
 
     def test_for_an_up_even_if_that_is_killed_but_not_for_ever(self, cluster):
         cluster.edit(nodePools={"web": {"labels": {"round": "1"}}})
-        assert cluster.kill_up(at="updating")
+        assert cluster.kill_up(at=r"updating \(")
         cluster.edit(nodePools={"web": {"labels": None}})
         self.lock(cluster, timedelta(hours=1))  # A node that dies under kured keeps its lock.
         holds_still(cluster, "it is paused for up")

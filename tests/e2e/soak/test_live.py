@@ -47,6 +47,7 @@ def test_all_scenarios_pass_in_a_new_account_and_order_no_more_than_was_said(pro
     report, orders = (tmp_path / "live-report.md").read_text(), client.request_counts(project.token)
     assert report.count("| passed |") == 11
     assert re.search(r"\| count primary ips \| \d+ of servers, and 0 of load balancers \|", report)
+    assert re.search(r"\| node dies \| the data was back after \d+ s", report)
     assert "| encrypted volume | skipped, as the lab has no LUKS |" in report
     assert orders["POST /v1/volumes"] == cost.VOLUMES - 1
     assert (orders["POST /v1/servers"], orders["POST /v1/load_balancers"]) == (cost.SERVERS, cost.BALANCERS)

@@ -3,7 +3,7 @@
 from .cache import cached
 from .progress import work
 
-PROMETHEUS = ["prometheus", "promtool", "prometheus-alertmanager"]
+PROMETHEUS = ["prometheus", "prometheus-alertmanager"]
 
 
 def programs(name, packages):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from kube_hetzner.common.cron import last_due
+from kube_hetzner.common.cron import last_due, longest_gap
 
 NOW = datetime(2026, 6, 3, 12, 20, 30, tzinfo=UTC)  # A Wednesday.
 
@@ -30,3 +30,22 @@ def test_a_schedule_goes_by_the_nodes_clock():
 
 def test_a_day_that_never_comes_is_never_due():
     assert last_due("0 0 31 2 *", NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("schedule", "hours"),
+    [
+        ("0 */12 * * *", 12),
+        ("* * * * *", 1),
+        ("30 3 * * 1-5", 72),
+        ("CRON_TZ=Europe/Berlin 0 4 * * *", 25),
+        ("@monthly", 31 * 24),
+        ("@every 3h", 6),
+    ],
+)
+def test_the_longest_gap_leaves_room_for_weekends_and_summer_time(schedule, hours):
+    assert longest_gap(schedule) == timedelta(hours=hours, minutes=15)
+
+
+def test_a_schedule_that_never_comes_has_no_gap():
+    assert longest_gap("0 0 31 2 *") is None

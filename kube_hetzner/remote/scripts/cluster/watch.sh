@@ -49,4 +49,6 @@ for service in alerts healing; do
   fi
 done
 is_on healing || ask remove_marks
+# The next `up` can only pause the services once they have made this.
+[[ -z $edition ]] || wait_for 120 "the services to begin their work" in_system get configmap kube-hetzner-pauses
 [[ $edition ]] || ask in_system delete configmaps --selector kube-hetzner/watch

@@ -16,6 +16,7 @@ from kube_hetzner.addons.charts.dns_webhook import DNS_WEBHOOK
 from kube_hetzner.addons.charts.kured import KURED
 from kube_hetzner.addons.charts.traefik import TRAEFIK
 from kube_hetzner.addons.helm.chart import merge
+from kube_hetzner.addons.monitoring.values import MONITORING
 from tests import references
 from tests.lab.places import LAB
 from tests.unit.graph import build
@@ -30,6 +31,7 @@ CHARTS = {
     "kured": KURED,
     "dns-webhook": DNS_WEBHOOK,
     "velero": VELERO,
+    "monitoring": MONITORING,
 }
 EVERYTHING_ON = {
     "control_plane": {"taints": "own:NoSchedule"},
@@ -51,6 +53,7 @@ EVERYTHING_ON = {
         "traefik": {"redirect_to_https": True},
         "cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True},
         "kured": {"enabled": True, "days": "sat"},
+        "monitoring": {"enabled": True},
     },
 }
 # Maps whose keys the chart leaves to its user, though it has some by default.
@@ -65,6 +68,16 @@ ONLY_IN_THE_SCHEMA = {
     "controller.affinity.podAntiAffinity",
     "controller.updateStrategy.rollingUpdate",
     "controller.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+}
+
+# These are values of the charts that kube-prometheus-stack includes, and its own values do not repeat them.
+OF_INCLUDED_CHARTS = {
+    "grafana.resources",
+    "grafana.sidecar.resources",
+    "kube-state-metrics.resources",
+    "prometheus-node-exporter.resources",
+    "prometheus-node-exporter.service.listenOnAllInterfaces",
+    "prometheus-node-exporter.tolerations",
 }
 
 
@@ -100,7 +113,7 @@ def with_a_vswitch():
 def test_our_values_are_the_charts(graph, addon):
     defaults, schema = references.chart(CHARTS[addon])
     ours = graph()["Release", f"c-{addon}"].inputs["values"]
-    assert set(unknown_paths(ours, defaults)) <= (ONLY_IN_THE_SCHEMA if schema else set())
+    assert set(unknown_paths(ours, defaults)) <= (ONLY_IN_THE_SCHEMA if schema else OF_INCLUDED_CHARTS)
     if schema:
         jsonschema.validate(without_nulls(merge(defaults, ours)), schema)
 

@@ -86,6 +86,18 @@ def test_a_users_own_recreate_strategy_is_not_mixed_with_ours():
     assert values("ccm", addons={"ccm": {"values": own}})["strategy"] == own["strategy"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"addons": {"csi": {"enabled": False}}}, "needs a volume"),
+        ({"control_plane": {"schedulable": False}}, "needs a node"),
+    ],
+)
+def test_a_prometheus_that_could_never_start_is_refused(settings, words):
+    with pytest.raises(SettingsError, match=f"addons.monitoring.enabled: {words}"):
+        build(settings | {"addons": settings.get("addons", {}) | {"monitoring": {"enabled": True}}})
+
+
 def test_kureds_pods_are_replaced_all_at_once():
     assert values("kured", addons={"kured": {"enabled": True}})["maxUnavailable"] == "100%"
 

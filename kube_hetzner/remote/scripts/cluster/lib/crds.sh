@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Helm installs the CRDs in a chart's crds/ folder once, and never upgrades them. Of our charts, only Traefik has any.
+# Helm installs the CRDs in a chart's crds/ folder once, and never upgrades them. This does so for Traefik.
+# kube-prometheus-stack, the only other add-on with such a folder, has a Job for it.
 
 # update_crds NAMESPACE RELEASE. Helm's record of a release holds the chart's files, wherever the chart came from.
 update_crds() {

@@ -12,6 +12,7 @@ from .state.nodes import NodeDetails, SshEndpoint
 
 __all__ = [
     "AddonArgs",
+    "AlertsArgs",
     "ApiArgs",
     "ApiNamesArgs",
     "AutoscaleArgs",
@@ -31,6 +32,7 @@ __all__ = [
     "FileArgs",
     "FirewallArgs",
     "FirewallRuleArgs",
+    "HealingArgs",
     "HetznerAddons",
     "HetznerAddonsArgs",
     "IngressArgs",
@@ -43,6 +45,7 @@ __all__ = [
     "LocalStorageArgs",
     "ManifestFileArgs",
     "MirrorArgs",
+    "MonitoringArgs",
     "NetworkArgs",
     "NodeDetails",
     "NodePoolArgs",

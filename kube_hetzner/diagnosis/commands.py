@@ -70,6 +70,7 @@ def _on_an_object(target: Target) -> dict[Action, list[str]]:
     return {
         Action.RESTART_PODS: [*kubectl, "rollout", "restart", f"{kind}/{name}", *place],
         Action.SCALE_TO_ONE: [*kubectl, "scale", f"{kind}/{name}", "--replicas=1", *place],
+        Action.SCALE_TO_TWO: [*kubectl, "scale", f"{kind}/{name}", "--replicas=2", *place],
         Action.DESCRIBE: [*kubectl, "describe", f"{kind}/{name}", *place],
         Action.ROLL_BACK: ["exec", "--", "helm", "rollback", name, str(revision), *place],
         Action.RESTORE_VOLUMES: [

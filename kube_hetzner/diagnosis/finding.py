@@ -44,6 +44,7 @@ class Action(Enum):
     UNCORDON = "uncordon"
     RESTART_PODS = "restart-pods"
     SCALE_TO_ONE = "scale-to-one"
+    SCALE_TO_TWO = "scale-to-two"
     ROLL_BACK = "roll-back"
     # These actions work on the backups of volumes.
     TAKE_VOLUME_BACKUP = "take-volume-backup"

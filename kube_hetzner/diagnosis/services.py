@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..inspection.answers import Record
 from ..inspection.machines import keys_of
+from ..remote.controller.spares import SCALED_BY_US
 from .drift import admitted_to
 from .facts import Survey, target_health
 from .finding import Action, Case, Finding, Repair, Target, notice, on, problem, quote
@@ -97,7 +98,9 @@ def _coredns_fails(survey: Survey, coredns: Record) -> Iterator[Finding]:
     places = [survey.of_node(pod["spec"].get("nodeName", "")) for pod in pods_of(survey, coredns)]
     down = [each.machine for each in places if each and each.is_down]
     if wanted == 0:
-        yield problem(f"{NO_DNS}, as CoreDNS is scaled to no pods.", Repair(Action.SCALE_TO_ONE, target=target))
+        had_a_spare = coredns["metadata"].get("annotations", {}).get(SCALED_BY_US) == "2"
+        action = Action.SCALE_TO_TWO if had_a_spare else Action.SCALE_TO_ONE
+        yield problem(f"{NO_DNS}, as CoreDNS is scaled to no pods.", Repair(action, target=target))
     elif not has_an_open_node(survey, coredns):
         yield problem(f"{NO_DNS}, and CoreDNS has no node to start on.")
     elif down and len(down) == len(places):

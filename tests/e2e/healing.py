@@ -13,6 +13,7 @@ from .cluster import is_ready, taints
 from .command import report
 
 MARK = ("node.kubernetes.io/out-of-service", "kube-hetzner", "NoExecute")
+SPARED = ("coredns", "hcloud-cloud-controller-manager", "hcloud-csi-controller")
 LOOK_UP = "nslookup -type=a -timeout=1 -retry=1 kubernetes.default.svc.cluster.local"
 SECONDS_OF_THREE_STEPS = 35
 
@@ -66,7 +67,7 @@ def holds_still(cluster, reason):
     """Healing gives this reason, `status` shows it, and nothing is done for some steps more."""
     eventually(lambda: reason in ledger(cluster).get("holding", ""), 180)
     before, began = ledger(cluster)["deeds"], time.monotonic()
-    eventually(lambda: any(reason in each["text"] for each in report(cluster)["notices"]))
+    eventually(lambda: any(reason in each["text"] for each in report(cluster)["notices"]), 120)
     time.sleep(max(began + SECONDS_OF_THREE_STEPS - time.monotonic(), 0))
     assert ledger(cluster)["deeds"] == before
     assert not any(MARK in taints(node) for node in cluster.get("nodes"))

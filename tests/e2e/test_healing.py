@@ -7,13 +7,12 @@ from tests.lab.waiting import eventually
 
 from . import promises, stateful
 from .command import becomes_healthy, kube_hetzner, report
-from .healing import LOOK_UP, deeds, holder_of, is_back, is_marked, key_of, never_runs_twice
+from .healing import LOOK_UP, SPARED, deeds, holder_of, is_back, is_marked, key_of, never_runs_twice
 from .receiver import SECRET, Receiver
 
 pytestmark = pytest.mark.data_loss
 
 SHOP, MARKER = "shop", "the-app-that-is-healed"
-SPARED = ("coredns", "hcloud-cloud-controller-manager", "hcloud-csi-controller")
 
 
 @pytest.fixture(scope="module")

@@ -141,11 +141,11 @@ def test_the_second_release_gets_the_fixes_with_nothing_replaced_or_deleted_and_
     announced += ("-roll", "-settle", "-early-kubernetes")
     harmless = {("update", urn) for _, urn in changes if urn.endswith(announced) or ":Stash::" in urn}
     assert changes - harmless == set()
-    upgrades = re.findall(r"Helm upgrades (\S+) for (\S+),", second.up("--skip-preview"))
-    assert dict(upgrades) == {
-        "traefik": "image.tag",
-        "hcloud-csi": "node.hostNetwork",
-        "hcloud-cloud-controller-manager": "env.HCLOUD_LOAD_BALANCERS_PRIVATE_SUBNET_IP_RANGE.value",
+    upgrades = re.findall(r"Helm upgrades (\S+) for (.+), which", second.up("--skip-preview"))
+    assert {chart: {path.partition(".")[0] for path in paths.split(", ")} for chart, paths in upgrades} == {
+        "traefik": {"image"},
+        "hcloud-csi": {"controller", "node"},
+        "hcloud-cloud-controller-manager": {"env", "replicaCount", "affinity", "strategy"},
     }
     assert what_must_stay(second) == before
     has_the_newest_scripts(second)

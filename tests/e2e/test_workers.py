@@ -12,6 +12,7 @@ from tests.lab.waiting import eventually
 
 from . import promises
 from .cluster import is_ready, taints
+from .healing import SPARED
 from .promises import keys_of
 from .witness import stays_up
 
@@ -25,6 +26,30 @@ def cluster(new_cluster):
     cluster = new_cluster("workers", nodePools=pools, ssh={"authorizedKeys": [keys.ssh_public_key(OLD_KEY)]})
     cluster.change(drainTimeout="5s")
     return cluster
+
+
+@pytest.mark.parametrize("name", SPARED)
+def test_a_drain_takes_one_pod_of_what_the_cluster_needs_and_never_the_last(cluster, name):
+    def pods():
+        everywhere = cluster.get("pods", "--namespace=kube-system")
+        return [each for each in everywhere if each["metadata"]["name"].startswith(name) and is_ready(each)]
+
+    def evict(pod):
+        metadata = {"name": pod["metadata"]["name"]}
+        eviction = json.dumps({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata})
+        path = f"/api/v1/namespaces/kube-system/pods/{metadata['name']}/eviction"
+        return cluster.kubectl("create", "--raw", path, "--filename=-", input=eviction)
+
+    first, last = eventually(lambda: len(found := pods()) == 2 and found)
+    assert first["spec"]["nodeName"] != last["spec"]["nodeName"]
+    cluster.kubectl("cordon", *cluster.servers())
+    try:
+        eventually(lambda: evict(first))
+        with pytest.raises(AssertionError, match="disruption budget"):
+            evict(last)
+    finally:
+        cluster.kubectl("uncordon", *cluster.servers())
+    eventually(lambda: evict(last))
 
 
 def test_a_pool_that_is_renamed_leaves_no_volume_behind(cluster):

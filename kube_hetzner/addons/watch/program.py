@@ -12,7 +12,7 @@ _SOURCES = (
     "diagnosis/*.py",
     "inspection/*.py",
     *(f"common/{name}.py" for name in ("background", "names", "option_values", "volume_backups", "watch")),
-    *(f"remote/controller/{name}.py" for name in ("decisions", "facts", "observe", "waiting_pods")),
+    *(f"remote/controller/{name}.py" for name in ("decisions", "facts", "observe", "spares", "waiting_pods")),
     *("remote/kube_api.py", "remote/ssh.py", "hetzner/api/labels.py", "hetzner/api/rest.py", "s3/errors.py"),
 )
 

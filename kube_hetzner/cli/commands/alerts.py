@@ -10,7 +10,7 @@ from ..messages import CommandError
 from ..stack.cluster import StoredCluster
 from ..stack.ssh import NoSshAnswer, open_ssh
 from ..stack.watch import pause, tell_watch
-from ..survey.gathering import QUICK, survey
+from ..survey.gathering import THOROUGH, survey
 
 LONGEST_SILENCE = timedelta(days=7)
 
@@ -18,7 +18,7 @@ LONGEST_SILENCE = timedelta(days=7)
 def send_a_test(cluster: StoredCluster) -> None:
     _require_alerts(cluster)
     with open_ssh(cluster.stack) as ssh:
-        found = survey(cluster, ssh, QUICK).control_planes
+        found = survey(cluster, ssh, THOROUGH).control_planes
         if not (ready := [each.machine for each in found if each.inspection and each.inspection.is_ready]):
             raise CommandError(f"no control plane is ready. `{cluster.stack.our_command('status')}` says why.")
         try:

@@ -18,6 +18,7 @@ from .ledger import DAY_SECONDS, Deed, HealingLedger, Incident, Phase
 SILENT_SECONDS = 180  # A reboot, or a restart of k3s, takes less.
 FREEING_SECONDS = 120
 POWER_OFF_SECONDS = 60  # By then, a request to power a server off has taken effect, if Hetzner ever got it.
+RETRY_SECONDS = 900  # For so long, another try of a step is not told again.
 MOST_POWER_CYCLES = 2  # Of one node in a day.
 MOST_SICK = 0.2  # Above this share, the cause is more likely the network or Hetzner than the nodes.
 
@@ -195,6 +196,10 @@ def _free(ledger: HealingLedger, situation: Situation, node: WatchedNode, cause:
 
 
 def _act(ledger: HealingLedger, situation: Situation, node: WatchedNode, remedy: Remedy, text: str) -> Decision:
+    last = next((each for each in reversed(ledger.deeds) if each.node == node.name), None)
+    # Kubernetes refuses a change of a Node that has just changed, so a step may take several tries.
+    if remedy != Remedy.POWER_OFF and last and last.text == text and situation.now < last.time + RETRY_SECONDS:
+        return Decision(ledger, remedy, node)
     return Decision(ledger.noting(Deed(situation.now, node.name, remedy.value, text)), remedy, node)
 
 

@@ -108,12 +108,14 @@ def test_an_admission_webhook_that_is_down(cluster):
 def test_coredns_is_scaled_away(cluster):
     cluster.kubectl("scale", "deployment/coredns", "--replicas=0", SYSTEM)
     names_and_repairs(cluster, "CoreDNS is scaled to no pods", seconds=20)
+    assert cluster.get("deployment", "coredns", SYSTEM)["spec"]["replicas"] == 2
 
 
 def test_the_only_dns_pod_was_on_a_node_that_is_off(cluster):
     def dns_nodes():
         return [pod["spec"].get("nodeName") for pod in cluster.get("pods", SYSTEM, "--selector=k8s-app=kube-dns")]
 
+    cluster.kubectl("scale", "deployment/coredns", "--replicas=1", SYSTEM)
     cluster.kubectl("cordon", cluster.name_of("control-plane-0"))
     cluster.kubectl("rollout", "restart", "deployment/coredns", SYSTEM)
     eventually(lambda: dns_nodes() == [cluster.name_of("web-0")])

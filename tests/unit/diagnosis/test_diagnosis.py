@@ -307,6 +307,13 @@ def test_dns_that_does_not_answer_is_named_with_its_cause(counts, worker, words,
     assert (words in text, command.startswith(repair)) == (True, True)
 
 
+def test_coredns_is_scaled_back_to_two_pods_if_it_had_them():
+    coredns = workload("coredns", "kube-system", 0, 0)
+    coredns["metadata"]["annotations"] = {"kube-hetzner/replicas": "2"}
+    lists = {"pods": [], "system-deployments": [coredns]}
+    assert "--replicas=2" in found(survey_of(*told(dns_answers=False, lists=lists), {}))[-1][1]
+
+
 def test_coredns_can_move_to_a_control_plane_whose_taint_it_tolerates():
     taint = {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
     coredns = workload("coredns", "kube-system", 0, 1)

@@ -34,7 +34,7 @@ def replaced(graph):
 def test_a_label_replaces_nothing():
     graph = build({"node_pools": {"a": {"labels": {"tier": "front"}}}}, state=first().checkpoint)
     assert replaced(graph) == set()
-    steps = {"rollout", "membership", "record", "probe-again", "settle"}
+    steps = {"rollout", "membership", "record", "probe-again", "coredns", "settle"}
     assert updated(graph) == {"wanted-nodes", "settings", *steps}
 
 

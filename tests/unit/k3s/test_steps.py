@@ -81,7 +81,5 @@ def test_only_control_planes_are_sent_the_controller():
     carriers = {
         name for name, step in graph.of("Command").items() if "connection" in step.inputs and has_controller(step)
     }
-    assert carriers == {
-        f"c-{step}"
-        for step in ("found", "before-restart", "control-plane-0-roll", "control-plane-0-join", "membership", "settle")
-    }
+    of_the_cluster = ("found", "before-restart", "membership", "coredns", "settle")
+    assert carriers == {f"c-{step}" for step in (*of_the_cluster, "control-plane-0-roll", "control-plane-0-join")}

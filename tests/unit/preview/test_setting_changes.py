@@ -108,7 +108,18 @@ def test_a_secret_changes_unseen(holding):
 
 UNLISTED = "does not know that setting"
 # A record has no entry for a group that cannot be absent, but only for the settings in it.
-ALWAYS_THERE = {"addons", "api", "firewall", "ingress", "network", "node_setup", "registries", "ssh"}
+ALWAYS_THERE = {
+    "addons",
+    "alerts",
+    "api",
+    "firewall",
+    "healing",
+    "ingress",
+    "network",
+    "node_setup",
+    "registries",
+    "ssh",
+}
 
 
 def effect_of(path):

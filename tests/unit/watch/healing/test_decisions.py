@@ -162,7 +162,7 @@ def test_a_node_that_does_not_come_back_is_given_up_and_stays_marked():
 
 
 @pytest.mark.parametrize("steps_taken", range(4))
-def test_a_step_that_was_noted_and_never_taken_is_taken_later(steps_taken):
+def test_a_step_that_was_noted_and_never_taken_is_taken_later_and_told_once(steps_taken):
     world = World()
     world.worker.hangs = True
     while len(world.done) < steps_taken:
@@ -171,6 +171,16 @@ def test_a_step_that_was_noted_and_never_taken_is_taken_later(steps_taken):
     world.run(250)
     world.loses_requests = False
     assert world.run(100) == CYCLE
+    assert [each.kind for each in world.ledger.deeds] == [each.value for each in CYCLE]
+
+
+@pytest.mark.parametrize("has_node", [True, False])
+def test_a_step_that_kubernetes_refuses_at_first_is_told_once(has_node):
+    world = World()
+    world.worker.power, world.worker.has_node, world.loses_requests = Power.DELETED, has_node, True
+    world.run(60)
+    world.loses_requests = False
+    assert len(world.run(60)) == len(world.ledger.deeds) == 1
 
 
 @pytest.mark.parametrize(

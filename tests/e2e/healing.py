@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.lab.waiting import eventually
 
 from .cluster import is_ready, taints
-from .command import report
+from .command import kube_hetzner
 
 MARK = ("node.kubernetes.io/out-of-service", "kube-hetzner", "NoExecute")
 SPARED = ("coredns", "hcloud-cloud-controller-manager", "hcloud-csi-controller")
@@ -65,9 +65,14 @@ def holder_of(cluster, output="ingress_ip"):
 
 def holds_still(cluster, reason):
     """Healing gives this reason, `status` shows it, and nothing is done for some steps more."""
+
+    def status_shows_it():
+        assert reason in (said := kube_hetzner(cluster, "status", status=None)), said
+        return True
+
     eventually(lambda: reason in ledger(cluster).get("holding", ""), 180)
     before, began = ledger(cluster)["deeds"], time.monotonic()
-    eventually(lambda: any(reason in each["text"] for each in report(cluster)["notices"]), 120)
+    eventually(status_shows_it, 120)
     time.sleep(max(began + SECONDS_OF_THREE_STEPS - time.monotonic(), 0))
     assert ledger(cluster)["deeds"] == before
     assert not any(MARK in taints(node) for node in cluster.get("nodes"))

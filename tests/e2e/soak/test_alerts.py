@@ -65,7 +65,7 @@ def test_a_silence_holds_a_problem_back_until_it_ends(cluster, receiver):
     s3.delete(BUCKET)
     receiver.awaits_checks(2)
     assert receiver.alerts == []
-    [end] = (each["command"] for each in report(cluster)["notices"] if "silenced" in each["text"])
+    [end] = eventually(lambda: [each["command"] for each in report(cluster)["notices"] if "silenced" in each["text"]])
     shell(cluster, end)
     receiver.awaits("the bucket does not exist")
     s3.new_bucket(BUCKET)

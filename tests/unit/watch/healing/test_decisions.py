@@ -201,6 +201,12 @@ def test_it_holds_still_and_says_why(change, reason):
     assert reason in world.ledger.holding
 
 
+def test_a_node_that_opts_out_is_not_marked_or_asked_about_even_when_it_is_off():
+    world = World()
+    world.worker.power, world.worker.opts_out = Power.OFF, True
+    assert (world.run(600), world.asked) == ([], [])
+
+
 def test_after_a_pause_a_silent_node_gets_its_three_minutes_anew():
     world = World()
     world.worker.hangs = True

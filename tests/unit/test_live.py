@@ -60,7 +60,7 @@ def test_the_ceiling_counts_every_order_for_three_hours():
 
     prices = {"server_types": priced("0.01", name="cx23"), "primary_ips": priced("0.001", type="ipv4")}
     prices |= {"load_balancer_types": priced("0.02", name="lb11"), "volume": {"price_per_gb_month": {"gross": "0.05"}}}
-    assert cost.ceiling(prices, "cx23", "nbg1") == Decimal("2.38")
+    assert cost.ceiling(prices, "cx23", "nbg1") == Decimal("2.88")
 
 
 def test_cleaning_takes_what_has_our_name_or_label_and_nothing_else(api, capsys):

@@ -57,7 +57,7 @@ def test_it_joins_and_the_csi_driver_stays_off_it(cluster, metal):
     node = cluster.nodes()["metal"]
     assert is_ready(node)
     assert node["status"]["addresses"][0]["address"] == "10.0.1.2"
-    assert [name.partition("-")[0] for name in pods_on(cluster, "metal")] == ["traefik"]
+    assert [name.partition("-")[0] for name in pods_on(cluster, "metal")] == ["coredns", "traefik"]
     assert cluster.changes() == set()
 
 

@@ -69,7 +69,8 @@ def test_with_the_first_off_workers_scale_and_credentials_change_and_also_while_
 def test_the_node_of_the_ccm_dies_and_is_replaced(cluster, tmp_path):
     pods = [pod for pod in cluster.get("pods", "-A") if "cloud-controller" in pod["metadata"]["name"]]
     # A pod of a node that has just been replaced is listed for up to a minute more.
-    [host] = {pod["spec"]["nodeName"] for pod in pods} & cluster.servers()
+    hosts = {pod["spec"]["nodeName"] for pod in pods} & cluster.servers()
+    host = min(hosts)  # A control plane, as one of the two pods at most is on the worker.
     with stays_up(cluster, tmp_path):
         cluster.project.power(host, "poweroff")
         cluster.replace(next(key for key in cluster.outputs()["nodes"] if cluster.name_of(key) == host))

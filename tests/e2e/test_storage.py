@@ -37,7 +37,8 @@ def order_volume(cluster, name, storage_class, location):
     [container] = cluster.get("deployment", "hcloud-csi-controller", "-nkube-system")["spec"]["template"]["spec"][
         "containers"
     ]
-    listed = [container["env"][1]["value"], cluster.get("storageclass", storage_class)["parameters"]["labels"]]
+    [extra] = (each["value"] for each in container["env"] if each["name"] == "HCLOUD_VOLUME_EXTRA_LABELS")
+    listed = [extra, cluster.get("storageclass", storage_class)["parameters"]["labels"]]
     labels = dict(pair.split("=") for pair in ",".join(listed).split(",") if pair)
     return cluster.project.call("POST", "volumes", name=name, size=10, location=location, labels=labels)["volume"]
 

@@ -2,8 +2,7 @@ PYTHON ?= python3
 STACK ?= dev
 VENV := .venv/bin
 LAB := $(VENV)/python -m tests.lab
-# Much of a scenario is waiting, so it takes four files at a time to keep two cores busy.
-SCENARIOS := pytest -v --durations=10 --numprocesses 4 --dist loadgroup --no-loadscope-reorder
+SCENARIOS := pytest -v --durations=10 --dist loadgroup --no-loadscope-reorder
 SCHEDULE := $(VENV)/python -m tests.e2e.schedule
 SCRIPTS := .ci/run $(wildcard scripts/* examples/*/*.sh)
 
@@ -57,13 +56,15 @@ lock: .venv/.installed-dev ## Write constraints.txt after a change of the depend
 settings: .venv/.installed-dev ## Write the types, schemas and manual that follow from settings/model.py
 	$(VENV)/python -m tools.settings
 
+# Three files at a time keep two cores busy. A fourth would only add servers that cost time while they wait.
 e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/test_dev.py picks some
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" LAB_YAML=1 \
-		$(LAB) $(SCENARIOS) $(or $(TESTS),$$($(SCHEDULE) ci))
+		$(LAB) $(SCENARIOS) --numprocesses 3 $(or $(TESTS),$$($(SCHEDULE) ci))
 
-soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 6 runs a part of them
+# These scenarios wait more, so four files run at a time.
+soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 7 runs a part of them
 	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && SEEDS='$(or $(SEEDS),$(SHARD),1 2 3)' LAB_POSTGRES=1 LAB_PROMETHEUS=1 \
-		$(LAB) $(SCENARIOS) $(or $(TESTS),$$files)
+		$(LAB) $(SCENARIOS) --numprocesses 4 $(or $(TESTS),$$files)
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
 	@$(LAB) python -m tests.bench $(PARTS)

@@ -104,7 +104,7 @@ class Cluster(Stack):
 
         def has_joined():
             node = self.get("node", name)
-            is_dressed = "kube-hetzner/taints" in node["metadata"]["annotations"]
+            is_dressed = "kube-hetzner/taints" in node["metadata"].get("annotations", {})
             # Kubernetes takes its own taint off some seconds after a node is Ready.
             is_open = not any(key == "node.kubernetes.io/not-ready" for key, _, _ in taints(node))
             return is_ready(node) and is_dressed and is_open and "providerID" in node["spec"]

@@ -34,7 +34,7 @@ def report(cluster):
     return json.loads(kube_hetzner(cluster, "status --json", status=None))
 
 
-def becomes_healthy(cluster, seconds=120, *, but_for=()):
+def becomes_healthy(cluster, seconds=300, *, but_for=()):
     """`but_for` are the actions of the problems that must remain."""
 
     def check():

@@ -26,7 +26,7 @@ class Tally:
 
 
 @contextlib.contextmanager
-def counting(request):
+def counting(request, per_second=PER_SECOND):
     """Calls `request` with a running number. It goes on for a moment after the block, for what that has set off."""
     tally, done = Tally(), threading.Event()
 
@@ -40,12 +40,12 @@ def counting(request):
     def send():
         start = time.monotonic()
         for number in itertools.count():
-            if done.wait(start + number / PER_SECOND - time.monotonic()):
+            if done.wait(start + number / per_second - time.monotonic()):
                 return
             tally.sent += 1
             threads.submit(attempt, number)
 
-    with ThreadPoolExecutor(PER_SECOND * TIMEOUT_SECONDS) as threads:
+    with ThreadPoolExecutor(per_second * TIMEOUT_SECONDS) as threads:
         sender = threads.submit(send)
         try:
             yield tally
@@ -57,10 +57,10 @@ def counting(request):
 
 
 @contextlib.contextmanager
-def none_fails(request):
-    with counting(request) as tally:
+def none_fails(request, per_second=PER_SECOND):
+    with counting(request, per_second) as tally:
         yield
-    assert tally.sent > PER_SECOND
+    assert tally.sent > per_second
     assert not tally.failures, "\n".join([f"{len(tally.failures)} of {tally.sent} failed:", *tally.failures[:40]])
 
 

@@ -7,8 +7,8 @@ import sys
 
 CI = """
     healing control_plane lost_quorum gate workers dedicated restore upgrades lone_control_plane releases
-    restore_from_file volume_backups protection recover slips private prod storage traffic pods manifests downstream
-    dev yaml manual own_machines import init foreign_addresses config_commands scripts
+    restore_from_file volume_backups protection recover slips private prod storage pods manifests
+    dev yaml manual import init foreign_addresses config_commands scripts
 """
 # `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
 # file behind it, so that file should be short. Two cores carry the requests of only one file about traffic at a time.
@@ -20,6 +20,7 @@ SHARDS = {
     "4": "dead_control_planes live status nodes interruptions addresses",
     "5": "lost_project volumes backup_troubles",
     "6": "healing_limits alerts monitoring",
+    "7": "traffic downstream own_machines",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

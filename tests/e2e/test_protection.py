@@ -30,7 +30,8 @@ def protected(cluster):
 @pytest.mark.data_loss
 def test_both_are_turned_on_and_no_request_is_lost(cluster):
     assert protected(cluster) == []
-    with load.none_fails(load.api_of(cluster)):
+    # A target that lost its label would be gone for seconds. More requests would starve the lone control plane.
+    with load.none_fails(load.api_of(cluster), per_second=4):
         cluster.change(protectAtHetzner=True, hcloudLabels=LABELS)
     cluster.scale_up("burst")
     assert [thing["name"] for _, thing in things(cluster) if not LABELS.items() <= thing["labels"].items()] == []

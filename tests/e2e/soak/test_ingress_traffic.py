@@ -1,4 +1,4 @@
-"""The planned changes behind an ingress load balancer that CI leaves out, under a client that never retries."""
+"""Scale-downs, upgrades, reboots and resizes behind an ingress load balancer, under a client that never retries."""
 
 import time
 

@@ -68,7 +68,16 @@ ask_volumes() {
     sed -n 's|^.*/volumes/kubernetes.io~|volume &|p' >answer-volumes
 }
 
+ask_certificates() {
+  local certificate
+  for certificate in "$DATA"/{agent,server/tls}/{client,serving}-*.crt; do
+    [[ -e $certificate && $certificate != *-ca*.crt ]] || continue
+    openssl x509 -in "$certificate" -noout -enddate 2>/dev/null &
+  done | cut -d = -f 2 | date --file - '+certificate %s' >answer-certificates
+}
+
 ask_volumes &
+ask_certificates &
 if [[ $unit == k3s ]]; then
   ask_readiness &
   ask nodes '/api/v1/nodes?pretty=false' --fail &
@@ -91,10 +100,6 @@ date '+zone %z'
 [[ ! -e /run/reboot-required ]] || echo reboot-required
 systemctl list-units --state=failed --plain --no-legend | awk '{ print "failed-unit", $1 }'
 [[ $(findmnt --noheadings --output OPTIONS --target $DATA 2>/dev/null | tail -n 1) != ro,* ]] || echo read-only
-for certificate in "$DATA"/{agent,server/tls}/{client,serving}-*.crt; do
-  [[ -e $certificate && $certificate != *-ca*.crt ]] || continue
-  openssl x509 -in "$certificate" -noout -enddate 2>/dev/null
-done | cut -d = -f 2 | date --file - '+certificate %s'
 
 wait
 cat answer-* 2>/dev/null || true

@@ -26,7 +26,7 @@ give_up_early() { :; }
 
 # wait_for SECONDS WHAT COMMAND...: repeats the command until it succeeds.
 wait_for() {
-  local limit=$1 what=$2 deadline=$((SECONDS + $1)) began
+  local limit=$1 what=$2 start=$SECONDS deadline=$((SECONDS + $1)) began
   shift 2
   # The output of a success is emptied, or a later failure would show it as its own.
   "$@" >last-try 2>&1 && : >last-try && return
@@ -34,8 +34,8 @@ wait_for() {
   until began=$SECONDS && "$@" >last-try 2>&1 && : >last-try; do
     give_up_early
     ((SECONDS < deadline)) || fail "gave up after $limit s of waiting for $what"
-    # A try that was slow shows a busy machine, which more tries would only slow down.
-    if ((SECONDS - began > 0)); then sleep 1.5; else sleep 0.5; fi
+    # A try that was slow shows a busy machine, which more tries would only slow down. A long wait is in no hurry either.
+    if ((SECONDS - began > 0 || SECONDS - start > 15)); then sleep 1.5; else sleep 0.5; fi
   done
 }
 

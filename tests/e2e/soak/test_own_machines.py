@@ -7,9 +7,9 @@ import pytest
 
 from tests.lab.stack import mirror_settings
 
-from . import own_machines, promises
-from .cluster import is_ready, taints
-from .command import becomes_healthy, kube_hetzner, report
+from .. import own_machines, promises
+from ..cluster import is_ready, taints
+from ..command import becomes_healthy, kube_hetzner, report
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
-"""Planned changes behind an ingress load balancer, under a client that never retries. The soak has the others."""
+"""The commonest planned changes behind an ingress load balancer, under a client that never retries."""
 
 import pytest
 
-from . import load, promises
+from .. import load, promises
 
 
 @pytest.fixture(scope="module")

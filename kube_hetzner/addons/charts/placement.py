@@ -5,6 +5,7 @@ from typing import Any
 
 from pulumi import Output
 
+from ...common.names import OUR_PREFIX
 from ...settings.values.kubernetes import DEDICATED_LABEL, DEDICATED_VALUE
 
 # The CCM and the CSI driver's controller ask the metadata service about their own server, which must be in the cloud.
@@ -21,9 +22,14 @@ def replicas_of(users_values: Output[Any], nodes: int) -> Output[int]:
 
 
 def placement(replicas: Output[int], labels: Mapping[str, str], *, has_vswitch: bool) -> dict[str, Any]:
-    """Returns the chart values that keep the pods with these labels on different nodes in the cloud."""
-    term = {"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": "kubernetes.io/hostname"}
-    apart = replicas.apply(lambda count: {_REQUIRED: [term]} if count > 1 else None)
+    """Returns the chart values that keep the pods with these labels on different nodes in the cloud.
+
+    A lone pod has the rule too, by a label that no node has, so that it restricts nothing. Up to Kubernetes 1.34, a pod
+    that an earlier pod's rule has kept out is tried again at that pod's end only if its own rule names that pod. It
+    would otherwise wait for five minutes.
+    """
+    topology = replicas.apply(lambda count: "kubernetes.io/hostname" if count > 1 else f"{OUR_PREFIX}on-no-node")
+    apart = {_REQUIRED: [{"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": topology}]}
     return {"replicaCount": replicas, "affinity": {"podAntiAffinity": apart, **(IN_THE_CLOUD if has_vswitch else {})}}
 
 

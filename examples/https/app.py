@@ -3,7 +3,21 @@
 import pulumi
 import pulumi_kubernetes as k8s
 
-SERVE = "mkdir /www; echo Hello >/www/index.html; exec httpd -f -p 8080 -h /www"
+SERVE = "echo Hello >/www/index.html; exec httpd -f -p 8080 -h /www"
+# It meets the strictest Pod Security level, which `hardening: cis` enforces.
+POD: k8s.core.v1.PodSpecArgsDict = {
+    "security_context": {"run_as_non_root": True, "run_as_user": 65534, "seccomp_profile": {"type": "RuntimeDefault"}},
+    "containers": [
+        {
+            "name": "web",
+            "image": "busybox:1.37",
+            "command": ["sh", "-c", SERVE],
+            "security_context": {"allow_privilege_escalation": False, "capabilities": {"drop": ["ALL"]}},
+            "volume_mounts": [{"name": "pages", "mount_path": "/www"}],
+        }
+    ],
+    "volumes": [{"name": "pages", "empty_dir": {}}],
+}
 
 
 def deploy(host: str, *, certificate_for: str, opts: pulumi.ResourceOptions) -> None:
@@ -12,10 +26,7 @@ def deploy(host: str, *, certificate_for: str, opts: pulumi.ResourceOptions) -> 
         "shop",
         spec={
             "selector": {"match_labels": labels},
-            "template": {
-                "metadata": {"labels": labels},
-                "spec": {"containers": [{"name": "web", "image": "busybox:1.37", "command": ["sh", "-c", SERVE]}]},
-            },
+            "template": {"metadata": {"labels": labels}, "spec": POD},
         },
         opts=opts,
     )

@@ -92,9 +92,27 @@ def execute(cluster: StoredCluster, command: tuple[str, ...]) -> int:
 
 @kube_hetzner.command()
 @click.option("--merge", is_flag=True, help="Add or update this cluster's context in your kubeconfig instead.")
+@click.option("--user", metavar="NAME", help="Make a login for this person instead, which expires.")
+@click.option(
+    "--role", type=click.Choice(["view", "edit", "admin"], case_sensitive=False), help="What the person may do."
+)
+@click.option("--namespace", help="The only namespace in which the role holds. Default: the whole cluster.")
+@click.option("--for", "duration", metavar="DURATION", help="How long the login lasts, from 10m to 720h. Default: 8h.")
 @on_a_cluster
-def kubeconfig(cluster: StoredCluster, merge: bool) -> None:
-    """Print the administrator's kubeconfig, which is a secret."""
+def kubeconfig(
+    cluster: StoredCluster, merge: bool, user: str | None, role: str | None, namespace: str | None, duration: str | None
+) -> None:
+    """Print the administrator's kubeconfig, or a new one for a person. Either is a secret."""
+    # An empty variable in a script must not yield the administrator's.
+    if any(each is not None for each in (user, role, namespace, duration)):
+        if user is None or role is None or merge:
+            raise click.UsageError("A person's login needs --user and --role, and takes no --merge.")
+        from .logins.commands import print_login
+
+        print_login(
+            cluster.stack, user=user, role=role, namespace=namespace, duration="8h" if duration is None else duration
+        )
+        return
     text = cluster.stack.output("kubeconfig")
     if merge:
         from .commands.merge import backend_of, merge_kubeconfig
@@ -102,6 +120,32 @@ def kubeconfig(cluster: StoredCluster, merge: bool) -> None:
         click.echo(merge_kubeconfig(text, cluster.stack.origin, backend_of(cluster.stack)))
     else:
         click.echo(text, nl=False)
+
+
+@kube_hetzner.group()
+@stack_options
+def logins() -> None:
+    """List and revoke the logins that `kubeconfig --user` has made."""
+
+
+@logins.command("list")
+@json_option
+@on_a_cluster
+def list_logins(cluster: StoredCluster, as_json: bool) -> None:
+    """Show each login with its role and its end."""
+    from .logins.commands import list_logins
+
+    list_logins(cluster.stack, as_json=as_json)
+
+
+@logins.command()
+@click.argument("login", metavar="NAME")
+@on_a_cluster
+def revoke(cluster: StoredCluster, login: str) -> None:
+    """End a login at once. NAME is a login, or a user for all of theirs."""
+    from .logins.commands import revoke_logins
+
+    revoke_logins(cluster.stack, login)
 
 
 @kube_hetzner.command()
@@ -128,17 +172,49 @@ def logs(cluster: StoredCluster, node: str, follow: bool, lines: int) -> int:
 
 
 @kube_hetzner.command()
-@click.argument("nodes", metavar="NODE...", nargs=-1, required=True, shell_complete=_complete_node)
+@click.argument("nodes", metavar="[NODE]...", nargs=-1, shell_complete=_complete_node)
+@click.option("--outdated", is_flag=True, help="Apply a new image or server type instead, a few servers in each `up`.")
+@click.option(
+    "--at-a-time", type=click.IntRange(1, 100), metavar="SERVERS", help="How many, with --outdated. Default: 2."
+)
 @yes_option
 @on_a_cluster
-def replace(cluster: StoredCluster, nodes: tuple[str, ...], yes: bool) -> int:
+def replace(cluster: StoredCluster, nodes: tuple[str, ...], outdated: bool, at_a_time: int | None, yes: bool) -> int:
     """Give a live, dead or deleted node a new server.
 
-    It runs `pulumi up`, which shows a preview and asks. If the stack has other edits, it lists them and stops.
+    It runs `pulumi up`, which shows a preview and asks. Given nodes, it stops if the stack has other edits.
     """
+    if bool(nodes) == outdated or (nodes and at_a_time):
+        raise click.UsageError("Name the nodes to replace, or give --outdated, and not both.")
+    if outdated:
+        from .commands.replace_outdated import replace_outdated
+
+        return replace_outdated(cluster, at_a_time=at_a_time or 2, yes=yes)
     from .commands.replace import replace_nodes
 
     return replace_nodes(cluster, nodes, yes=yes)
+
+
+@kube_hetzner.command()
+@click.option("--to", metavar="VERSION", help="A minor version or an exact release. Default: k3s's stable minor.")
+@click.option("--plan", "only_plan", is_flag=True, help="Only print the steps.")
+@click.option(
+    "--channels",
+    metavar="URL",
+    envvar="KUBE_HETZNER_CHANNELS",
+    default="https://update.k3s.io/v1-release/channels",
+    help="A mirror of k3s's release channels.",
+)
+@yes_option
+@on_a_cluster
+def upgrade(cluster: StoredCluster, to: str | None, only_plan: bool, channels: str, yes: bool) -> None:
+    """Upgrade k3s: to its newest patch, and then one minor at a time.
+
+    Each step writes k3s_version into the stack's settings, and runs `pulumi up`. After an interruption, run it again.
+    """
+    from .upgrade.command import upgrade
+
+    upgrade(cluster, to=to, channels=channels, only_plan=only_plan, yes=yes)
 
 
 @kube_hetzner.command()

@@ -1,5 +1,6 @@
 """How the command speaks: its errors, its progress, and the words for times."""
 
+import sys
 from datetime import timedelta
 
 import click
@@ -12,6 +13,13 @@ class CommandError(click.ClickException):
 def say(message: str) -> None:
     """Prints progress to stderr, so that stdout holds only a command's result."""
     click.echo(message, err=True)
+
+
+def ask_to_go_ahead() -> None:
+    """Raises unless the user says yes."""
+    if not sys.stdin.isatty():
+        raise CommandError("nothing was changed, as there is no terminal to ask on. Add --yes to go ahead.")
+    click.confirm("Go ahead?", abort=True, err=True)
 
 
 def in_words(span: timedelta) -> str:

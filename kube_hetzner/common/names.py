@@ -6,6 +6,8 @@ OUR_PREFIX = "kube-hetzner/"
 # A program cannot see the flag `--replace`. So `kube-hetzner replace` tells it, in this environment variable, which
 # servers are ordered anew: their logical names, separated by commas.
 REPLACING_VARIABLE = "KUBE_HETZNER_REPLACING"
+# `kube-hetzner replace --outdated` sets this to the most servers that one `up` replaces for their image or type.
+AT_A_TIME_VARIABLE = "KUBE_HETZNER_AT_A_TIME"
 # A run lists the changed settings under this line, where `kube-hetzner replace` looks for them.
 SETTINGS_HEADING = "These settings change:"
 # The namespace and the name of each add-on's Helm release.

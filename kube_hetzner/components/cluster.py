@@ -10,7 +10,6 @@ from pulumi import Output, ResourceOptions
 from ..access.connection import in_cluster, workload_provider
 from ..addons.backups.install import VolumeBackupSetup
 from ..addons.charts.context import AddonContext
-from ..addons.helm.chart import warn_if_unsupported
 from ..addons.helm.installer import Installer
 from ..addons.install import install_addons, install_node_addons
 from ..addons.user.charts import install_user_charts
@@ -30,10 +29,12 @@ from ..hetzner.generation import commit_generation
 from ..hetzner.infrastructure import finish_members, make_infrastructure
 from ..hetzner.lineage import mark_snapshot_source
 from ..hetzner.project import keep_owner, open_project, owner_id
+from ..hetzner.servers.autoscaling import running_servers
 from ..k3s.phases.control_planes import update_control_planes
 from ..k3s.phases.founding import found_cluster
 from ..k3s.phases.members import reconcile_members
 from ..k3s.phases.preparation import prepare_nodes
+from ..k3s.phases.retirement import retire_earlier_keys
 from ..k3s.phases.workers import update_workers
 from ..preview.report import record_bill_and_addresses
 from ..preview.settings_record import record_settings
@@ -57,7 +58,6 @@ class K3sCluster(Cluster):
         provider = given_provider(opts)
         with stack_clusters().checking():
             settings, pools, token = preflight(name, args or {}, provider)
-        warn_if_unsupported(settings.k3s_version)
 
         # The gate: nothing is bought, changed or deleted unless this passes.
         reader, client = StateReader(name), HetznerClient.like(provider, token)
@@ -98,11 +98,13 @@ class K3sCluster(Cluster):
         addons = installed.done
         finish_members(cloud, members.step)
         ingress_services = finish_ingress(cloud, members.step, addons)
+        autoscaled = running_servers(cloud.project, cloud.autoscaling, once=members.api_reachable)
+        rotated = retire_earlier_keys(k3s, autoscaled, members)
         bootstrap.register_outputs({})
 
         # The user's own resources, charts and manifests come last.
         committed = commit_generation(cloud.project, after=[members.step, *addons])
-        kubernetes = workload_provider(rebuilt, k3s, after=[members.api_reachable, *addons, committed])
+        kubernetes = workload_provider(rebuilt, k3s, after=[members.api_reachable, *addons, *rotated, committed])
         options = in_cluster(kubernetes, k3s)
         wait = not settings.backups.volumes.restore_from  # Their pods can start only once their data is restored.
         charts = install_user_charts(rebuilt, k3s, settings.charts, options, clearance.taken_over, wait=wait)

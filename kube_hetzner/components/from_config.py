@@ -12,6 +12,7 @@ from ..engine.stack_config import NAMESPACE, combine, read_stack_settings
 from ..engine.stashes import on_change
 from ..errors import Problem, refuse
 from ..settings.values.reading import Secret
+from ..state.names import READS_CONFIGURATION
 from .stack_clusters import stack_clusters
 
 
@@ -35,7 +36,7 @@ def settings_from_config(
 
 def note_stack_file(name: str, *, is_empty: bool) -> pulumi.Resource:
     """Stores whether the stack file has settings, and refuses a file that has lost them all."""
-    return on_change(Scope.of_stack(name), "has-no-settings", is_empty, _refuse_an_emptied_file)
+    return on_change(Scope.of_stack(name), READS_CONFIGURATION, is_empty, _refuse_an_emptied_file)
 
 
 def _refuse_an_emptied_file(was_empty: bool, is_empty: bool) -> None:

@@ -7,7 +7,7 @@ Python 3.8.
 
 from __future__ import annotations
 
-from . import backups, drift, machines, pods, reports, services, unknowns, upkeep, volumes, watch, workloads
+from . import ageing, backups, drift, machines, pods, reports, services, unknowns, upkeep, volumes, watch, workloads
 from .facts import Survey
 from .finding import Action, Case, Finding, Level, Repair, problem
 from .recorded import Recorded
@@ -38,7 +38,7 @@ def _finished(case: Case) -> list[Finding]:
         effects += [*services.targets(case)] or [*services.ingress(case)]
     chores = [*backups.missing(case), *backups.failing(case), *volumes.nearly_full(case), *volumes.backups(case)]
     chores += [*upkeep.due(case), *pods.waiting_long(case), *watch.of_healing(case), *watch.of_alerts(case)]
-    return [*causes, *in_kubernetes, *effects, *chores]
+    return [*causes, *in_kubernetes, *effects, *chores, *ageing.ends_of_life(case), *ageing.hardening(case)]
 
 
 def _unfinished(case: Case) -> list[Finding]:

@@ -15,6 +15,7 @@ _FREE_DISK = (
 )
 _OF_THE_CLUSTER = {
     Action.RECOVER: ["recover"],
+    Action.UPGRADE: ["upgrade"],
     Action.TAKE_SNAPSHOT: ["snapshots", "take"],
     Action.LIST_SNAPSHOTS: ["snapshots", "list"],
     Action.TAKE_VOLUME_BACKUP: ["volumes", "take"],

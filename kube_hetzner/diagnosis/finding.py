@@ -30,6 +30,7 @@ class Action(Enum):
     ADD_BUCKET = "add-bucket"
     SET_BUCKET_NAME = "set-bucket-name"
     SET_BUCKET_KEYS = "set-bucket-keys"
+    UPGRADE = "upgrade"
     # These actions work on machines.
     POWER_ON = "power-on"
     REBOOT = "reboot"
@@ -88,6 +89,7 @@ class Finding(NamedTuple):
     text: str
     repair: Repair | None = None  # None where no command can do it. The text then says what can.
     subject: str = ""  # Findings with one subject are one problem for the alerts, whose words change while it lasts.
+    has_a_deadline: bool = False  # Such a notice is an alert too, as every problem is.
 
 
 class Case(NamedTuple):

@@ -83,6 +83,7 @@ class Recorded:
     holdings: Holdings = field(default_factory=Holdings)
     has_alerts: bool = False
     has_healing: bool = False
+    lacks_hardening: bool = False  # It has no profile, and nobody has asked for that.
     # By the id of each Floating IP, the names of the nodes to which healing may move it.
     stand_ins: Mapping[int, Sequence[str]] = field(default_factory=dict)
 

@@ -1,22 +1,29 @@
 """What the gate must know of k3s on any machines: the immutable settings, the version, and whether it can be had."""
 
+import contextlib
+import functools
 import http.client
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, NamedTuple
 
 from pulumi import Output
 
+from ..access.cluster_api import ClusterApi
+from ..access.connection import stored_kubeconfigs
 from ..engine.frozen import Frozen
 from ..engine.outputs import resolved
 from ..engine.scope import Scope
 from ..engine.sdk import has_engine, value_of
 from ..engine.threads import in_thread
 from ..hetzner.api.rest import tls_context
-from ..k3s.config.last_rollout import last_rollout, wanted_version
+from ..k3s.config.last_rollout import is_new_minor, last_rollout, wanted_version
+from ..lifecycle.versions import minor
+from ..remote.controller import removed_apis
 from ..settings.model import K3sSettings
 
 DOWNLOAD_CHECK_SECONDS = 5
@@ -37,6 +44,8 @@ class K3sFacts:
     running_version: str | None  # None until every node has run one.
     running_pools: Mapping[str, Any]
     is_missing: bool  # The download address says that it has no such version.
+    removed_apis: Collection[str]  # The cluster has served requests for these, and `version` lacks them.
+    today: date
 
     @property
     def is_upgrade(self) -> bool:
@@ -53,7 +62,18 @@ async def gather_k3s(scope: Scope, settings: K3sSettings, frozen: Sequence[Froze
         running_version=last.get("version"),
         running_pools=last.get("pools", {}),
         is_missing=downloads and await _is_missing(settings, version),
+        removed_apis=await _removed_apis(scope, version) if is_new_minor(scope, settings) else (),
+        today=date.today(),
     )
+
+
+async def _removed_apis(scope: Scope, version: str) -> Collection[str]:
+    """Asks the control plane behind the API's address. The step `before-restart` asks them all."""
+    for kubeconfig in stored_kubeconfigs(scope) if has_engine() else []:
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            metrics = await in_thread(functools.partial(ClusterApi(kubeconfig).text, "/metrics"))
+            return removed_apis.in_use(metrics, minor(version))
+    return ()
 
 
 async def _compare(scope: Scope, frozen: Frozen) -> list[Immutable]:

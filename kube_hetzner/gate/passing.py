@@ -4,6 +4,7 @@ A refresh and a destroy always pass.
 """
 
 import asyncio
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,11 +12,12 @@ from typing import Any
 from pulumi import log
 
 from ..addons.wanted import Wanted
+from ..common.names import AT_A_TIME_VARIABLE
 from ..engine.scope import Scope
 from ..engine.sdk import block_on
 from ..errors import Caution, refuse
 from ..hetzner.api.client import HetznerClient
-from ..hetzner.planning.changes import ServerChanges
+from ..hetzner.planning.changes import ServerChanges, a_few_at_a_time
 from ..hetzner.planning.inventory import Inventory, take_inventory
 from ..hetzner.planning.plan import Plan
 from ..hetzner.planning.planner import make_plan
@@ -34,8 +36,9 @@ from .contents.edits import Edits
 from .contents.survey import survey
 from .facts import Facts, gather, servers_to_replace
 from .guards.contents import check_contents, held_fields, taken_over
-from .guards.k3s import check_immutable, check_version
+from .guards.k3s import check_immutable
 from .guards.protection import check_protected_contents
+from .guards.versions import check_version
 from .guards.volumes import check_passphrase
 from .k3s_facts import gather_k3s
 from .lookups import Record, look_up_passphrase
@@ -90,7 +93,9 @@ def pass_cluster(
 
     async def plan_servers() -> Plan:
         inventory = await take_inventory(client, owner, settings)
-        return make_plan(scope, settings, keep_ingress_address(inventory, settings, pools), inventory)
+        plan = make_plan(scope, settings, keep_ingress_address(inventory, settings, pools), inventory)
+        most = os.environ.get(AT_A_TIME_VARIABLE)
+        return a_few_at_a_time(scope, plan, int(most)) if most else plan
 
     async def run() -> Clearance:
         edits, planning = Edits.of(scope, Wanted.of_cluster(settings)), asyncio.ensure_future(plan_servers())
@@ -120,7 +125,7 @@ def pass_bootstrap(scope: Scope, blueprint: Blueprint, hosts: Mapping[str, Seque
             compare_settings(scope, settings),
             check_file(None if is_founded else blueprint.restore),
         )
-        pronounce(scope, [*bad_file, *check_immutable(k3s), *check_version(k3s), *note_silence(contents)])
+        pronounce(scope, [*bad_file, *check_immutable(k3s), *check_version(k3s, settings), *note_silence(contents)])
         diff.tell(scope, hosts, Outlook(is_upgrade=k3s.is_upgrade))
         return replace(blueprint, api_was_silent=bool(contents.silence))
 

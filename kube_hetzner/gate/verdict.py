@@ -11,7 +11,7 @@ from .backups.guards import check_backups
 from .contents.survey import Contents
 from .contents.takeovers import check_takeovers
 from .facts import Facts
-from .guards import addresses, contents, k3s, outages, project, protection, rebuild, volumes
+from .guards import addresses, contents, k3s, outages, project, protection, rebuild, versions, volumes
 
 
 def judge(facts: Facts) -> Iterator[Problem]:
@@ -27,7 +27,9 @@ def judge(facts: Facts) -> Iterator[Problem]:
     yield from rebuild.check_rebuild_with_hosts(facts)
     yield from rebuild.check_restore(facts)
     yield from k3s.check_immutable(facts.k3s)
-    yield from k3s.check_version(facts.k3s)
+    yield from versions.check_version(facts.k3s, facts.settings, facts.plan.pools)
+    yield from versions.check_charts(facts.k3s.version, facts.settings.addons)
+    yield from versions.check_images(facts.plan, facts.k3s.today)
 
     yield from protection.check_lost_keys(facts)
     yield from protection.check_protected_contents(facts.edits)

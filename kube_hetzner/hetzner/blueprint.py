@@ -34,6 +34,7 @@ def blueprint_of(cloud: Infrastructure) -> Blueprint:
         os_updates=settings.os_updates,
         running_control_planes=[address for server in control_planes for address in server.private_ips],
         node_key=cloud.access.private_key,
+        key_ring=cloud.access.ring,
         restore=settings.restore,
         mtu=None if settings.network.effective_mtu == CLOUD_MTU else settings.network.effective_mtu,
         local_storage=settings.addons.local_storage,

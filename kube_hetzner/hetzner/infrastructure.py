@@ -120,7 +120,7 @@ def make_infrastructure(project: Project, plan: Plan, review_order: ReviewOrder)
     groups = [group for pool in autoscaled for group in node_groups(ready, plan, pool)]
     ingress_groups = {f"{group.pool.name}-{group.location}": group.selector for group in groups if group.pool.ingress}
     firewalls = Firewalls(ready, settings, list(ingress_groups.values()))
-    access, entry_nodes = ServerAccess(ready), EntryNodes.of(settings, pools)
+    access, entry_nodes = ServerAccess(ready, settings.ssh.key_generation), EntryNodes.of(settings, pools)
     address = gateway_address(ready, settings) if settings.network.private_nodes else None
     egress_ip = address.ip_address if address else None
 

@@ -10,6 +10,7 @@ from pulumi import Input, Output, Resource
 from ..engine.frozen import Frozen
 from ..settings.model import K3sSettings, LocalStorage, NodeSetup, Restore
 from ..settings.values.kubernetes import Taint
+from .key_ring import KeyRing
 
 # What a machine was when this `up` began. A replacement counts as new until its predecessor is gone.
 HostStatus = Literal["running", "new", "down"]
@@ -142,6 +143,7 @@ class Blueprint:
     running_control_planes: Input[Sequence[str]] = ()
     # An SSH key that opens every host on the private network. With it, the coordinator joins and updates the workers.
     node_key: Input[str] | None = None
+    key_ring: KeyRing | None = None  # Once that key has been rotated. A host's login then has the key that works.
     restore: Restore | None = None
     mtu: int | None = None  # Of the private interfaces, where it is not the network's usual MTU.
     local_storage: LocalStorage = field(default_factory=LocalStorage)

@@ -9,7 +9,7 @@ from pulumi_command import remote
 from ..engine.scope import Scope
 from . import steps
 from .admin import Admin
-from .blueprint import Blueprint
+from .blueprint import Blueprint, HostLogin
 from .nodes.autoscaled import AutoscaledPool
 from .nodes.coordinator import Coordinator
 from .nodes.membership import Membership
@@ -27,6 +27,7 @@ class StartedCluster:
     endpoint: Output[str]
     admin: Admin
     coordinator: Coordinator
+    gateway: HostLogin | None
     nodes: Sequence[Node]  # The control planes come first.
     autoscaled: Mapping[str, AutoscaledPool]
     membership: Membership

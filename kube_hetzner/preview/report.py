@@ -22,7 +22,7 @@ from ..settings.values.kubernetes import CONTROL_PLANE_TAINT
 from . import risks
 from .cost import Item, billed, describe_cost
 from .risks import ExistingServer, WantedServer
-from .setting_changes import Outlook
+from .setting_changes import Outlook, listed
 
 BILL = "bill"
 SPARE_OPERATIONS = 2  # Extra parallelism, for the resources that are created beside the nodes' own steps.
@@ -95,8 +95,10 @@ def _server_risks(plan: Plan, servers: ServerChanges, existing: Sequence[Existin
     for server in (server for server in plan.existing if POOL_LABEL in server.labels):
         yield from risks.renaming_risks(nodes.get(str(server.id)), server.name)
     keys = {pool.key(index): pool for pool in plan.pools for index in range(pool.count)}
-    wanted = {key: WantedServer(pool.server_type, key not in servers.kept) for key, pool in keys.items()}
-    yield from risks.server_risks(existing, wanted)
+    types = {key: None if key in plan.postponed else pool.server_type for key, pool in keys.items()}
+    yield from risks.server_risks(existing, {key: WantedServer(types[key], key not in servers.kept) for key in keys})
+    if plan.postponed:
+        yield f"This leaves {listed([*plan.postponed])} with the old image or type, for a later `up` to replace."
     if (gateway := plan.gateway) and not plan.orders_a_gateway:
         yield from risks.gateway_risks(gateway.server_type, plan.settings.network.gateway_server_type)
 

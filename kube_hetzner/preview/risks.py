@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..engine.outputs import UNKNOWN
+from ..hetzner.planning.limits import FEW_SERVERS, IN_PARTS
 from .setting_changes import listed
 
 
@@ -34,6 +35,8 @@ def server_risks(existing: Sequence[ExistingServer], wanted: Mapping[str, Wanted
         yield (
             f"This replaces {listed(replaced)}: each is drained once its successor has joined, and its disk is lost. "
             f"The servers double for that time, to {peak} in all, which your Hetzner quota must allow."
+            + f" {IN_PARTS}"
+            * (len(replaced) > FEW_SERVERS)
         )
     for key, server in current.items():
         if key in wanted and not wanted[key].is_new and wanted[key].server_type not in (None, server.server_type):

@@ -62,6 +62,8 @@ _EFFECTS = [
     Effect(r"POOL\.hosts\..*", "new hosts join, and those that go are drained and have k3s removed"),
     Effect(r"POOL\.generation", "this replaces {nodes}, which evicts their pods", True),
     Effect(_SHAPES_SERVERS, "no server differs from it, so none is replaced"),
+    Effect(r"ssh\.key_generation", f"this gives every machine new SSH keys and revokes the old ones, and {_QUIET}"),
+    Effect("hardening", "this changes the options of k3s on {nodes}, unless they have that profile already"),
     Effect(r"ssh\..*", f"this changes who can log in to {{nodes}}, and {_QUIET}"),
     Effect(r"firewall\..*|network\.private_ssh", f"this changes what may reach {{nodes}}, and {_QUIET}"),
     Effect(r"os_updates", f"this changes {{nodes}}, and {_QUIET}"),
@@ -92,7 +94,7 @@ _EFFECTS = [
     Effect("hcloud_token", "the add-ons that read it restart"),
     Effect(r"restore\b.*", "it has no effect unless the cluster is rebuilt"),
     Effect(r"(POOL\.)?max_unavailable|drain_(force|timeout)|protect(_at_hetzner)?|hcloud_labels\..*", _QUIET),
-    Effect(r"k3s_download_url|cloud_provider", _QUIET),
+    Effect(r"k3s_download_url|cloud_provider|ignore_removed", _QUIET),
     Effect(r"POOL\.(address|private_address|port|user|host_key|private_key|passphrase|bastion\b.*)", _QUIET),
 ]
 # After a downgrade, the record may hold a setting that only the newer release has.

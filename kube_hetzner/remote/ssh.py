@@ -31,6 +31,7 @@ class Login:
     passphrase: str | None = field(default=None, repr=False)
     bastion: Login | None = None
     host_key: str | None = None  # None leaves the host key to the client's `known_hosts`.
+    other_keys: tuple[str, ...] = field(default=(), repr=False)  # They are tried too, while a key is being rotated.
 
     def as_root(self, *command: str) -> list[str]:
         return [*(["sudo", "-n"] if self.user != "root" else []), *command]
@@ -50,6 +51,8 @@ class OpenSsh:
         own = [f'-oUserKnownHostsFile="{known_hosts}"', "-oGlobalKnownHostsFile=none", "-oStrictHostKeyChecking=yes"]
         if login.private_key:
             own += ["-i", str(self._file(login.private_key, login.passphrase)), "-oIdentitiesOnly=yes"]
+        for key in login.other_keys:
+            own += [] if key == login.private_key else ["-i", str(self._file(key))]
         # This is a ProxyCommand, because ssh does not pass these options on to a ProxyJump.
         if login.bastion:
             own.append(f"-oProxyCommand={shlex.join(self.command(login.bastion, [*options, '-W', '[%h]:%p']))}")

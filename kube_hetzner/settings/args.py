@@ -254,6 +254,8 @@ class SshArgs(TypedDict, total=False):
     authorized_keys: Sequence[Deferrable]
     """The SSH public keys of people who may log in as `root`, or the paths of their .pub files. Pulumi has a key of its
     own."""
+    key_generation: int
+    """Change this number to rotate the cluster's own SSH keys. The earlier ones then open no machine. Default: `0`."""
 
 
 class MirrorArgs(TypedDict, total=False):
@@ -550,8 +552,13 @@ class ManifestFileArgs(TypedDict, total=False):
 
 class _K3sSettingsArgs(TypedDict, total=False):
     k3s_version: str
-    """The exact k3s release to run, best from 1.33 to 1.36. Raising it upgrades the cluster. Default: the one that the
+    """The exact k3s release to run, best from 1.33 to 1.37. Raising it upgrades the cluster. Default: the one that the
     cluster runs, or `v1.36.6+k3s1` at first."""
+    ignore_removed: Sequence[str]
+    """The names of flags, feature gates and APIs that need not stop an upgrade to a version which has removed them."""
+    hardening: Literal["standard", "cis", "none"]
+    """The hardening profile: `standard`, `cis` or `none`. Changing it restarts k3s, one node at a time. Default:
+    `standard`, or `none` for a cluster that is older than this setting."""
     k3s_download_url: Deferrable
     """Where nodes download k3s. A mirror needs the layout and the checksum files of k3s's GitHub releases. Default:
     `https://github.com/k3s-io/k3s/releases/download`."""

@@ -267,6 +267,8 @@ class Ssh(Section):
     authorized_keys: f.Many[f.PublicKey] = []
     """The SSH public keys of people who may log in as `root`, or the paths of their .pub files. Pulumi has a key of its
     own."""
+    key_generation: f.Count = 0
+    """Change this number to rotate the cluster's own SSH keys. The earlier ones then open no machine."""
 
 
 class Mirror(Section):
@@ -585,8 +587,13 @@ class K3sSettings(Section):
     """What holds for k3s on any machines."""
 
     k3s_version: f.K3sVersion | None = None
-    """The exact k3s release to run, best from 1.33 to 1.36. Raising it upgrades the cluster. Default: the one that the
+    """The exact k3s release to run, best from 1.33 to 1.37. Raising it upgrades the cluster. Default: the one that the
     cluster runs, or `v1.36.6+k3s1` at first."""
+    ignore_removed: f.Many[f.RemovedName] = []
+    """The names of flags, feature gates and APIs that need not stop an upgrade to a version which has removed them."""
+    hardening: Annotated[Literal["standard", "cis", "none"], f.any_case] | None = None
+    """The hardening profile: `standard`, `cis` or `none`. Changing it restarts k3s, one node at a time. Default:
+    `standard`, or `none` for a cluster that is older than this setting."""
     k3s_download_url: f.DownloadUrl = "https://github.com/k3s-io/k3s/releases/download"
     """Where nodes download k3s. A mirror needs the layout and the checksum files of k3s's GitHub releases."""
     k3s_config: K3sConfig = {}

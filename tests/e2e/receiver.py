@@ -12,6 +12,7 @@ SECRET = "marker-for-the-secret-path-of-the-webhook"
 
 class Receiver:
     def __init__(self):
+        self.ends_of_life = []  # These depend on the day on which a scenario runs, so they are kept apart.
         self.alerts, self.heartbeats, self.refusals, self.is_down = [], 0, 0, False
         receiver = self
 
@@ -24,7 +25,8 @@ class Receiver:
             def do_POST(self):
                 alert, is_down = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), receiver.is_down
                 receiver.refusals += is_down
-                receiver.alerts += [] if is_down else [alert]
+                if not is_down:
+                    (receiver.ends_of_life if "its end of life" in alert["text"] else receiver.alerts).append(alert)
                 self.send_response(503 if is_down else 204)
                 self.end_headers()
 

@@ -19,8 +19,9 @@ SHARDS = {
     "3": "random api_traffic moving_addresses node_edits conversion reboot features surroundings",
     "4": "dead_control_planes live status nodes interruptions addresses",
     "5": "lost_project volumes backup_troubles",
-    "6": "healing_limits alerts monitoring",
+    "6": "healing_limits alerts monitoring second_pods",
     "7": "traffic downstream own_machines",
+    "8": "upgrade_command hardening key_rotation removals outdated_servers",
 }
 PARTS = {
     "ci": [f"tests/e2e/test_{name}.py" for name in CI.split()],

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from kube_hetzner.common.keys import ssh_public_key
 from tests.lab import client, web_app
 from tests.lab.places import OPERATOR
 from tests.lab.waiting import eventually
@@ -94,11 +95,14 @@ def test_it_is_upgraded_in_the_same_up_as_new_keys_and_a_new_firewall_rule(clust
         {"port": f"{NODE_PORT}-{NODE_PORT + 1}", "sources": [OPERATOR, "::/0"]},
         {"protocol": "gre", "sources": OPERATOR},
     ]
-    person = metal.settings["hostKey"]
-    cluster.change(k3sVersion=NEW_VERSION, firewall={"extraRules": rules}, ssh={"authorizedKeys": [person]})
+    person, earlier = metal.settings["hostKey"], ssh_public_key(cluster.outputs()["ssh_private_key"])
+    keys = {"authorizedKeys": [person], "keyGeneration": 1}
+    cluster.change(k3sVersion=NEW_VERSION, firewall={"extraRules": rules}, ssh=keys)
     eventually(lambda: set(cluster.versions().values()) == {NEW_VERSION})
     assert open_ports(metal.address, PORTS) == {SSH_PORT, NODE_PORT}
-    assert person in kube_hetzner(cluster, "ssh metal -- cat .ssh/authorized_keys")
+    admitted = kube_hetzner(cluster, "ssh metal -- cat .ssh/authorized_keys")
+    assert person in admitted
+    assert earlier not in admitted
 
 
 def test_its_node_outlasts_a_power_cut_and_comes_back_with_its_vlan_and_firewall(cluster, metal):

@@ -95,6 +95,7 @@ def environment():
         "KUBECACHEDIR": f"{STATE}/kube",
         "TMPDIR": f"{STATE}/tmp",
         "HCLOUD_ENDPOINT": f"{SITE}/v1",
+        "KUBE_HETZNER_CHANNELS": f"{SITE}/v1-release/channels",
         "LAB_SETTINGS": f"{STATE}/settings.json",
     }
 

@@ -25,7 +25,8 @@ DNS_WEBHOOK, VELERO, MONITORING = (
     {name: {"repository": f"{SITE}/charts"}} for name in ("dns_webhook", "velero", "monitoring")
 )
 VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.6+k3s1", "v1.36.7+k3s1"]
-VERSIONS += ["v1.37.1+k3s1"]
+VERSIONS += ["v1.35.4+k3s1", "v1.37.1+k3s1", "v1.37.2+k3s1"]
+STABLE = "v1.36.7+k3s1"
 BINARIES = {"k3s": "amd64", "k3s-arm64": "arm64"}
 
 
@@ -74,6 +75,14 @@ def routes(cloud):
     @mirror.get("/charts/<name>")
     def chart(name):
         return send_from_directory(STATE / "charts", name)
+
+    @mirror.get("/v1-release/channels")
+    def channels():
+        """As rancher/channelserver lists them. A channel that matches no release has no `latest`."""
+        newest = {version.rpartition(".")[0]: {"latest": version} for version in sorted(VERSIONS)}
+        named = {"stable": {"latest": STABLE}, "testing": {"latest": "v1.18.2-rc3+k3s1"}, "v1.17-testing": {}}
+        data = [{"id": name, "type": "channel", "name": name, **each} for name, each in (named | newest).items()]
+        return {"type": "collection", "resourceType": "channels", "data": data}
 
     @mirror.get("/k3s/<version>/<asset>")
     def release(version, asset):

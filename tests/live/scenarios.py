@@ -6,6 +6,7 @@ import secrets
 import shlex
 import time
 
+from kube_hetzner.lifecycle.table import MINORS
 from kube_hetzner.settings.model import INITIAL_DEFAULTS
 from tests.e2e import healing, stateful
 from tests.e2e.cluster import Cluster, is_ready
@@ -15,7 +16,7 @@ from tests.lab.waiting import eventually
 
 from . import account, cost
 
-FIRST_VERSION, LAST_VERSION = "v1.35.0+k3s1", INITIAL_DEFAULTS["k3s_version"]
+FIRST_VERSION, LAST_VERSION = INITIAL_DEFAULTS["k3s_version"], MINORS[max(MINORS)].newest_patch
 PATIENCE_SECONDS = 300
 # For a node. It lasts until the server boots.
 CUT_OFF = "sleep 2; for link in $(ip -brief link | sed 's/[@ ].*//'); do ip link set $link down; done"
@@ -169,7 +170,7 @@ class Scenarios:
         self._page()
 
     def upgrade(self):
-        self.cluster.change(k3sVersion=LAST_VERSION)
+        self.cluster.note(self._command("upgrade", "--to", LAST_VERSION, "--yes"))
         eventually(lambda: set(self.cluster.versions().values()) == {LAST_VERSION})
         self._has_nodes(3)
         self._page()

@@ -1,4 +1,5 @@
 import threading
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -11,11 +12,15 @@ from tests.lab.hetzner.records import Cloud
 
 from .graph import TOKEN
 
+TODAY = date(2026, 12, 31)
+
 
 @pytest.fixture(autouse=True)
 def surroundings(monkeypatch):
     monkeypatch.setenv("HCLOUD_TOKEN", TOKEN)
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    # Whether a preview warns of an end of life must not depend on the day on which a test runs.
+    monkeypatch.setattr("kube_hetzner.gate.k3s_facts.date", SimpleNamespace(today=lambda: TODAY))
 
 
 @pytest.fixture

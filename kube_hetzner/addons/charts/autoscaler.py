@@ -10,8 +10,9 @@ from ...common.names import OUR_PREFIX
 from ...errors import Problem, SettingsError
 from ...hetzner.servers.autoscaling import Autoscaling
 from ...hetzner.servers.static import node_labels
-from ...k3s.config.versions import minor
 from ...k3s.nodes.autoscaled import AutoscaledPool
+from ...lifecycle.table import nearest
+from ...lifecycle.versions import minor
 from ...settings.values.kubernetes import CONTROL_PLANE_TAINT, Taint
 from ..helm.chart import HelmChart, restart_with
 
@@ -19,9 +20,6 @@ AUTOSCALER = HelmChart.of_addon("autoscaler", "9.59.0", "https://kubernetes.gith
 SECRET = "cluster-autoscaler-nodes"
 MAX_SECRET_BYTES = 2**20
 CONFIG_FOLDER = "/etc/cluster-autoscaler"
-# The autoscaler's release for each minor version of Kubernetes. From 1.35 on, it waits for the API resource.k8s.io/v1,
-# which came with Kubernetes 1.34.
-IMAGE_TAGS = {34: "v1.34.5", 35: "v1.35.2", 36: "v1.36.1"}
 # Lets the autoscaler remove the node of a pod that is in kube-system or has an emptyDir.
 SAFE_TO_EVICT = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
 # Traefik is stopped on a node that the autoscaler removes, and then has this long to finish its requests.
@@ -30,7 +28,7 @@ GRACEFUL_REMOVAL = {"daemonset-eviction-for-empty-nodes": True, "node-deletion-d
 
 def image_tag(k3s_version: str) -> str:
     """Returns the autoscaler's release for the version of Kubernetes that k3s has, or else the nearest release."""
-    return IMAGE_TAGS[min(IMAGE_TAGS, key=lambda known: abs(known - minor(k3s_version)))]
+    return nearest(minor(k3s_version)).autoscaler
 
 
 def cluster_config(

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from pulumi import Output, Resource, ResourceOptions, log
+from pulumi import Output, Resource, ResourceOptions
 from pulumi_kubernetes.helm import v3 as helm
 
 from ...common.names import ADDON_RELEASES, OUR_PREFIX
@@ -15,13 +15,11 @@ from ...engine.outputs import resolved
 from ...engine.reruns import keep_until
 from ...engine.scope import Scope
 from ...engine.stashes import keep
-from ...k3s.config.versions import minor
 from ...k3s.installation import StartedCluster
 from ...settings.model import Chart
 
 HETZNER_CHARTS = "https://charts.hetzner.cloud"
 TIMEOUT_SECONDS = 600
-SUPPORTED_MINORS = range(33, 37)  # The Kubernetes versions that the pinned CCM and CSI charts support.
 
 
 # This value marks a Helm release as one of our add-ons, for charts in which none of our other values does.
@@ -116,11 +114,3 @@ def restart_with(token: Output[str]) -> dict[str, Output[str]]:
     return {
         f"{OUR_PREFIX}token-checksum": Output.unsecret(token.apply(lambda t: hashlib.sha256(t.encode()).hexdigest()))
     }
-
-
-def warn_if_unsupported(k3s_version: str | None) -> None:
-    if k3s_version and minor(k3s_version) not in SUPPORTED_MINORS:
-        log.warn(
-            f"k3s_version: Hetzner's pinned charts support Kubernetes 1.{SUPPORTED_MINORS[0]} to "
-            f"1.{SUPPORTED_MINORS[-1]}, and not {k3s_version}. Set addons.ccm.version and addons.csi.version to suit."
-        )

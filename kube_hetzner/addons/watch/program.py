@@ -11,6 +11,7 @@ _SOURCES = (
     "watch/**/*.py",
     "diagnosis/*.py",
     "inspection/*.py",
+    "lifecycle/*.py",
     *(f"common/{name}.py" for name in ("background", "names", "option_values", "volume_backups", "watch")),
     *(f"remote/controller/{name}.py" for name in ("decisions", "facts", "observe", "spares", "waiting_pods")),
     *("remote/kube_api.py", "remote/ssh.py", "hetzner/api/labels.py", "hetzner/api/rest.py", "s3/errors.py"),

@@ -1,6 +1,5 @@
 """`recover`: makes one surviving control plane the only member of an etcd that has lost its quorum."""
 
-import sys
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from ...inspection.answers import Record
 from ...inspection.machines import ClusterMachine, keys_of
 from ...remote.controller.decisions import is_quorum
 from ...state.names import JOIN, MEMBERS
-from ..messages import CommandError, say
+from ..messages import CommandError, ask_to_go_ahead, say
 from ..stack.cluster import StoredCluster, find
 from ..stack.ssh import ClusterSsh, open_ssh
 from ..stack.watch import pause
@@ -43,9 +42,7 @@ def recover(cluster: StoredCluster, *, survivor: str | None, stays_off: Sequence
         require_hosts_to_stay_off(plan, stays_off)
         click.echo("\n".join(explain(plan, known_servers=cluster.servers.values())))
         if not yes:
-            if not sys.stdin.isatty():
-                raise CommandError("nothing was changed, as there is no terminal to ask on. Add --yes to go ahead.")
-            click.confirm("Go ahead?", abort=True)
+            ask_to_go_ahead()
             refuse_a_quorum(survey(cluster, ssh, THOROUGH, through_peers=True))  # The question may have waited long.
 
         # It lasts beyond this command, as the other control planes stay down until the next `up`.

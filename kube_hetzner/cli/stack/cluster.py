@@ -17,7 +17,7 @@ from ...inspection.machines import ClusterMachine
 from ...inspection.questions import snapshot_folder
 from ...remote.ssh import Login
 from ...state.kept import unwrap
-from ...state.names import CLUSTER_TYPE, CONFIG, FOUND, ROLL, WATCH
+from ...state.names import APPLIED, CLUSTER_TYPE, CONFIG, FOUND, ROLL, SETTINGS, SSH_KEYS, WATCH
 from ...state.nodes import Hop, NodeRecord, read_node
 from ..messages import CommandError
 from .pulumi_cli import Resource, Stack
@@ -125,6 +125,26 @@ class StoredCluster:
         stash = self.child(WATCH)
         return dict(json.loads(stash.inputs["input"])) if stash else {}
 
+    @cached_property
+    def settings(self) -> Mapping[str, Any]:
+        """Returns the record of each setting that the last complete `up` was given, by its path."""
+        stash = next((each for each in self.children if each.name == f"{self.name}-{SETTINGS}"), None)
+        return dict(json.loads(stash.inputs["input"])) if stash else {}
+
+    @property
+    def version(self) -> str:
+        """Returns the version of k3s that has reached every node."""
+        if not (stash := self.child(APPLIED)):
+            raise CommandError("the cluster's first `up` has not ended. Run `pulumi up` to its end.")
+        return str(json.loads(stash.inputs["input"])["version"])
+
+    @cached_property
+    def rotated_keys(self) -> tuple[str, ...]:
+        """Returns the SSH keys of the latest rotation. After an interruption, the outputs may name none that works."""
+        stash = self.child(SSH_KEYS) if self.is_unfinished or self.stack.optional_output("cluster_id") else None
+        ring = stash.inputs["input"] if stash else {}
+        return (ring["key"], *ring["earlier"]) if ring else ()
+
     def child(self, name: str) -> Resource | None:
         """Returns a step or Stash of the cluster, by the end of its name."""
         return next((each for each in self.children if each.name == self.name_prefix + name), None)
@@ -150,7 +170,7 @@ class StoredCluster:
 
     def _machine(self, key: str, node: NodeRecord[str]) -> ClusterMachine:
         if node.urn or self.stack.optional_output("ssh_private_key"):  # Our key opens dedicated servers too.
-            ours = {"privateKey": self.stack.optional_output("ssh_private_key")}
+            ours = {"privateKey": self.stack.optional_output("ssh_private_key"), "otherKeys": self.rotated_keys}
             connection = {**ours, "proxy": ours}
         else:
             step = self.child(f"{key}-{ROLL}") if self.stack.optional_output("cluster_id") else None
@@ -182,4 +202,5 @@ def find(name: str, machines: Sequence[ClusterMachine]) -> ClusterMachine:
 def _login(hops: Sequence[Hop[str]], connection: Mapping[str, Any]) -> Login:
     """Joins a node's hops with their keys, which are in the connection of any of the node's steps."""
     bastion = _login(hops[1:], connection.get("proxy") or {}) if hops[1:] else None
-    return Login(*hops[0], connection.get("privateKey"), connection.get("privateKeyPassword"), bastion)
+    key, passphrase = connection.get("privateKey"), connection.get("privateKeyPassword")
+    return Login(*hops[0], key, passphrase, bastion, other_keys=connection.get("otherKeys", ()))

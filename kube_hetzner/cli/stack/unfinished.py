@@ -124,7 +124,8 @@ def _server(cluster: StoredCluster, server: Resource, key: str, gateway: Login |
     login = None
     if address and (public_ip or bastion):
         private_key = _first_value(cluster, SSH_PRIVATE_KEY)
-        login = Login(address, private_key=private_key, bastion=bastion, host_key=_host_key(cluster, key, address))
+        host_key, others = _host_key(cluster, key, address), cluster.rotated_keys
+        login = Login(address, private_key=private_key, bastion=bastion, host_key=host_key, other_keys=others)
     role = GATEWAY if key == GATEWAY else CONTROL_PLANE if is_control_plane_key(key) else WORKER
     return ClusterMachine(key, server.outputs["name"], role, login, private_ip, int(server.id), server.urn)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ipaddress import ip_network
 
 from ...diagnosis.recorded import Balancer, BalancerPort, HeldFirewall, HeldServer, Holdings, Recorded, Rule
+from ...state.names import DEFAULT_HARDENING
 from ..stack.cluster import StoredCluster
 from ..stack.pulumi_cli import Resource
 
@@ -22,8 +23,14 @@ def recorded_of(cluster: StoredCluster) -> Recorded:
         holdings=_holdings(cluster),
         has_alerts=bool(cluster.watch.get("alerts")),
         has_healing=bool(cluster.watch.get("healing")),
+        lacks_hardening=_lacks_hardening(cluster),
         stand_ins={int(each["id"]): each["nodes"] for each in cluster.watch.get("floating_ips", [])},
     )
+
+
+def _lacks_hardening(cluster: StoredCluster) -> bool:
+    default = cluster.child(DEFAULT_HARDENING)
+    return (default is None or default.inputs["input"] == "none") and "hardening" not in cluster.settings
 
 
 def rule_of(direction: str, protocol: str, port: str | None, addresses: Iterable[str]) -> Rule:

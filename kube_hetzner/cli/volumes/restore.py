@@ -1,7 +1,6 @@
 """`volumes restore`, from top to bottom."""
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -12,7 +11,7 @@ from ...common.volume_backups import NAMESPACE, STAGING
 from ...diagnosis.copies import Backup, explain, phase_of
 from ...inspection.answers import Record
 from ...settings.values.reading import DNS_LABEL
-from ..messages import CommandError, in_words, say
+from ..messages import CommandError, ask_to_go_ahead, in_words, say
 from .handover import POLICY, REPLACED, Handover
 from .plan import RestorePlan, choose_backup, copies_to_restore
 from .staging import VOLUMES, discard, fill_volumes
@@ -52,9 +51,7 @@ def _confirm(velero: Velero, plan: RestorePlan, backup: Backup, *, yes: bool) ->
     for line in describe(plan, backup, present):
         say(line)
     if not yes:
-        if not sys.stdin.isatty():
-            raise CommandError("nothing was changed, as there is no terminal to ask on. Add --yes to go ahead.")
-        click.confirm("Go ahead?", abort=True, err=True)
+        ask_to_go_ahead()
 
 
 def describe(plan: RestorePlan, backup: Backup, present: Sequence[Record]) -> Iterator[str]:

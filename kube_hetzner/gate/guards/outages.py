@@ -60,6 +60,11 @@ class Outages:
         if not self.has_quorum and (self.ordered or needs_the_cluster):
             return "This change needs the cluster, and etcd has no quorum. Nothing was bought or changed."
         staying = [key for key, outage in self.down.items() if outage.urn]
+        if staying and "ssh.key_generation" in changed:
+            return (
+                f"{' and '.join(staying)} would keep the earlier SSH key, so nothing was changed. Repair that first, "
+                "or replace it with `kube-hetzner replace`."
+            )
         needed = [key for key in staying if key == GATEWAY or (key == FIRST and not self.has_api_load_balancer)]
         if any(map(is_control_plane_key, self.ordered)):  # etcd admits nobody while a member is down.
             needed += [key for key in staying if is_control_plane_key(key) and key not in needed]

@@ -1,7 +1,7 @@
 """What Pulumi will do with each server, worked out from the state as Pulumi's own diff would."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ...common.names import GATEWAY
@@ -57,9 +57,29 @@ def stored_servers(scope: Scope) -> list[StoredResource]:
 
 
 def _differs(plan: Plan, pool: Pool, index: int, server: StoredResource) -> bool:
+    is_due = _is_outdated(plan, pool, server) and pool.key(index) not in plan.postponed
+    return is_due or _must_go(pool, index, server)
+
+
+def _must_go(pool: Pool, index: int, server: StoredResource) -> bool:
     was = server.inputs
-    return bool(
-        was["labels"].get(GENERATION_LABEL) != str(pool.generation)
-        or (was["location"], was["image"]) != (pool.location(index), plan.image(pool))
-        or (not pool.resizes_in_place and pool.server_type not in (None, was["serverType"]))
-    )
+    return (was["labels"].get(GENERATION_LABEL), was["location"]) != (str(pool.generation), pool.location(index))
+
+
+def _is_outdated(plan: Plan, pool: Pool, server: StoredResource) -> bool:
+    has_other_type = not pool.resizes_in_place and pool.server_type not in (None, server.inputs["serverType"])
+    return has_other_type or server.inputs["image"] != plan.image(pool)
+
+
+def a_few_at_a_time(scope: Scope, plan: Plan, most: int) -> Plan:
+    """Postpones all but the first servers whose image or type is outdated. The control planes come first."""
+    stored = {each.name: each for each in stored_servers(scope)}
+    outdated = [
+        (pool.key(index), server)
+        for pool in plan.pools
+        for index in range(pool.count)
+        if (server := stored.get(scope.name(pool.key(index))))
+        and _is_outdated(plan, pool, server)
+        and not _must_go(pool, index, server)
+    ]
+    return replace(plan, postponed=dict(outdated[most:]))

@@ -13,7 +13,11 @@ from .plan import Plan
 NEW_ACCOUNT_SERVERS, NEW_ACCOUNT_ADDRESSES = 5, 8
 RAISE_LIMITS = "You can see your limits, and ask for higher ones, in the Hetzner Console under Limits."
 PUBLIC_GATEWAY = IPv4Address("172.31.1.1")  # The default route of every server with a public address.
-IN_PARTS = "Add a new pool and move the nodes to it a few at a time, by changing both counts, with an `up` for each."
+FEW_SERVERS = 3
+IN_PARTS = "For a new image or server type, `kube-hetzner replace --outdated` replaces a few at a time."
+BY_A_NEW_POOL = (
+    "For another change, add a new pool, and move the nodes to it by changing both counts, with an `up` for each."
+)
 
 
 def check_peak(plan: Plan) -> Iterator[Problem]:
@@ -21,10 +25,11 @@ def check_peak(plan: Plan) -> Iterator[Problem]:
     balancers = settings.api.load_balancer + settings.ingress.load_balancer
     peak = sum(bool(server.private_ips) for server in plan.existing) + ordered + balancers
     if ordered and peak > MAX_MEMBERS:
+        fix = "Lower the counts first." if plan.is_rebuild else f"{IN_PARTS} {BY_A_NEW_POOL}"
         yield Problem(
             "generation" if plan.is_rebuild else "node_pools",
             f"old servers go only when the new ones have joined, so there would be {peak} servers and load balancers, "
-            f"and a Hetzner network holds {MAX_MEMBERS}. {'Lower the counts first.' if plan.is_rebuild else IN_PARTS}",
+            f"and a Hetzner network holds {MAX_MEMBERS}. {fix}",
         )
     kind, selected = settings.ingress.load_balancer_type, with_generation("true", settings.generation)
     ordered = sum(order.servers for order in plan.orders if order.pool.ingress)
@@ -34,7 +39,7 @@ def check_peak(plan: Plan) -> Iterator[Problem]:
             yield Problem(
                 "ingress.load_balancer_type",
                 f"old servers go only when the new ones have joined, so there would be {peak} targets, and {kind} "
-                f"takes {most}. Use a larger type for this change, or make it in parts. {IN_PARTS}",
+                f"takes {most}. Use a larger type for this change, or make it in parts. {IN_PARTS} {BY_A_NEW_POOL}",
             )
 
 

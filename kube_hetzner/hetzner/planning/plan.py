@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from ...k3s.blueprint import HostStatus
 from ...settings.model import Settings
 from ...settings.pools import Pool
+from ...state.stored import StoredResource
 from ..api.labels import GENERATION_LABEL, POOL_LABEL, generation_of, with_generation
 from .inventory import Inventory, Server
 
@@ -53,6 +54,8 @@ class Plan:
     default_type: str
     default_image: str
     default_type_may_change: bool = False  # As it may after a first `up` whose order Hetzner has refused.
+    # By their nodes' keys, the servers whose image or type is outdated, and that a later `up` will replace.
+    postponed: Mapping[str, StoredResource] = field(default_factory=dict)
 
     @property
     def existing(self) -> Sequence[Server]:
@@ -69,7 +72,10 @@ class Plan:
         return pool.image or self.default_image
 
     def staying(self, pool: Pool) -> list[Server]:
-        return [server for server in self.servers_of(pool) if stays(pool, server, self.image(pool))]
+        postponed = {server.id for server in self.postponed.values()}
+        return [
+            each for each in self.servers_of(pool) if str(each.id) in postponed or stays(pool, each, self.image(pool))
+        ]
 
     def status_of(self, server_id: str, pool: Pool, index: int) -> HostStatus:
         """Returns what a node's server was when this run began."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pulumi import Input, Output, Resource
 
-from ...engine.outputs import fingerprint
+from ...engine.outputs import after, fingerprint, resolved
 from ...settings.model import Settings
 from ...settings.pools import Pool
 from ..api.labels import GROUP_LABEL
@@ -64,6 +65,21 @@ def node_groups(project: Project, plan: Plan, pool: Pool) -> Iterator[NodeGroup]
     for location, max_nodes in pool.spread(pool.max_servers).items():
         name = _group_name(project, pool, location)
         yield NodeGroup(pool, name, location, server_type, image, min_nodes[location], max_nodes)
+
+
+def running_servers(project: Project, autoscaling: Autoscaling, once: Resource) -> Output[list[str]]:
+    """Returns the names of the autoscaler's servers at that time. Only a rotation of the SSH key needs them."""
+
+    async def ask(selectors: Sequence[str]) -> list[str]:
+        found = await project.client.request(
+            lambda api: [each for one in selectors for each in api.all("servers", one)]
+        )
+        return [server["name"] for server in found or []]
+
+    ring = autoscaling.access.ring
+    selectors = [group.selector for group in autoscaling.groups if ring and ring.earlier]
+    known: Output[Any] = after(resolved(selectors), once)
+    return known.apply(ask) if selectors else Output.from_input([])
 
 
 def sweep_pool(project: Project, pool: Pool) -> Resource:

@@ -13,7 +13,7 @@ from ..api.catalogue import Catalogue
 from ..api.labels import POOL_LABEL, TARGET_LABELS
 from ..api.rest import names
 from ..api.server_actions import leave_placement_groups, power_on, set_labels, shut_down
-from ..planning.limits import RAISE_LIMITS
+from ..planning.limits import IN_PARTS, RAISE_LIMITS
 from ..planning.plan import index_in
 from ..project import Project
 
@@ -91,7 +91,8 @@ class ServerHooks:
                     "give the pool another server_type or location."
                 )
             elif "resource_limit_exceeded" in error:
-                advice = " ".join([RAISE_LIMITS, *self._ways_within_the_limit(args.name)])
+                is_replacement = project.scope.stored.get("Server", args.name) is not None
+                advice = " ".join([RAISE_LIMITS, *[IN_PARTS] * is_replacement, *self._ways_within_the_limit(args.name)])
                 await self._tell(f"Your Hetzner account has reached one of its limits. {advice}")
         return False
 

@@ -90,10 +90,11 @@ class Servers:
         is_private, has_private_ssh = self.bastion is not None, self.plan.settings.network.private_ssh
         protection = project.hetzner_protection if pool.is_control_plane or key in self.protected else None
         labels, ignored_labels = self.labels.of(pool, index, is_protected=bool(protection))
+        postponed = self.plan.postponed.get(key)
         server = hcloud.Server(
             scope.name(key),
-            server_type=self.plan.server_type(pool),
-            image=self.plan.image(pool),
+            server_type=postponed.inputs["serverType"] if postponed else self.plan.server_type(pool),
+            image=postponed.inputs["image"] if postponed else self.plan.image(pool),
             location=pool.location(index),
             ssh_keys=[self.access.project_key],
             user_data=self.access.user_data(key),

@@ -9,19 +9,23 @@ from pulumi import Input, Output
 
 from ...common.keys import ssh_public_key
 from ...common.yaml_text import to_yaml
-from ...engine.outputs import fingerprint, resolved
+from ...engine.outputs import after, fingerprint, resolved
 from ...engine.reruns import keep_until
 from ...engine.scope import Scope
 from ...errors import refuse
 from ...remote import archives
 from ...settings.checks.setup import check_size
+from ...settings.hardening import NONE, options_of
 from ...settings.k3s_options import AGENT_OPTIONS, is_server_only
 from ...settings.values.kubernetes import API_HEALTH_PORT
 from ...state.names import CONFIG, SCRIPTS
 from ...state.upgrades import SCRIPTS_REVISION, choice_that_drops
 from .. import steps
 from ..blueprint import Blueprint, HostGroup
+from ..hardening.files import files_of
+from ..hardening.profile import Hardening
 from ..snapshots.backups import backup_options, snapshot_prefix, with_bucket_region
+from .gateway_crds import disables_gateway_crds
 from .k3s_files import agent_config, network_options, server_config
 from .node_setup import read_by_k3s, registries_data, setup_data
 
@@ -41,6 +45,7 @@ class GroupConfig:
         version: Input[str],
         peer_key: Output[str],
         salt: Output[str],
+        hardening: Hardening,
     ) -> None:
         self._scope, self._blueprint, self._group, self._salt = scope, blueprint, group, salt
         self.name, self.max_unavailable, self.template = group.name, group.max_unavailable, group.template
@@ -50,8 +55,9 @@ class GroupConfig:
         self._setup = setup_data([blueprint.settings.node_setup, group.node_setup])
         self._users_files = blueprint.settings.node_setup.files | group.node_setup.files
         self._registries = registries_data(blueprint.settings.registries)
+        self._hardening = hardening.profile
 
-        kept = self._keep_rendered(self._choices(version, peer_key))
+        kept = self._keep_rendered(after(self._choices(version, peer_key), hardening.default))
         watched = self._watched_files(kept["config.yaml"])
         self.for_prepare = self._files_for_prepare(version, kept["authorized-keys"])
         self.files = self._files_for_roll(kept, watched)
@@ -85,6 +91,7 @@ class GroupConfig:
             authorized_keys=sorted_keys([*settings.ssh.authorized_keys, peer_key]),
             **({"local_storage": True} if self._has_local_storage else {}),
             **({"extras": extras} if extras else {}),
+            **({} if self._hardening == NONE else {"hardening": self._hardening}),
             **({} if self.is_server else choice_that_drops(_unknown_options(options))),
         )
 
@@ -99,13 +106,18 @@ class GroupConfig:
         size = sum(len(text.encode()) for name, text in chosen.get("extras", {}).items() if _is_text(name))
         refuse(check_size("node_setup", size * max(len(group.hosts), 1)))
         external, users = self._blueprint.external_cloud_provider and not group.is_dedicated, chosen["options"]
+        hardened = options_of(self._hardening)
         if self.is_server:
-            names, users = chosen["api_names"], with_bucket_region(settings.backups, users)
             config = server_config(
-                settings.network, api_names=names, external=external, users=users, local_storage=self._has_local_storage
+                settings.network,
+                api_names=chosen["api_names"],
+                external=external,
+                users=[hardened, *with_bucket_region(settings.backups, users)],
+                local_storage=self._has_local_storage,
+                disables_gateway_crds=disables_gateway_crds(self._scope, chosen["version"]),
             )
         else:
-            config = agent_config(external=external, users=users)
+            config = agent_config(external=external, users=[hardened, *users])
         return {
             "role": "server" if self.is_server else "agent",
             "config.yaml": to_yaml(config),
@@ -134,6 +146,7 @@ class GroupConfig:
             **self.for_prepare,
             **self._setup,
             **self._registries,
+            **steps.in_folder("hardening", files_of(self._hardening, is_server=self.is_server)),
             **({"read-by-k3s": steps.lines(watched.apply(sorted))} if self._users_files else {}),
             **({"quiet": _if_secret(self._setup)} if self._setup else {}),
             **({"floating-ips": steps.lines(group.floating_ips)} if group.floating_ips else {}),

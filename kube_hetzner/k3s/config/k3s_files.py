@@ -10,6 +10,7 @@ from ...settings.model import ClusterNetwork
 from ...settings.values.kubernetes import DEDICATED_LABEL, DEDICATED_VALUE, Taint
 from ...settings.values.reading import as_list
 
+GATEWAY_CRDS = "gateway-api-crd"  # The part of k3s that installs the CRDs of the Gateway API.
 # Setting one threshold clears the others, so k3s's own two are restated.
 _EVICTION = "eviction-hard=memory.available<100Mi,nodefs.available<5%,imagefs.available<5%"
 _SYSTEM_RESERVED = "system-reserved=cpu=100m,memory=256Mi"
@@ -27,6 +28,7 @@ def server_config(
     external: bool,
     users: Iterable[Mapping[str, Any]],
     local_storage: bool = False,
+    disables_gateway_crds: bool = False,
 ) -> dict[str, Any]:
     ours = {
         **_common(_SERVER_RESERVED, external=external),
@@ -34,7 +36,12 @@ def server_config(
         "cluster-cidr": str(network.pod_cidr),
         "service-cidr": str(network.service_cidr),
         "cluster-domain": network.cluster_domain,
-        "disable": ["traefik", "servicelb", *([] if local_storage else ["local-storage"])],
+        "disable": [
+            "traefik",
+            "servicelb",
+            *([] if local_storage else ["local-storage"]),
+            *[GATEWAY_CRDS] * disables_gateway_crds,
+        ],
         "disable-cloud-controller": True,
         "kube-controller-manager-arg": [*_PATIENT_LEASE],
         "kube-scheduler-arg": [*_PATIENT_LEASE],

@@ -9,14 +9,15 @@ from ...common.names import CONTROL_PLANE
 from ...engine.outputs import known_or_unknown, resolved
 from ...engine.scope import Scope
 from ...engine.stashes import keep, record
+from ...lifecycle.versions import minor
 from ...settings.model import INITIAL_DEFAULTS, K3sSettings
+from ...state.names import APPLIED
 from ...state.upgrades import has_digest_changed
 from ..blueprint import Blueprint
 from .group_config import GroupConfig
 
 # Holds the version for when none is set: the last that was, or else the default that the cluster was created with.
 KEPT_VERSION = "default-k3s-version"
-APPLIED = "applied"
 
 
 def kept_version(scope: Scope) -> Output[str]:
@@ -31,6 +32,11 @@ def wanted_version(scope: Scope, settings: K3sSettings) -> str:
 def last_rollout(scope: Scope) -> Mapping[str, Any]:
     """Returns the `version` and the `pools` of the last rollout that reached every node, or an empty mapping."""
     return scope.stored.last_record(scope.name(APPLIED)) or {}
+
+
+def is_new_minor(scope: Scope, settings: K3sSettings) -> bool:
+    running = last_rollout(scope).get("version")
+    return running is not None and minor(wanted_version(scope, settings)) > minor(running)
 
 
 def record_rollout(

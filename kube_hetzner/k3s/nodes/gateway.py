@@ -11,6 +11,7 @@ from ...state.names import PREPARE
 from .. import steps
 from ..blueprint import Blueprint, GatewayHost
 from ..config.group_config import sorted_keys
+from .new_key import with_new_key
 from .node import last_line_of
 
 
@@ -27,7 +28,8 @@ class Gateway:
         prepare = steps.Step(scope, f"gateway-{PREPARE}", "gateway", host.login).run_once(
             self._data, machine_id=host.machine_id
         )
-        self.login = dataclasses.replace(host.login, host_key=after(last_line_of(prepare, "host key"), host.route))
+        login = dataclasses.replace(host.login, host_key=after(last_line_of(prepare, "host key"), host.route))
+        self.login = with_new_key(scope, "gateway", login, blueprint.key_ring)
 
     def authorize(self) -> Resource:
         """Brings people's keys sooner than `forward`, which waits for nodes that may be dead."""

@@ -52,7 +52,10 @@ class Membership:
 
         # With this key a step reaches a node that Pulumi does not know. No node keeps the private half.
         peer_key = remember(scope, "peer-key", keys.new_ssh_key(), secret=True)
-        self.peer_access: steps.Data = {"peer-key": peer_key, "launcher": LAUNCHER}
+        earlier: steps.Data = {}
+        if ring := blueprint.key_ring:
+            peer_key, earlier = ring.peer_key, {f"earlier-keys/{index}": key for index, key in enumerate(ring.earlier)}
+        self.peer_access: steps.Data = {"peer-key": peer_key, **earlier, "launcher": LAUNCHER}
         public = Output.unsecret(peer_key.apply(keys.ssh_public_key))
         self.authorized_peer_key = Output.concat("restrict ", public, " kube-hetzner-peer")
 

@@ -18,12 +18,16 @@ from .. import steps
 from ..blueprint import Host, HostLogin
 from ..config.group_config import GroupConfig
 from ..config.k3s_files import dedicated_config, node_config, node_fields
+from ..key_ring import KeyRing
+from .new_key import with_new_key
 
 
 class Node:
     """A host on its way into the cluster. Making a `Node` prepares the host, which needs no other node."""
 
-    def __init__(self, scope: Scope, host: Host, group: GroupConfig, bastion: HostLogin | None = None) -> None:
+    def __init__(
+        self, scope: Scope, host: Host, group: GroupConfig, bastion: HostLogin | None, ring: KeyRing | None
+    ) -> None:
         self.host, self.group, self._scope = host, group, scope
         bastion = None if host.vlan else bastion  # The way over the VLAN is there only once the host is prepared.
         self.login = dataclasses.replace(host.login, bastion=bastion) if bastion else host.login
@@ -33,6 +37,8 @@ class Node:
         self.prepared = step.run_once(data, machine_id=host.machine_id)
         if host.exposed_host_key:
             self.login = dataclasses.replace(self.login, host_key=last_line_of(self.prepared, "host key"))
+        if group.is_server:  # After `prepare`, only the coordinator dials a worker.
+            self.login = with_new_key(scope, host.key, self.login, ring)
 
     @property
     def known_hosts(self) -> list[Output[str]]:

@@ -7,7 +7,7 @@ from pulumi import Input, Resource
 
 from ...engine.outputs import after
 from .. import steps
-from ..config.last_rollout import tell_of_restarts
+from ..config.last_rollout import is_new_minor, tell_of_restarts
 from ..nodes.node import data_for_peers, roll_in_turn
 from ..snapshots.backups import try_backup
 from .founding import FoundedCluster
@@ -52,4 +52,7 @@ def _prepare_for_restarts(cluster: FoundedCluster, after: Sequence[Input[Resourc
     if cluster.full_access:
         context = {**cluster.full_access, **data_for_peers(staying, as_server=cluster.as_server, as_agent={})}
     context = {**context, **{name: files[name] for name in ("role", "config.yaml", "download-url", "snapshot-prefix")}}
+    settings = cluster.nodes.blueprint.settings
+    if is_new_minor(cluster.nodes.scope, settings):
+        context |= {"is-new-minor": "", "ignore-removed": steps.lines(settings.ignore_removed)}
     return cluster.coordinator.run("before-restart", desired, context=context, after=after, with_controller=True)

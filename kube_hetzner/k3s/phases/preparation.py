@@ -13,6 +13,7 @@ from ..blueprint import Blueprint
 from ..config.group_config import GroupConfig
 from ..config.last_rollout import kept_version
 from ..config.option_warnings import warn_of_options
+from ..hardening.profile import choose_hardening
 from ..nodes.gateway import Gateway
 from ..nodes.membership import Membership
 from ..nodes.node import Node
@@ -42,11 +43,10 @@ def prepare_nodes(scope: Scope, blueprint: Blueprint) -> PreparedNodes:
     tokens, membership = Tokens(scope, blueprint), Membership(scope, blueprint)
     gateway = Gateway(scope, blueprint.gateway, blueprint) if blueprint.gateway else None
     groups = [blueprint.control_plane, *(group for group in blueprint.workers if group.hosts or group.template)]
-    configs = [
-        GroupConfig(scope, blueprint, group, version, membership.authorized_peer_key, tokens.salt) for group in groups
-    ]
+    hardening, peer_key = choose_hardening(scope, blueprint.settings), membership.authorized_peer_key
+    configs = [GroupConfig(scope, blueprint, group, version, peer_key, tokens.salt, hardening) for group in groups]
     control_planes, *pools = (
-        [Node(scope, host, config, gateway.login if gateway else None) for host in group.hosts]
+        [Node(scope, host, config, gateway.login if gateway else None, blueprint.key_ring) for host in group.hosts]
         for group, config in zip(groups, configs, strict=True)
     )
     peers = steps.distinct_lines([node.host.private_ip for node in control_planes], blueprint.running_control_planes)

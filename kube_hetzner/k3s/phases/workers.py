@@ -13,6 +13,7 @@ from ..nodes.autoscaled import AutoscaledPool
 from ..nodes.node import Node, data_for_peers, roll_in_turn
 from .control_planes import ControlPlaneSteps
 from .founding import FoundedCluster
+from .policies import apply_policies
 
 
 def update_workers(
@@ -27,6 +28,7 @@ def update_workers(
     else:
         updated = _update_from_coordinator(cluster, cluster.full_access, after=api_is_up)
     recorded = record_rollout(scope, blueprint, nodes.version, nodes.configs, after=[control_planes.changed, *updated])
+    policies = apply_policies(cluster.coordinator, blueprint.settings.hardening, cluster.access, after=api_is_up)
 
     addresses = [node.host.private_ip for node in nodes.control_planes]
     forwarded = [nodes.gateway.forward(addresses[0], after=api_is_up)] if nodes.gateway else []
@@ -48,6 +50,7 @@ def update_workers(
         endpoint=endpoint,
         admin=admin,
         coordinator=cluster.coordinator,
+        gateway=nodes.gateway.login if nodes.gateway else None,
         nodes=everyone,
         autoscaled={
             pool.name: AutoscaledPool(scope, pool, pool.template, cluster.as_agent["token"], steps.lines(addresses))
@@ -58,7 +61,15 @@ def update_workers(
         joining={"peers": nodes.peers, **joining},
         init_step=cluster.init_step,
         api_reachable=api_reachable,
-        all_joined=[*control_planes.joins, *api_directed, *updated, recorded, admin.authorized, *control_planes.backup],
+        all_joined=[
+            *control_planes.joins,
+            *api_directed,
+            *updated,
+            recorded,
+            *policies,
+            admin.authorized,
+            *control_planes.backup,
+        ],
     )
 
 

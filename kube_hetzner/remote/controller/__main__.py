@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import decisions, local_volumes, observe, spares, waiting_pods, wal
+from . import decisions, local_volumes, observe, removed_apis, spares, waiting_pods, wal
 from .facts import Health, Member
 from .observe import HERE
 
@@ -97,6 +97,12 @@ def edits_for_spares(*deployments: str) -> None:
         print(verb, target, json.dumps(content))
 
 
+def removed_apis_in_use(minor: str, *files: str) -> None:
+    names = {name for file in files for name in removed_apis.in_use(Path(file).read_text("utf-8"), int(minor))}
+    if refusal := removed_apis.refusal(names, _words("ignore-removed"), int(minor)):
+        print(refusal)
+
+
 def committed_entries() -> None:
     print(wal.committed_entries())
 
@@ -132,6 +138,7 @@ QUESTIONS: dict[str, Callable[..., None]] = {
     "claims-to-delete": claims_to_delete,
     "explain-waiting-pods": explain_waiting_pods,
     "edits-for-spares": edits_for_spares,
+    "removed-apis-in-use": removed_apis_in_use,
     "committed-entries": committed_entries,
 }
 

@@ -5,7 +5,7 @@ from ipaddress import IPv4Address, IPv4Network
 
 from ...errors import Problem
 from ..model import BootstrapSettings, MachineLogin
-from . import features, options, registries, setup
+from . import features, hardening, options, registries, setup
 from .network import check_ranges
 
 
@@ -19,6 +19,12 @@ def check_hosts(settings: BootstrapSettings, *, has_ssh_agent: bool) -> Iterator
     yield from check_ranges(settings.network, len(hosts), {}, {"k3s_config": settings.k3s_config})
     yield from options.against_network(settings, pools=[])
     yield from options.of_control_planes(settings, pools=[])
+    yield from hardening.contradictions(settings, pools=[])
+    if settings.ssh.key_generation:
+        message = (
+            "has no key to rotate, as a K3sBootstrap logs in with yours. Take it out, and change each private_key."
+        )
+        yield Problem("ssh.key_generation", message)
     yield from registries.credentials(settings, pools=[])
     yield from setup.paths(settings, pools=[])
     yield from setup.check_size("node_setup", setup.known_bytes(settings.node_setup) * len(hosts))

@@ -383,3 +383,7 @@ Days = Annotated[Count, _between(1, 3650, "the number of days")]
 ClaimPattern = Annotated[
     str, plain(matching(r"[-a-z0-9*]+/[-.a-z0-9*]+", "a claim. Write it like shop/cache, or shop/cache-* for several"))
 ]
+RemovedName = Annotated[
+    str,
+    plain(matching(r"\w[-.\w]*", "the name of a flag, a feature gate or an API, as the refusal has it", lower=False)),
+]

@@ -45,7 +45,7 @@ class Checker:
         troubles = {
             subject_of(each): Trouble(each.text, each.repair and command_for(each.repair, settings.stack))
             for each in findings
-            if each.level == Level.PROBLEM
+            if each.level == Level.PROBLEM or each.has_a_deadline
         }
         has_asked = has_asked_kubernetes(Case(recorded, survey))
         return Check({**troubles, **of_prometheus}, has_asked and len(lasting) == len(silent)), has_asked

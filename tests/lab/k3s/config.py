@@ -21,6 +21,7 @@ etcd-disable-snapshots etcd-snapshot-schedule-cron etcd-snapshot-retention etcd-
 etcd-s3-bucket etcd-s3-region etcd-s3-folder etcd-s3-access-key etcd-s3-secret-key etcd-s3-retention
 etcd-snapshot-name etcd-snapshot-compress helm-controller-arg"""
 LISTS = ("disable", "tls-san", "node-label", "node-taint")
+KERNEL_SETTINGS = {"vm/overcommit_memory": 1, "vm/panic_on_oom": 0, "kernel/panic": 10, "kernel/panic_on_oops": 1}
 KUBELET_MAY_SET = (
     r"(.*\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(hostname|arch|os)|topology\.kubernetes\.io/.*"
 )
@@ -75,6 +76,9 @@ def check_kubelet(config):
     parsed = subprocess.run([BIN / "kubelet", *flags, "--version"], capture_output=True, text=True)
     if parsed.returncode:
         fatal(f"kubelet exited: {parsed.stderr.strip()}")
+    for name, value in KERNEL_SETTINGS.items() if config.get("protect-kernel-defaults") else ():
+        if (actual := Path("/proc/sys", name).read_text().strip()) != str(value):
+            fatal(f"kubelet exited: invalid kernel flag: {name}, expected value: {value}, actual value: {actual}")
     for key in (label.partition("=")[0] for label in config.get("node-label", [])):
         if re.match(r"(.*\.)?(kubernetes|k8s)\.io/", key) and not re.fullmatch(KUBELET_MAY_SET, key):
             fatal(f"kubelet exited: unknown 'kubernetes.io' or 'k8s.io' labels specified with --node-labels: {key}")

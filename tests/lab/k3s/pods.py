@@ -12,8 +12,6 @@ WITHOUT_CGROUPS = {
     "enforce-node-allocatable": "",
     "feature-gates": "KubeletInUserNamespace=true",
 }
-# The kubelet sets these unless it finds them so. They are the host's and read-only, so it is shown plain files.
-HOSTS_SYSCTLS = {"vm/overcommit_memory": 1, "vm/panic_on_oom": 0, "kernel/panic": 10, "kernel/panic_on_oops": 1}
 NETWORK_SYSCTLS = ["net/ipv4/ip_forward", "net/bridge/bridge-nf-call-iptables"]
 
 
@@ -30,9 +28,6 @@ def start(config, cluster, version, clients):
 def _set_sysctls():
     for name in NETWORK_SYSCTLS:
         Path("/proc/sys", name).write_text("1")
-    for name, value in HOSTS_SYSCTLS.items():
-        if not (file := Path("/run/lab-sysctls", name)).exists():
-            subprocess.run(["mount", "--bind", write(file, f"{value}\n"), f"/proc/sys/{name}"], check=True)
 
 
 def _kubelet_of(version):
@@ -67,6 +62,7 @@ def _start_kubelet(config, cluster, version):
         "authentication-token-webhook": "true",
         "authorization-mode": "Webhook",
         "read-only-port": 0,
+        "protect-kernel-defaults": str(bool(config.get("protect-kernel-defaults"))).lower(),
         "fail-swap-on": "false",
         "serialize-image-pulls": "false",
         "eviction-hard": "imagefs.available<5%,nodefs.available<5%",

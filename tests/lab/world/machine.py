@@ -15,6 +15,16 @@ from .wiring import Socket
 # The containers share the host's kernel, so this is all that makes one an Arm machine.
 ARM_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/x86_64/aarch64/g\n'
 X86_UNAME = '#!/bin/sh\n/usr/bin/uname "$@" | sed s/aarch64/x86_64/g\n'
+# These kernel settings are the host's, and read-only. A machine is shown plain files, which start at Linux's defaults.
+OWN_SYSCTLS = """\
+[Unit]
+DefaultDependencies=no
+Before=systemd-sysctl.service sysinit.target
+[Service]
+Type=oneshot
+ExecStart=/bin/sh -ec 'mkdir /run/vm /run/kernel; for name in vm/overcommit_memory vm/panic_on_oom kernel/panic \
+kernel/panic_on_oops; do echo 0 >/run/$$name; mount --bind /run/$$name /proc/sys/$$name; done'
+"""
 
 
 class Machine:
@@ -43,6 +53,10 @@ class Machine:
         (folder / "root/etc/lab-delays.json").write_text(json.dumps(delays))
         if "ssh_connection" in delays:
             (folder / "root/etc/ssh/sshrc").write_text(f"sleep {delays['ssh_connection']}\n")
+        (folder / "root/etc/systemd/system/lab-sysctls.service").write_text(OWN_SYSCTLS)
+        (folder / "root/etc/systemd/system/sysinit.target.wants/lab-sysctls.service").symlink_to(
+            "../lab-sysctls.service"
+        )
         uname = folder / "root/usr/local/bin/uname"
         uname.write_text(ARM_UNAME if server["server_type"]["architecture"] == "arm" else X86_UNAME)
         uname.chmod(0o755)

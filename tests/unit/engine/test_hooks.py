@@ -324,7 +324,7 @@ def test_a_snapshots_file_is_sent_to_the_first_control_plane(monkeypatch, tmp_pa
 def test_traefiks_namespace_is_made_with_its_pod_security_level(kubernetes):
     kubernetes.get.return_value = None
     firing("c-pod-security", CREATE + UPDATE)(new_inputs=TRAEFIK)
-    labels = {"pod-security.kubernetes.io/enforce": "privileged"}
+    labels = {f"pod-security.kubernetes.io/{mode}": "privileged" for mode in ("enforce", "warn", "audit")}
     kubernetes.create.assert_called_once_with("/api/v1/namespaces", {"metadata": {"name": "traefik", "labels": labels}})
 
 

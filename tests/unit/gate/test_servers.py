@@ -138,3 +138,13 @@ def test_a_replacement_that_only_the_flag_asks_for_is_judged_before_its_order(mo
     build(SETTINGS, state=state(), contents=holding("c-a-1-abcdef0"))
     with pytest.raises(SettingsError, match="holds the local volume"):
         asyncio.run(clearances[0].review_order("c-a-1"))
+
+
+@pytest.mark.parametrize(("most", "images"), [("0", "old old old"), ("2", "new new old"), ("5", "new new new")])
+def test_a_new_image_reaches_only_so_many_servers_at_a_time(monkeypatch, messages, most, images):
+    stored = state()
+    monkeypatch.setenv("KUBE_HETZNER_AT_A_TIME", most)
+    graph = build(SETTINGS | {"image": "debian-13"}, state=stored, contents=Contents(is_known=True, nodes=NODES))
+    ordered = (graph["Server", f"c-{key}"].inputs["image"] for key in ("control-plane-0", "a-0", "a-1"))
+    assert " ".join("new" if image == "debian-13" else "old" for image in ordered) == images
+    assert any("with the old image or type" in each for each in messages) == ("old" in images)

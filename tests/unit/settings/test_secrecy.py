@@ -8,7 +8,15 @@ from kube_hetzner.settings.model import AddonsSettings, BootstrapSettings, Setti
 from kube_hetzner.settings.secrecy import SECRET_NAMES, SECRET_SETTINGS, is_secret, may_be_secret
 from tools.definitions import settings_of
 
-ONLY_SOUND_SECRET = {"authorized_keys", "credentials_generation", "host_key", "include_secrets", "key_file", "secret"}
+ONLY_SOUND_SECRET = {
+    "authorized_keys",
+    "credentials_generation",
+    "host_key",
+    "include_secrets",
+    "key_file",
+    "key_generation",
+    "secret",
+}
 
 
 def paths_of(section, prefix=""):

@@ -10,6 +10,19 @@ source lib/peers.sh
 source lib/service.sh
 source lib/upgrade.sh
 
+# The gate has asked only the control plane behind the API's address, and a restart makes each of them forget.
+refuse_removed_apis() {
+  local address target
+  target=$(minor "$(<data/version)")
+  while read -r address; do
+    curl -fsS --noproxy '*' --max-time 20 --cacert data/ca.crt --cert data/admin.crt --key data/admin.key \
+      "https://$address:6443/metrics" >"metrics-$address" 2>/dev/null || true # A dead or new control plane has served nobody.
+  done <data/peers
+  need_python
+  decide removed-apis-in-use "$target" metrics-*
+  [[ ! -s decision ]] || fail "nothing was restarted. $(<decision)"
+}
+
 # With a member down, a restart would lose the quorum. So a dead member's replacement joins ahead of its own step.
 replace_a_dead_member() {
   local name
@@ -57,6 +70,7 @@ upgrade_the_leaving() {
 
 # With no API, nothing can join either, and that step says what to do.
 use_any_api || exit 0
+[[ ! -e data/is-new-minor ]] || refuse_removed_apis
 if [[ -d data/hosts && ! $api_address ]]; then replace_a_dead_member; fi
 prefetch_everywhere
 upgrade_the_leaving

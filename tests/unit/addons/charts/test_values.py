@@ -34,7 +34,8 @@ def test_more_groups_than_a_secret_holds_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("minor", "tag"), [(33, "v1.34.5"), (34, "v1.34.5"), (35, "v1.35.2"), (36, "v1.36.1"), (37, "v1.36.1")]
+    ("minor", "tag"),
+    [(33, "v1.34.5"), (34, "v1.34.5"), (35, "v1.35.2"), (36, "v1.36.1"), (37, "v1.37.0"), (38, "v1.37.0")],
 )
 def test_the_autoscalers_release_suits_the_version_of_kubernetes(minor, tag):
     assert values("autoscaler", k3s_version=f"v1.{minor}.6+k3s1", node_pools={"a": AUTOSCALED})["image"] == {"tag": tag}
@@ -70,7 +71,8 @@ def test_what_the_cluster_needs_runs_on_two_nodes_where_two_take_it(settings, re
     graph = build(settings)
     ccm, csi = (graph["Release", f"c-{addon}"].inputs["values"] for addon in ("ccm", "csi"))
     for each in (ccm, csi["controller"]):
-        assert (each["replicaCount"], "podAntiAffinity" in each["affinity"]) == (replicas, replicas == 2)
+        [rule] = each["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+        assert (each["replicaCount"], rule["topologyKey"] == "kubernetes.io/hostname") == (replicas, replicas == 2)
     assert graph["Command", "c-coredns"].files["dns-replicas"] == str(replicas)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from kube_hetzner.addons.helm.pod_security import ENFORCE, admit_pods
 
-PRIVILEGED = {"labels": {ENFORCE: "privileged"}}
+PRIVILEGED = {"labels": {f"pod-security.kubernetes.io/{mode}": "privileged" for mode in ("enforce", "warn", "audit")}}
 
 
 @pytest.mark.parametrize(
@@ -12,6 +12,7 @@ PRIVILEGED = {"labels": {ENFORCE: "privileged"}}
     [
         ("traefik", None, [call.create("/api/v1/namespaces", {"metadata": {"name": "traefik"} | PRIVILEGED})]),
         ("kube-system", {"team": "shop"}, [call.patch("/api/v1/namespaces/kube-system", {"metadata": PRIVILEGED})]),
+        ("velero", {ENFORCE: "privileged"}, [call.patch("/api/v1/namespaces/velero", {"metadata": PRIVILEGED})]),
         ("traefik", {ENFORCE: "baseline"}, []),
         ("cert-manager", None, []),
     ],

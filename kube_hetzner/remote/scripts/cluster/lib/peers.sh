@@ -25,7 +25,9 @@ time_limit_of() {
 
 # on_node NAME STEP, with the data in data/nodes/NAME and the data of its pool.
 on_node() {
-  local address port user host_key limit status=0 sudo='' box=to-$1
+  local address port user host_key limit status=0 sudo='' box=to-$1 key keys=()
+  # While the cluster's key is being rotated, a node may know only an earlier one.
+  for key in data/peer-key data/earlier-keys/*; do [[ ! -e $key ]] || keys+=(-i "$key"); done
   read -r address port user host_key <"data/nodes/$1/ssh" || return
   [[ $user == root ]] || sudo='sudo -n'
   mkdir -p "$box"
@@ -35,7 +37,7 @@ on_node() {
   cp -rT "data/nodes/$1" "$box/data"
   echo "node $host_key" >"$box.known_hosts"
   limit=$(time_limit_of "$2")
-  tar -cz -C "$box" . | base64 | timeout "$limit" ssh -F none -i data/peer-key -p "$port" -l "$user" \
+  tar -cz -C "$box" . | base64 | timeout "$limit" ssh -F none "${keys[@]}" -p "$port" -l "$user" \
     -o BatchMode=yes -o ConnectTimeout=5 -o ServerAliveInterval=5 -o ServerAliveCountMax=12 -o HostKeyAlias=node \
     -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$box.known_hosts" \
     -- "$address" "$sudo $(<data/launcher) $2" >&2 || status=$?

@@ -57,6 +57,20 @@ role_settings() {
   fi
 }
 
+# With a hardening profile, the kubelet exits unless the kernel has its settings. And k3s writes certificates for all to read.
+hardening_settings() {
+  [[ -d $CONFIG/hardening ]] || return 0
+  echo "ExecStartPre=-/lib/systemd/systemd-sysctl $CONFIG/hardening/kernel.conf"
+  [[ $role == agent ]] || echo "ExecStartPost=-/bin/sh -c 'chmod 600 /var/lib/rancher/k3s/server/tls/*.crt'"
+}
+
+# The files of an earlier profile stay, as a change that fails goes back to the options that name them.
+install_hardening() {
+  [[ -d data/hardening ]] || return 0
+  install_into $CONFIG/hardening data/hardening/*
+  /lib/systemd/systemd-sysctl $CONFIG/hardening/kernel.conf || true # A restore starts k3s outside its unit.
+}
+
 write_unit() {
   cat >"/etc/systemd/system/$unit.service" <<UNIT
 [Unit]
@@ -73,6 +87,7 @@ ExecCondition=/usr/bin/test ! -e /var/lib/rancher/k3s/server/db/etcd/tombstone
 ExecStartPre=/usr/local/lib/kube-hetzner/private-network
 ExecStartPre=-/sbin/modprobe --all br_netfilter overlay
 $(role_settings)
+$(hardening_settings)
 ExecStart=/usr/local/bin/k3s $role
 $(health_check_settings)
 Restart=always
@@ -153,6 +168,7 @@ install_services() {
     [[ -e /usr/local/bin/$tool || -e /usr/bin/$tool ]] || ln -s k3s "/usr/local/bin/$tool"
   done
   [[ $role == server ]] || install lib/choose-server.sh $HOME_OF_SCRIPTS/choose-server
+  install_hardening
   write_unit
   install_renewal
   install_mending

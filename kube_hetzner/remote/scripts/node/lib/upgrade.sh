@@ -18,7 +18,7 @@ check_version_step() {
   from=$(minor "$1") to=$(minor "$2")
   ready=${FIRST_READY_FOR_NEXT_ETCD[from]-$1}
   if [[ $role == server ]] && ((to > from)) && is_ahead "$ready" "$1"; then
-    fail "the new etcd of v1.$((from + 1)) could lose its quorum. From $1, set k3s_version to $ready or a later v1.$from first"
+    fail "the new etcd of v1.$((from + 1)) could lose its quorum. From $1, set k3s_version to $ready first"
   fi
   ((to - from <= 1)) || fail "k3s cannot skip a minor version. From $1, set k3s_version to a v1.$((from + 1)) first"
 }

@@ -10,4 +10,9 @@ spec:
     metadata: {labels: {app: cert-manager-webhook-hetzner}}
     spec:
       tolerations: {{ toJson .Values.tolerations }}
-      containers: [{name: webhook, image: "lab/idle:lab"}]
+      # The real image names a user who is not root.
+      securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: webhook
+          image: lab/idle:lab
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

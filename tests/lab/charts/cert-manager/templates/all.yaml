@@ -10,7 +10,12 @@ spec:
     metadata: {labels: {app: cert-manager}}
     spec:
       tolerations: {{ toJson .Values.tolerations }}
-      containers: [{name: controller, image: "lab/idle:lab"}]
+      # The real image names a user who is not root.
+      securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: controller
+          image: lab/idle:lab
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
 {{- if or .Values.installCRDs .Values.crds.enabled }}
 ---
 apiVersion: apiextensions.k8s.io/v1

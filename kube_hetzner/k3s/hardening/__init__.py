@@ -1,0 +1,1 @@
+"""A cluster's hardening profile, and its files. The options are in `settings/hardening.py`."""

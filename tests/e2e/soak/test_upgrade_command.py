@@ -7,8 +7,11 @@ import subprocess
 
 import pytest
 
+from tests.lab.waiting import eventually
+
 from .. import load
 from ..command import becomes_healthy, kube_hetzner, report
+from ..receiver import Receiver
 from ..witness import stays_up
 
 FIRST, PATCH, NEXT, LAST = "v1.35.0+k3s1", "v1.35.4+k3s1", "v1.36.7+k3s1", "v1.37.2+k3s1"
@@ -79,3 +82,11 @@ def test_it_does_not_start_on_a_cluster_that_is_not_healthy(new_cluster):
     assert not report(sick)["healthy"]
     assert "web-0 is powered off" in kube_hetzner(sick, "upgrade --yes", status=1)
     assert sick.setting("k3sVersion") == "v1.36.6+k3s1"
+
+
+def test_the_control_planes_send_an_alert_about_the_end_of_life(new_cluster):
+    receiver = Receiver()
+    new_cluster("ending", k3sVersion=FIRST, alerts=receiver.settings).change()
+    [alert] = eventually(lambda: receiver.ends_of_life, 300)
+    assert alert["text"].startswith("Kubernetes 1.35 reach")
+    assert alert["repair"] == "kube-hetzner -s ending upgrade"

@@ -15,7 +15,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--workers", type=click.IntRange(min=0), help="The workers in prod, beside 3 control planes. Default: 3.")
 @click.option("--bucket", metavar="ENDPOINT/NAME", help="An S3 bucket, to which prod backs up etcd and its volumes.")
 @click.option("--ssh-key", "ssh_keys", multiple=True, metavar="FILE", help="A public key that may log in as root.")
-@click.option("--from", "old_config", type=_FILE, help="Take the settings from this configuration of hetzner-k3s.")
+@click.option("--from", "old_config", type=_FILE, help="Convert this kube.tf, or this configuration of hetzner-k3s.")
+@click.option("--var-file", "var_files", type=_FILE, multiple=True, help="A .tfvars file to read with the kube.tf.")
 @click.option("--settings", type=_FILE, help="Add the settings in this YAML or JSON file to both stacks.")
 @click.option("--source", metavar="URL", help="Where pip gets kube-hetzner. Default: where this command came from.")
 @click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the default for what no flag gives.")
@@ -28,6 +29,7 @@ def init(
     bucket: str | None,
     ssh_keys: tuple[str, ...],
     old_config: Path | None,
+    var_files: tuple[Path, ...],
     settings: Path | None,
     source: str | None,
     yes: bool,
@@ -39,9 +41,11 @@ def init(
     """
     if old_config and any(flag is not None for flag in (location, server_type, workers)):
         raise click.UsageError("--from takes the location, the server types and the workers from its file.")
+    if var_files and not old_config:
+        raise click.UsageError("--var-file goes with --from kube.tf.")
 
     from .create import create_project
     from .questions import Flags
 
     flags = Flags(name, location, server_type, workers, ssh_keys, yes, bucket)
-    create_project(folder, flags, old_config=old_config, settings_file=settings, source=source)
+    create_project(folder, flags, old_config=old_config, var_files=var_files, settings_file=settings, source=source)

@@ -1,12 +1,14 @@
 """What `init` does, from top to bottom. Nothing is written until every check has passed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from . import hetzner_k3s, project_files
+from . import project_files
 from .further_settings import read_further_settings
 from .next_steps import next_steps
+from .other_tools import read_old_config
 from .questions import Flags, ask, ask_for_a_bucket, project_name, read_ssh_keys
 from .requirement import requirement_of
 from .stacks import new_stacks, refuse_bad_stacks
@@ -15,19 +17,25 @@ from .telling import tell
 
 
 def create_project(
-    folder: Path, flags: Flags, *, old_config: Path | None, settings_file: Path | None, source: str | None
+    folder: Path,
+    flags: Flags,
+    *,
+    old_config: Path | None,
+    var_files: Sequence[Path],
+    settings_file: Path | None,
+    source: str | None,
 ) -> None:
     # Nobody should answer the questions only to be told of such a problem.
     project_files.refuse_files_in_the_way(folder)
     requirement = requirement_of(source)
     further = read_further_settings(settings_file) if settings_file else {}
     ssh_keys = read_ssh_keys(flags.ssh_keys)
-    old = hetzner_k3s.read_config(old_config) if old_config else None
+    old = read_old_config(old_config, var_files) if old_config else None
 
     catalogue = fetch_catalogue()
     if old:
-        name = project_name(flags, old.cluster_name)
-        stacks = hetzner_k3s.convert(old, name, catalogue)
+        name = project_name(flags, old.config.cluster_name)
+        stacks = old.convert(old.config, name, catalogue)
     else:
         answers = ask(flags, folder, catalogue)
         name, stacks = answers.name, new_stacks(answers, catalogue)

@@ -1,12 +1,15 @@
-"""A project from `init --from`, for a private cluster of hetzner-k3s that sets its own default route."""
+"""Projects from `init --from` come up."""
 
+import contextlib
 import os
 
+import pytest
 import yaml
 
 from tests.e2e.cluster import Cluster
 from tests.lab import client
 from tests.lab.places import CHECKOUT
+from tests.unit.cli.init.kube_tf import VERSION_2, VERSION_3
 from tests.unit.cli.init.test_init import run_init
 
 SCRIPT = "if true; then\n\techo 'größer' >/etc/converted\nfi\n"
@@ -24,11 +27,12 @@ OLD = {
 }
 
 
-def test_its_first_up_succeeds(tmp_path):
-    folder, old = tmp_path / "depot", tmp_path / "cluster.yaml"
-    old.write_text(yaml.safe_dump(OLD))
-    said = run_init(folder, "--from", old, "--settings", os.environ["LAB_SETTINGS"])
-    assert "additional_pre_k3s_commands[0]: It sets up the nodes' routes" in said
+@contextlib.contextmanager
+def converted(file, content):
+    """Yields the cluster of the stack prod after its first `up`, and what `init` said."""
+    folder = file.parent / "new"
+    file.write_text(content)
+    said = run_init(folder, "--from", file, "--settings", os.environ["LAB_SETTINGS"])
     (folder / ".venv").symlink_to(CHECKOUT / ".venv")
     project = client.Project(client.new_project())
     cluster = Cluster(folder, "prod", HCLOUD_TOKEN=project.token)
@@ -38,9 +42,27 @@ def test_its_first_up_succeeds(tmp_path):
         cluster.pulumi("config", "set", setting, "false")
     try:
         cluster.up("--skip-preview")
-        assert list(cluster.nodes()) == ["control-plane-0"]
-        assert cluster.on("control-plane-0", "cat /etc/converted").strip() == "größer"
-        assert (len(project.all("servers")), project.all("load_balancers")) == (2, [])
+        yield cluster, said
     finally:
         cluster.destroy("--skip-preview")
     assert project.inventory() == {}
+
+
+def test_a_private_cluster_of_hetzner_k3s_that_sets_its_own_default_route(tmp_path):
+    with converted(tmp_path / "cluster.yaml", yaml.safe_dump(OLD)) as (cluster, said):
+        assert "additional_pre_k3s_commands[0]: It sets up the nodes' routes" in said
+        assert list(cluster.nodes()) == ["control-plane-0"]
+        assert cluster.on("control-plane-0", "cat /etc/converted").strip() == "größer"
+        assert (len(cluster.project.all("servers")), cluster.project.all("load_balancers")) == (2, [])
+
+
+@pytest.mark.parametrize("version", ["2", "3"])
+def test_a_cluster_of_the_terraform_module(tmp_path, version):
+    content = {"2": VERSION_2, "3": VERSION_3}[version].replace('"shop"', f'"shop{version}"')
+    with converted(tmp_path / "kube.tf", content) as (cluster, _):
+        assert sorted(cluster.nodes()) == ["control-plane-0", "web-small-0"]
+        assert "max-pods=120" in cluster.on(
+            "web-small-0", "cat /etc/rancher/k3s/config.yaml /etc/rancher/k3s/config.yaml.d/*"
+        )
+        assert "https://cx23.example.com" in cluster.on("web-small-0", "cat /etc/rancher/k3s/registries.yaml")
+        assert (len(cluster.project.all("servers")), len(cluster.project.all("load_balancers"))) == (2, 1)

@@ -3,9 +3,9 @@
 from ....engine.environment import read_file
 from ....settings.model import EVERYONE
 from ....settings.values.ssh_keys import public_key
+from ..converting.conversion import Conversion
+from ..converting.old_config import Part
 from ..telling import Paragraph
-from .conversion import Conversion
-from .old_config import Part
 
 _ALL_OF_IPV4 = EVERYONE[0]
 _NEEDS_A_WAY_IN = (

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Mapping
 
-from .conversion import Conversion
+from ..converting.conversion import Conversion
+from ..converting.old_config import Part
 from .networking import has_public_nodes
-from .old_config import Part
 
 IGNORED_IF_AUTOSCALED = "hetzner-k3s ignores it in an autoscaled pool, so the pool gets what its nodes had."
 _AFTER_K3S = "additional_post_k3s_commands"

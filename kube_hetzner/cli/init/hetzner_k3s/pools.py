@@ -2,9 +2,9 @@
 
 import re
 
-from .conversion import Conversion
+from ..converting.conversion import Conversion
+from ..converting.old_config import Part
 from .node_setup import IGNORED_IF_AUTOSCALED, carry_setup
-from .old_config import Part
 
 _DEFAULT_LOCATION = "fsn1"
 _GROWS = "The root partition always fills the disk."

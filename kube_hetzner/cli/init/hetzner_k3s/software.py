@@ -1,14 +1,8 @@
 """k3s's options, the add-ons and the snapshots of etcd."""
 
-import re
-import shlex
-
-import yaml
-
-from ..telling import Paragraph
-from ..yaml_file import documents_in
-from .conversion import Conversion
-from .old_config import Part
+from ..converting.conversion import Conversion
+from ..converting.k3s_settings import BUCKET_IS_LEFT_OUT, BUCKET_KEYS, carry_registries, how_to_set_the_bucket
+from ..converting.old_config import Part
 
 _ARGUMENTS = {
     "kube_api_server_args": "kube-apiserver-arg",
@@ -78,25 +72,7 @@ def _carry_autoscaler(top: Part, autoscaler: Part, new: Conversion) -> None:
 def _carry_registries(mirror: Part, new: Conversion) -> None:
     if mirror.flag("enabled", True):
         new.put("registries.embedded_mirror", True, mirror.place)
-    key = "private_registry_config"
-    origin = mirror.path(key)
-    try:
-        [config] = documents_in(mirror.text(key)) or [{}]
-        mirrors = {name: dict(each or {}) for name, each in (config.pop("mirrors", None) or {}).items()}
-        logins = {name: dict(each or {}) for name, each in (config.pop("configs", None) or {}).items()}
-    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
-        mirror.leave_out(key, "It could not be read as k3s's registries.yaml. Write it under registries.")
-        return
-    for name, each in mirrors.items():
-        new.put(["registries", "mirrors", name], each, f"{origin}.mirrors.{name}")
-    for name, each in logins.items():
-        if tls := each.pop("tls", None):
-            new.put(["registries", "configs", name, "tls"], tls, f"{origin}.configs.{name}.tls")
-        if each:
-            reason = "It is a secret. Set it under registries.configs with `pulumi config set --secret --path`."
-            mirror.tell(f"{origin}.configs.{name}.auth", reason)
-    if config:
-        mirror.tell(origin, "Only its mirrors and configs were read.")
+    carry_registries(mirror, "private_registry_config", new)
 
 
 def carry_backups(top: Part, new: Conversion) -> None:
@@ -107,21 +83,11 @@ def carry_backups(top: Part, new: Conversion) -> None:
     new.put("backups.schedule", etcd.text("snapshot_schedule_cron", "0 * * * *"), etcd.path("snapshot_schedule_cron"))
     new.put("backups.retention", etcd.number("snapshot_retention", 24), etcd.path("snapshot_retention"))
 
-    bucket = {key: etcd.text(f"s3_{key}") for key in ("endpoint", "bucket", "region", "folder")}
+    bucket = {key: etcd.text(f"s3_{key}") for key in BUCKET_KEYS}
     if not etcd.flag("s3_enabled", False):
         etcd.ignore("s3_access_key", "s3_secret_key", "s3_force_path_style")
         return
-    reason = "A bucket cannot be set without its secret keys, so snapshots stay on the nodes until you set it."
     for key in ("enabled", *bucket, "access_key", "secret_key"):
-        etcd.leave_out(f"s3_{key}", reason)
+        etcd.leave_out(f"s3_{key}", BUCKET_IS_LEFT_OUT)
     etcd.leave_out("s3_force_path_style", "Set etcd-s3-bucket-lookup-type to path in k3sConfig.", unless=False)
-
-    commands = [_set_in_bucket(key, value) for key, value in bucket.items() if value or key in ("endpoint", "bucket")]
-    commands += [_set_in_bucket(key, "", "--secret") for key in ("accessKey", "secretKey")]
-    new.to_do.append(Paragraph("To set the bucket, run these after `pulumi stack init prod`:", commands=commands))
-
-
-def _set_in_bucket(key: str, value: str, *flags: str) -> str:
-    """Returns a `config set`. Pulumi asks for a value that was in the environment, or that holds a login."""
-    words = ["pulumi", "config", "set", "--stack", "prod", *flags, "--path", f"backups.s3.{key}"]
-    return shlex.join([*words, value] if re.fullmatch(r"\w[-\w.:/]*", value) else words)
+    new.to_do.append(how_to_set_the_bucket(bucket))

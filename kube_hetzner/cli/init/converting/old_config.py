@@ -1,37 +1,45 @@
-"""A configuration of hetzner-k3s. It keeps track of what was read, so that no setting is dropped without a word."""
+"""Another tool's configuration. It keeps track of what was read, so that no setting is dropped without a word."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from ..yaml_file import read_mapping
-from .earlier_formats import bring_up_to_date
-
-_SECRET_KEY = r"token|secret|password|access_key|datastore_endpoint"
+_SECRET_KEY = r"token|secret(?!s_encryption)|password|access[-_]key|auth_key|datastore_endpoint"
 _SHORTEST_SECRET = 8  # Anything shorter would be found by chance in other values.
+
+
+class OldFile(NamedTuple):
+    """The file that the parts come from, and what is particular to its format."""
+
+    path: Path
+    why_left_out: Callable[[str, Any], str | None]  # For a key that nothing read, and its value. None: nothing is lost.
+    mapping_hint: str
+    as_typed: Mapping[str, str] = {}  # The paths that an earlier format spells differently.
 
 
 class Part:
     """A mapping in the file. A key without a value counts as not there."""
 
-    def __init__(self, file: Path, place: str, values: dict[str, Any], as_typed: Mapping[str, str]) -> None:
-        """Holds a part of the old file. `as_typed` has the paths that an earlier format spells differently."""
-        self._file, self.place, self._as_typed = file, place, as_typed
+    def __init__(self, file: OldFile, place: str, values: dict[str, Any]) -> None:
+        self._file, self.place = file, place
         self._values = {key: value for key, value in values.items() if value is not None}
         self._read: set[str] = set()
         self._parts: dict[str, list[Part]] = {}
         self._reasons: dict[str, str] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
 
     def __contains__(self, key: str) -> bool:
         return key in self._values
 
     def path(self, key: str) -> str:
         path = f"{self.place}.{key}" if self.place else key
-        return self._as_typed.get(path, path)
+        return self._file.as_typed.get(path, path)
 
     def section(self, key: str) -> "Part":
         if key not in self._parts:
@@ -42,6 +50,9 @@ class Part:
         if key not in self._parts:
             self._parts[key] = [self._part(f"{key}[{n}]", item) for n, item in enumerate(self._list(key, []))]
         return self._parts[key]
+
+    def value(self, key: str) -> Any:
+        return self._take(key, None)
 
     def text(self, key: str, default: str = "") -> str:
         return self._text(key, self._take(key, default)).strip()
@@ -71,11 +82,12 @@ class Part:
             if str(value) != str(unless) and value not in ([], {}):
                 self.tell(self.path(key), reason)
 
-    def leave_out_the_rest(self, reason: str) -> None:
+    def leave_out_the_rest(self, reason: str | None = None) -> None:
         for key in [key for key in self._values if key not in self._read]:
             self._read.add(key)
-            # What stands in a key's place after a slip of the hand may be a secret.
-            self.tell(self.path(key if re.fullmatch(r"[-\w]{1,48}", key) else "(an unreadable key)"), reason)
+            if sentence := reason or self._file.why_left_out(key, self._values[key]):
+                # What stands in a key's place after a slip of the hand may be a secret.
+                self.tell(self.path(key if re.fullmatch(r"[-\w]{1,56}", key) else "(an unreadable key)"), sentence)
 
     def leave_out_whole(self, reason: str) -> None:
         self.ignore(*self._values)
@@ -85,13 +97,13 @@ class Part:
         self._reasons[path] = reason
 
     def reasons(self) -> Iterator[tuple[str, str]]:
-        self.leave_out_the_rest("init knows no such setting of hetzner-k3s 2.6.")
+        self.leave_out_the_rest()
         yield from self._reasons.items()
         for part in (part for parts in self._parts.values() for part in parts):
             yield from part.reasons()
 
     def refuse(self, key: str, message: str) -> NoReturn:
-        raise click.ClickException(f"In {self._file}, {self.path(key)} {message}") from None
+        raise click.ClickException(f"In {self._file.path}, {self.path(key)} {message}") from None
 
     def _take(self, key: str, default: Any) -> Any:
         self._read.add(key)
@@ -99,8 +111,8 @@ class Part:
 
     def _part(self, key: str, value: Any) -> "Part":
         if not isinstance(value, dict):
-            self.refuse(key, "must be a mapping of settings. Check its indentation, and the space after each colon.")
-        return Part(self._file, self.path(key), value, self._as_typed)
+            self.refuse(key, f"must be a mapping of settings. {self._file.mapping_hint}")
+        return Part(self._file, self.path(key), value)
 
     def _list(self, key: str, default: list[Any]) -> list[Any]:
         value = self._take(key, default)
@@ -112,12 +124,13 @@ class Part:
         return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-class OldConfig:
-    def __init__(self, file: Path, values: dict[str, Any]) -> None:
-        as_typed = bring_up_to_date(values)
-        self.file, self.top = file, Part(file, "", values, as_typed)
-        self.cluster_name = self.top.text("cluster_name")
-        self.secrets = set(_secrets(values))
+class OldConfig(NamedTuple):
+    tool: str
+    file: Path
+    top: Part
+    cluster_name: str
+    secrets: set[str]
+    unresolved: frozenset[str] = frozenset()  # The paths of settings whose value only the old tool can work out.
 
     def left_out(self) -> list[str]:
         """Returns a sentence for each reason, after the settings to which it applies."""
@@ -127,21 +140,16 @@ class OldConfig:
         return [f"{', '.join(each)}: {reason}" for reason, each in paths.items()]
 
 
-def read_config(file: Path) -> OldConfig:
-    values = read_mapping(file)
-    if missing := [key for key in ("cluster_name", "masters_pool") if not values.get(key)]:
-        raise click.ClickException(
-            f"{file} is not a configuration of hetzner-k3s: it has no {' and no '.join(missing)}."
-        )
-    return OldConfig(file, values)
+def is_secret(key: str) -> bool:
+    return bool(re.search(_SECRET_KEY, key))
 
 
-def _secrets(value: Any, key: str = "") -> Iterator[str]:
+def secrets_in(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _secrets(item, name)
+            yield from secrets_in(item, name)
     elif isinstance(value, list):
         for item in value:
-            yield from _secrets(item, key)
-    elif re.search(_SECRET_KEY, key) and len(str(value).strip()) >= _SHORTEST_SECRET:
+            yield from secrets_in(item, key)
+    elif is_secret(key) and isinstance(value, str | int | float) and len(str(value).strip()) >= _SHORTEST_SECRET:
         yield str(value).strip()

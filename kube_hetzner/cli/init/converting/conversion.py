@@ -58,6 +58,10 @@ class Conversion:
             self._old.top.tell(origin, _SECRET)
         return not looks_secret
 
+    def unless_secret(self, text: str) -> str:
+        """Returns text that is to be printed, or nothing if it holds one of the file's secrets."""
+        return "" if any(secret in text for secret in self._old.secrets) else text
+
     def differs(self, sentence: str) -> None:
         if sentence not in self.differences:
             self.differences.append(sentence)
@@ -82,6 +86,8 @@ class Conversion:
             self._carried = [each for each in self._carried if not any(each is gone for _, gone in spared)]
 
     def _carry(self, carried: _Carried) -> None:
+        if carried.origin in self._old.unresolved:
+            return  # The old tool's default would be a guess.
         text = json.dumps([carried.path, carried.value], ensure_ascii=False)
         is_known = any(json.dumps(secret, ensure_ascii=False)[1:-1] in text for secret in self._old.secrets)
         if not (is_known or re.search(URL_WITH_PASSWORD, text)):

@@ -56,7 +56,7 @@ lock: .venv/.installed-dev ## Write constraints.txt after a change of the depend
 settings: .venv/.installed-dev ## Write the types, schemas and manual that follow from settings/model.py
 	$(VENV)/python -m tools.settings
 
-# Three files at a time keep two cores busy. A fourth would only add servers that cost time while they wait.
+# Three files at a time keep two cores nearly busy. With a fourth, scenarios miss their deadlines on a slow machine.
 e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/test_dev.py picks some
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" LAB_YAML=1 \
 		$(LAB) $(SCENARIOS) --numprocesses 3 $(or $(TESTS),$$($(SCHEDULE) ci))

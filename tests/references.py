@@ -15,6 +15,7 @@ from .lab.places import CACHE, CHECKOUT
 
 FOLDER = Path(os.environ.get("KUBE_HETZNER_REFERENCES", CHECKOUT.parent / "shared"))
 OPENAPI_URL = "https://raw.githubusercontent.com/MaximilianKoestler/hcloud-openapi/main/openapi/hcloud.json"
+GATEWAY_API_URL = "https://raw.githubusercontent.com/kubernetes-sigs/gateway-api/v1.5.1/config/crd/standard"
 
 
 # The reference folder has no copy of these, so they are checked wherever they can be downloaded.
@@ -61,6 +62,13 @@ def chart(upstream):
     folder = alike[-1] if alike else _find(f"charts/{upstream.chart}-{upstream.version}", fetch)
     schema = folder / "values.schema.json"
     return yaml.safe_load((folder / "values.yaml").read_bytes()), schema.exists() and json.loads(schema.read_bytes())
+
+
+def gateway_api():
+    """The folder with the standard CRDs of the Gateway API."""
+    kinds = "backendtlspolicies gatewayclasses gateways grpcroutes httproutes listenersets referencegrants tlsroutes"
+    files = [f"gateway.networking.k8s.io_{kind}.yaml" for kind in kinds.split()]
+    return _find("gateway-api-1.5.1", lambda: {file: _download(f"{GATEWAY_API_URL}/{file}") for file in files})
 
 
 def public_configurations():

@@ -10,7 +10,7 @@ from ..hetzner.servers.autoscaling import Autoscaling, must_delay_deletion
 from ..k3s.blueprint import Blueprint
 from ..k3s.installation import Members
 from ..k3s.phases.settling import wait_for_addons
-from ..settings.model import Addons, ClusterAddons, Settings
+from ..settings.model import Addons, ClusterAddons, Settings, Traefik
 from ..settings.values.kubernetes import Taint, admits_any_pod
 from ..settings.values.reading import as_list
 from .backups.install import VolumeBackupSetup
@@ -26,6 +26,8 @@ from .charts.traefik import TRAEFIK, traefik_values
 from .helm.chart import merge
 from .helm.installer import Installer
 from .monitoring.values import MONITORING, monitoring_values
+from .routing import gateway, nginx
+from .routing.crds import install_gateway_crds
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class NodeAddons:
     token_secret: Sequence[Resource]
     ccm: Sequence[Release]
     traefik: Sequence[Release]
+    gateway_crds: Sequence[Resource]
     # No node is Ready without Cilium, and a pod that is drained may need the autoscaler to find a node.
     needed_by_nodes: Sequence[Release] = ()
     kured: Sequence[Release] = ()
@@ -65,9 +68,10 @@ def install_ccm_and_traefik(installer: Installer, settings: Addons, context: Add
             nodes=_nodes_for_controllers(blueprint),
         )
         ccm = [installer.release("ccm", CCM, settings.ccm, values, after=secret, wait=True)]
+    crds = install_gateway_crds(installer, settings.traefik)
     if settings.traefik.enabled:
-        traefik = [installer.release("traefik", TRAEFIK, settings.traefik, traefik_values(settings.traefik, context))]
-    return NodeAddons(secret, ccm, traefik)
+        traefik = [_install_traefik(installer, settings.traefik, context, after=crds)]
+    return NodeAddons(secret, ccm, traefik, crds)
 
 
 def install_node_addons(
@@ -125,7 +129,8 @@ def install_addons(
     if (certificates := settings.cert_manager).enabled:
         taints, solvers = _control_plane_taints(k3s.blueprint), []
         values = cert_manager_values(certificates, taints=taints)
-        after = [members.api_reachable, *node_addons.ccm]
+        values |= gateway.CERT_MANAGER_VALUES if node_addons.gateway_crds else {}  # It looks for them at its start.
+        after = [members.api_reachable, *node_addons.ccm, *node_addons.gateway_crds]
         # This release waits for its pods, because an issuer is refused until cert-manager's webhook answers.
         release = installer.release("cert-manager", CERT_MANAGER, certificates, values, after=after, wait=pods_can_run)
         releases.append(release)
@@ -143,6 +148,17 @@ def install_addons(
         releases.append(installer.release("monitoring", MONITORING, settings.monitoring, values, after=after))
     settled = [wait_for_addons(scope, k3s, members, releases)] if pods_can_run and releases else releases
     return InstalledAddons(releases, [*settled, *issuers])
+
+
+def _install_traefik(
+    installer: Installer, settings: Traefik, context: AddonContext, after: Sequence[Resource]
+) -> Release:
+    values = traefik_values(settings, context)
+    if settings.gateway_api:
+        values = merge(values, gateway.gateway_values(settings, context.gateway_hosts, context.ingress_ip))
+    if settings.nginx_compatibility:
+        values, settings = merge(values, nginx.nginx_values(context.ingress_ip)), nginx.keeping_the_class(settings)
+    return installer.release("traefik", TRAEFIK, settings, values, after=after)
 
 
 def _install_csi(installer: Installer, settings: Addons, context: AddonContext, after: Sequence[Resource]) -> Release:

@@ -33,7 +33,9 @@ from ..preview.settings_record import record_settings
 from ..settings.args import HetznerAddonsArgs, K3sBootstrapArgs, Untyped
 from ..settings.checks.features import check_issuer
 from ..settings.checks.hosts import check_hosts
+from ..settings.checks.routing import check_routing
 from ..settings.checks.storage import check_classes
+from ..settings.dns import gateway_hosts
 from ..settings.model import AddonsSettings, BootstrapSettings
 from ..settings.values.kubernetes import admits_coredns
 from ..state.names import BOOTSTRAP_TYPE
@@ -116,6 +118,7 @@ class HetznerAddons(pulumi.ComponentResource):
             volume_passphrase=self.volume_passphrase,
             ingress_ip=address or "",
             ingress_labels={},
+            gateway_hosts=gateway_hosts(settings),
         )
         installer = Installer(scope, k3s)
         first = install_ccm_and_traefik(installer, settings, context)
@@ -137,6 +140,7 @@ def _check_addons(settings: AddonsSettings, blueprint: Blueprint, ingress_hosts:
     if settings.ccm.enabled and settings.network_id is None:
         yield Problem("network_id", "is required for the CCM. Give the id of the servers' Hetzner network.")
     yield from check_issuer(settings.cert_manager, "cert_manager")
+    yield from check_routing(settings, "")
     yield from check_classes(settings.csi, "csi")
     if settings.cert_manager.dns01:
         yield Problem("cert_manager.dns01", "needs the setting dns, which only a K3sCluster has. Remove it.")

@@ -74,6 +74,10 @@ class Scope:
     def using(self, provider: pulumi.ProviderResource) -> "Scope":
         return replace(self, providers=[*self.providers, provider])
 
+    def with_steps_of(self, other: "Scope") -> "Scope":
+        """Returns a scope whose steps reach their hosts as those of another component do."""
+        return replace(self, providers=other.providers, step_hooks=other.step_hooks)
+
     def with_commands(self) -> "Scope":
         """Adds the user's command provider or one of our own, since default providers may be disabled."""
         given = self.parent.get_provider("command:local:Command")

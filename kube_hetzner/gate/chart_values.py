@@ -10,8 +10,9 @@ from pulumi import Output
 
 from ..common.option_values import is_on
 from ..engine.sdk import value_of
-from ..errors import Problem
+from ..errors import Caution, Problem
 from ..settings.checks.options import server_layers, server_options
+from ..settings.dns import gateway_hosts
 from ..settings.model import Chart, Settings, Traefik
 from ..settings.pools import Pool
 from ..settings.values.reading import as_list
@@ -20,6 +21,7 @@ from ..settings.values.reading import as_list
 async def check_chart_values(settings: Settings, pools: Sequence[Pool]) -> list[Problem]:
     ingress_nodes = sum(pool.max_nodes for pool in pools if pool.ingress)
     problems = await check_traefik_values(settings.addons.traefik, ingress_nodes, "addons.")
+    problems += _check_redirect(settings, await _values_of(settings.addons.traefik))
     if settings.network.cni == "cilium":
         problems += _check_cilium(settings, await _values_of(settings.addons.cilium))
     return problems
@@ -53,6 +55,16 @@ def _check_acme_client(values: Mapping[str, Any], nodes: int, prefix: str) -> It
         if has_one_volume or not any(str(key).lower() == "dnschallenge" for key in acme):
             message = f"cannot work, as Traefik runs on {nodes} nodes, which share neither challenges nor certificates."
             yield Problem(f"{path}.certificatesResolvers.{name}.acme", f"{message} {fix}")
+
+
+def _check_redirect(settings: Settings, values: Mapping[str, Any]) -> Iterator[Problem]:
+    """Warns of a Gateway that nothing reaches. It is not refused, as the user may have Gateways of their own."""
+    traefik = settings.addons.traefik
+    if traefik.has_gateway and traefik.redirect_to_https and not (gateway_hosts(settings) or values.get("gateway")):
+        yield Caution(
+            "addons.traefik.gateway_hosts",
+            "names no host, so the Gateway listens only on HTTP, which redirect_to_https sends away. Name your hosts.",
+        )
 
 
 def _check_cilium(settings: Settings, values: Mapping[str, Any]) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -21,12 +21,14 @@ from ..engine.scope import Scope
 from ..engine.sdk import has_engine, value_of
 from ..engine.threads import in_thread
 from ..hetzner.api.rest import tls_context
+from ..k3s.config.gateway_crds import hands_over_gateway_crds
 from ..k3s.config.last_rollout import is_new_minor, last_rollout, wanted_version
 from ..lifecycle.versions import minor
 from ..remote.controller import removed_apis
 from ..settings.model import K3sSettings
 
 DOWNLOAD_CHECK_SECONDS = 5
+GATEWAY_GROUP = "gateway.networking.k8s.io"
 
 
 class Immutable(NamedTuple):
@@ -46,6 +48,8 @@ class K3sFacts:
     is_missing: bool  # The download address says that it has no such version.
     removed_apis: Collection[str]  # The cluster has served requests for these, and `version` lacks them.
     today: date
+    # The annotations of each CRD of the Gateway API that k3s is about to take over, by its name.
+    gateway_crds: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def is_upgrade(self) -> bool:
@@ -64,6 +68,7 @@ async def gather_k3s(scope: Scope, settings: K3sSettings, frozen: Sequence[Froze
         is_missing=downloads and await _is_missing(settings, version),
         removed_apis=await _removed_apis(scope, version) if is_new_minor(scope, settings) else (),
         today=date.today(),
+        gateway_crds=await _gateway_crds(scope) if hands_over_gateway_crds(scope, settings, version) else {},
     )
 
 
@@ -74,6 +79,16 @@ async def _removed_apis(scope: Scope, version: str) -> Collection[str]:
             metrics = await in_thread(functools.partial(ClusterApi(kubeconfig).text, "/metrics"))
             return removed_apis.in_use(metrics, minor(version))
     return ()
+
+
+async def _gateway_crds(scope: Scope) -> dict[str, Mapping[str, str]]:
+    path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    for kubeconfig in stored_kubeconfigs(scope) if has_engine() else []:
+        with contextlib.suppress(OSError):
+            crds = await in_thread(functools.partial(ClusterApi(kubeconfig).items, path, only_metadata=True))
+            notes = {each["metadata"]["name"]: each["metadata"].get("annotations") or {} for each in crds}
+            return {name: each for name, each in notes.items() if name.endswith(f".{GATEWAY_GROUP}")}
+    return {}
 
 
 async def _compare(scope: Scope, frozen: Frozen) -> list[Immutable]:

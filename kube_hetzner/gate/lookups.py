@@ -17,6 +17,7 @@ from ..hetzner.api.rest import HetznerApi
 from ..hetzner.lineage import running_copies
 from ..hetzner.planning.availability import read_images
 from ..hetzner.planning.plan import Plan
+from ..hetzner.traffic.adoption import read_balancer
 from ..hetzner.traffic.dns import zone_client
 from ..hetzner.volume_passphrase import stored_passphrase
 from ..settings.dns import api_record_name, relative_name
@@ -45,6 +46,7 @@ class Lookups:
     floating_ips: Mapping[str, str] = field(default_factory=dict)  # The user's addresses, by their settings' paths.
     running_copies: Sequence[str] = ()  # The servers of the cluster that the snapshot to restore comes from.
     passphrase: Passphrase = field(default_factory=Passphrase)
+    balancer: Record | None = None  # The load balancer of the user's.
 
 
 async def look_up(
@@ -65,10 +67,13 @@ async def look_up(
             look_up_passphrase(scope, client, settings.addons.csi, is_ours),
         )
 
-    (is_another_project, images, passphrase), zone, copies = await asyncio.gather(
-        about_servers(), _read_zone(client, settings), _running_copies(client, settings, owner)
+    (is_another_project, images, passphrase), zone, copies, balancer = await asyncio.gather(
+        about_servers(),
+        _read_zone(client, settings),
+        _running_copies(client, settings, owner),
+        _users_balancer(client, settings),
     )
-    return Lookups(is_another_project, images, zone, await _users_floating_ips(settings), copies, passphrase)
+    return Lookups(is_another_project, images, zone, await _users_floating_ips(settings), copies, passphrase, balancer)
 
 
 async def look_up_passphrase(
@@ -112,6 +117,11 @@ async def _users_floating_ips(settings: Settings) -> dict[str, str]:
     given = {"api.floating_ip": settings.api.floating_ip, "ingress.floating_ip": settings.ingress.floating_ip}
     known = {path: await value_of(Output.from_input(address)) for path, address in given.items()}
     return {path: address for path, address in known.items() if isinstance(address, str)}
+
+
+async def _users_balancer(client: HetznerClient, settings: Settings) -> Record | None:
+    number = await value_of(Output.from_input(settings.ingress.load_balancer_id))
+    return await read_balancer(client, number) if number else None
 
 
 async def _running_copies(client: HetznerClient, settings: Settings, owner: str) -> list[str]:

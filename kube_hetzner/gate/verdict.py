@@ -11,7 +11,7 @@ from .backups.guards import check_backups
 from .contents.survey import Contents
 from .contents.takeovers import check_takeovers
 from .facts import Facts
-from .guards import addresses, contents, k3s, outages, project, protection, rebuild, versions, volumes
+from .guards import addresses, adoption, contents, k3s, outages, project, protection, rebuild, versions, volumes
 
 
 def judge(facts: Facts) -> Iterator[Problem]:
@@ -39,6 +39,7 @@ def judge(facts: Facts) -> Iterator[Problem]:
     yield from addresses.check_zone(facts)
     yield from addresses.check_floating_ips(facts)
     yield from addresses.check_existing_network(facts)
+    yield from adoption.check_adoption(facts)
 
     csi, is_restored = facts.settings.addons.csi, bool(facts.settings.restore)
     yield from volumes.check_passphrase(facts.lookups.passphrase, csi, "addons.csi", is_restored=is_restored)

@@ -31,6 +31,7 @@ class StartedCluster:
     nodes: Sequence[Node]  # The control planes come first.
     autoscaled: Mapping[str, AutoscaledPool]
     membership: Membership
+    access: steps.Data  # What the coordinator needs to ask the API of any control plane.
     joining: steps.Data  # What the coordinator needs to join any of the nodes again.
     init_step: Resource  # It lasts as long as the cluster's data does.
     api_reachable: Resource  # The API answers at `endpoint`, though other nodes may still be joining.

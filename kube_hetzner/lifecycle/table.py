@@ -84,6 +84,7 @@ MINORS = {
 }
 # From this minor on, k3s installs the CRDs of the Gateway API, and overwrites any that are there.
 FIRST_WITH_GATEWAY_CRDS = 37
+GATEWAY_API_OF_K3S = "v1.6.1"  # Its standard channel comes with that minor.
 
 # The last day of free security updates, by the name of the image at Hetzner.
 SYSTEMS = {

@@ -13,6 +13,12 @@ def is_exact(version: str) -> bool:
     return bool(_VERSION.fullmatch(version))
 
 
+def as_k3s_writes(typed: str) -> str:
+    """Returns a version with its `v`, and without the spaces and capitals that a person may have typed."""
+    text = typed.strip().lower()
+    return text if text.startswith("v") else f"v{text}"
+
+
 def minor(version: str) -> int:
     return int(version.split(".")[1])
 

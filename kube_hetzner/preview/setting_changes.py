@@ -74,6 +74,11 @@ _EFFECTS = [
     Effect(r"backups\b.*|api\.(hostname|tls_sans|load_balancer|floating_ip|private)", _RESTARTS),
     Effect(r"api\.credentials_generation", "this revokes every earlier admin kubeconfig, and cannot be undone", True),
     Effect(r".*\.load_balancer_type", f"this resizes the load balancer, and {_QUIET}"),
+    Effect(
+        r"ingress\.load_balancer_id",
+        "this moves ingress to another load balancer and its address, and deletes only a load balancer that we made",
+        True,
+    ),
     Effect(r"ingress\..*", "this changes the way in for your traffic, and restarts Traefik where it runs"),
     Effect(
         r"dns\b.*", "this changes the DNS records that the cluster keeps, and deletes those that it no longer names"
@@ -89,6 +94,10 @@ _EFFECTS = [
     Effect(
         r"addons\.monitoring\.enabled", "this installs or removes Prometheus and Grafana. Their volume stays, and bills"
     ),
+    Effect(
+        r"addons\.traefik\.gateway_api", "this adds or removes the Gateway and restarts Traefik, and deletes no CRD"
+    ),
+    Effect(r"addons\.traefik\.gateway_(hosts|download_url)", _QUIET),
     Effect(r"manifests\..*", "this applies its objects, and deletes those that no manifest names any more"),
     Effect(r"(addons|charts)\..*", "Helm changes that release, which may restart or remove its pods"),
     Effect("hcloud_token", "the add-ons that read it restart"),

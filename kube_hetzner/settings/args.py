@@ -203,6 +203,9 @@ class IngressArgs(TypedDict, total=False):
     443. Default: `false`."""
     load_balancer_type: str
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports. Default: `lb11`."""
+    load_balancer_id: Deferrable
+    """The id of a load balancer of yours, to use in place of a new one. Its network, services and targets become the
+    cluster's. It is never deleted or resized."""
     floating_ip: bool | Deferrable
     """Gives ingress a Floating IP, which outlives every server and fails over with `healing`. `true` orders one, and an
     address names one of yours, which is never deleted. Default: `false`."""
@@ -438,6 +441,18 @@ class LocalStorageArgs(TypedDict, total=False):
 class TraefikArgs(AddonArgs, total=False):
     redirect_to_https: bool
     """Answers every HTTP request with a permanent redirect to HTTPS. Default: `false`."""
+    gateway_api: bool
+    """Adds the Gateway `traefik/traefik`, which serves HTTPRoutes from any namespace. The CRDs that this installs are
+    never deleted. Default: `false`."""
+    gateway_hosts: Sequence[str]
+    """The DNS names that the Gateway serves over HTTPS, each with a certificate from the issuer `letsencrypt`. Default:
+    those of `dns.names` that the issuer can prove."""
+    gateway_download_url: Deferrable
+    """Where a control plane downloads the CRDs of the Gateway API. A mirror needs the files
+    `VERSION/config/crd/standard/*.yaml`. Default: `https://raw.githubusercontent.com/kubernetes-sigs/gateway-api`."""
+    nginx_compatibility: bool
+    """Has Traefik also serve the Ingresses of the class `nginx`, with most annotations of ingress-nginx. Default:
+    `false`."""
 
 
 class CertManagerArgs(ChartArgs, total=False):

@@ -218,6 +218,9 @@ class Ingress(Section):
     443."""
     load_balancer_type: f.BalancerType = "lb11"
     """The Hetzner type of the ingress load balancer. An `lb11` takes 25 nodes and 5 ports."""
+    load_balancer_id: f.BalancerId | None = None
+    """The id of a load balancer of yours, to use in place of a new one. Its network, services and targets become the
+    cluster's. It is never deleted or resized."""
     floating_ip: f.FloatingIp = False
     """Gives ingress a Floating IP, which outlives every server and fails over with `healing`. `true` orders one, and
     an address names one of yours, which is never deleted."""
@@ -230,6 +233,10 @@ class Ingress(Section):
     """The ports of the nodes to which the load balancer sends HTTP and HTTPS, for an ingress controller of your own."""
     extra_ports: dict[f.PortName, ExtraPort] = {}
     """Further TCP ports to open for ingress, by name. Each becomes an entry point of Traefik with that name."""
+
+    @property
+    def ports(self) -> list[int]:
+        return [80, 443, *(extra.port for extra in self.extra_ports.values())]
 
 
 class Dns(Section):
@@ -463,6 +470,21 @@ class LocalStorage(Section):
 class Traefik(Addon):
     redirect_to_https: f.Switch = False
     """Answers every HTTP request with a permanent redirect to HTTPS."""
+    gateway_api: f.Switch = False
+    """Adds the Gateway `traefik/traefik`, which serves HTTPRoutes from any namespace. The CRDs that this installs are
+    never deleted."""
+    gateway_hosts: f.Many[f.RecordName] | None = None
+    """The DNS names that the Gateway serves over HTTPS, each with a certificate from the issuer `letsencrypt`. Default:
+    those of `dns.names` that the issuer can prove."""
+    gateway_download_url: f.DownloadUrl = "https://raw.githubusercontent.com/kubernetes-sigs/gateway-api"
+    """Where a control plane downloads the CRDs of the Gateway API. A mirror needs the files
+    `VERSION/config/crd/standard/*.yaml`."""
+    nginx_compatibility: f.Switch = False
+    """Has Traefik also serve the Ingresses of the class `nginx`, with most annotations of ingress-nginx."""
+
+    @property
+    def has_gateway(self) -> bool:
+        return self.enabled and self.gateway_api
 
 
 class CertManager(Chart):

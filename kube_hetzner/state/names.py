@@ -11,6 +11,7 @@ CLUSTER_TYPE, BOOTSTRAP_TYPE = "kube-hetzner:index:K3sCluster", "kube-hetzner:in
 
 FOUND = "found"  # The step that creates the cluster.
 PREPARE, JOIN, ROLL = "prepare", "join", "roll"  # A node's steps. The node's key comes first: `web-0-prepare`.
+GATEWAY_STEP = "gateway-crds"  # The step that installs the CRDs of the Gateway API.
 PROVIDER = "kubernetes"  # The provider for the user's resources.
 
 # The remaining names are of Stashes.

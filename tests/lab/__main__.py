@@ -8,6 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from .. import references
 from .images import VELERO_VERSION
 from .places import CHECKOUT
 from .setup import conda, debian, golang, system
@@ -54,6 +57,13 @@ def cgroup():
         remove_cgroup(group)
 
 
+def gateway_api():
+    """Without these files the lab still starts, and only a cluster with a Gateway fails."""
+    with contextlib.suppress(pytest.skip.Exception, pytest.fail.Exception):
+        return references.gateway_api()
+    return None
+
+
 def main(command):
     if reason := obstacle():
         sys.exit(CANNOT_RUN.format(reason=reason))
@@ -68,6 +78,7 @@ def main(command):
             "postgres": lambda: os.environ.get("LAB_POSTGRES") and conda.programs("postgres", conda.POSTGRES),
             "prometheus": lambda: os.environ.get("LAB_PROMETHEUS") and debian.programs("prometheus", debian.PROMETHEUS),
             "pulumi": find_pulumi,
+            "gateway_api": gateway_api,
         }
     )
     tools["charts"] = os.environ.get("LAB_CHARTS") and Path(os.environ["LAB_CHARTS"]).resolve()

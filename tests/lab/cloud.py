@@ -111,7 +111,7 @@ if __name__ == "__main__":
     registry.open_front(cloud, registry.start(tools))
     threading.Thread(target=Datacenter(cloud, tools).follow, daemon=True).start()
     app = create_app(cloud)
-    app.register_blueprint(mirror.routes(cloud))
+    app.register_blueprint(mirror.routes(cloud, tools))
     app.register_blueprint(controls(cloud))
     logging.getLogger("werkzeug").setLevel(logging.INFO)
     app.run(OPERATOR, 80, threaded=True)

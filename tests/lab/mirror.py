@@ -20,10 +20,11 @@ SETTINGS = {
     "addons": {name: {"repository": f"{SITE}/charts"} for name in ADDONS},
     "registries": {"mirrors": {"docker.io": {"endpoint": f"http://{REGISTRY}"}}},
 }
-# An earlier release would refuse these add-ons, so they are not among the settings of every stack.
+# An earlier release would refuse these, so they are not among the settings of every stack.
 DNS_WEBHOOK, VELERO, MONITORING = (
     {name: {"repository": f"{SITE}/charts"}} for name in ("dns_webhook", "velero", "monitoring")
 )
+GATEWAY_API = {"traefik": {"gateway_download_url": f"{SITE}/gateway-api"}}
 VERSIONS = ["v1.34.3+k3s1", "v1.35.0+k3s1", "v1.36.2+k3s1", "v1.36.4+k3s1", "v1.36.6+k3s1", "v1.36.7+k3s1"]
 VERSIONS += ["v1.35.4+k3s1", "v1.37.1+k3s1", "v1.37.2+k3s1"]
 STABLE = "v1.36.7+k3s1"
@@ -69,12 +70,16 @@ def package_charts(tools):
     subprocess.run(["helm", "repo", "index", target], check=True)
 
 
-def routes(cloud):
+def routes(cloud, tools):
     mirror = Blueprint("mirror", __name__)
 
     @mirror.get("/charts/<name>")
     def chart(name):
         return send_from_directory(STATE / "charts", name)
+
+    @mirror.get("/gateway-api/v1.5.1/config/crd/standard/<name>")
+    def gateway_crd(name):
+        return send_from_directory(tools["gateway_api"] or abort(404), name)
 
     @mirror.get("/v1-release/channels")
     def channels():

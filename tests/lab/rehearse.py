@@ -46,6 +46,7 @@ def make_what_the_user_owns(stack, project):
     if isinstance(dns := stack.setting("dns"), dict) and isinstance(dns.get("zone"), str):
         project.add_zone(dns["zone"].lower().removesuffix("."))
         stack.use({"addons": mirror.DNS_WEBHOOK})
+    stack.use({"addons": mirror.GATEWAY_API})
     if isinstance(backups := stack.setting("backups"), dict) and backups.get("s3"):
         stack.edit(backups={"s3": None})
         stack.use({"backups": {"s3": s3.new_bucket("rehearsal")}, "addons": mirror.VELERO})

@@ -49,6 +49,24 @@ def ingress(name):
     return {"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name}, "spec": spec}
 
 
+def http_route(name, host, namespace="default"):
+    spec = {
+        "parentRefs": [{"name": "traefik", "namespace": "traefik"}],
+        "hostnames": [host],
+        "rules": [{"backendRefs": [{"name": name, "port": 80}]}],
+    }
+    metadata = {"name": name, "namespace": namespace}
+    return {"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": metadata, "spec": spec}
+
+
+def nginx_ingress(name, host, namespace="default", **annotations):
+    """An annotation is given without its prefix, as in `app_root`."""
+    [rule] = (thing := ingress(name))["spec"]["rules"]
+    notes = {f"nginx.ingress.kubernetes.io/{key.replace('_', '-')}": text for key, text in annotations.items()}
+    metadata = {"name": host, "namespace": namespace, "annotations": notes}
+    return thing | {"metadata": metadata, "spec": {"ingressClassName": "nginx", "rules": [rule | {"host": host}]}}
+
+
 def _backend(name):
     return {"service": {"name": name, "port": {"number": 80}}}
 

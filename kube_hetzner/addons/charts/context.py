@@ -8,6 +8,7 @@ from pulumi import Input, Output
 
 from ...hetzner.api.labels import INGRESS_LABEL
 from ...hetzner.infrastructure import Infrastructure
+from ...settings.dns import gateway_hosts
 from ...settings.model import Ingress
 from ...settings.values.kubernetes import Taint
 from .dns_webhook import DnsChallenge
@@ -36,6 +37,7 @@ class AddonContext:
     has_vswitch: bool = False
     most_nodes: int = 0
     dns_challenge: DnsChallenge | None = None
+    gateway_hosts: Sequence[str] = ()
 
     @classmethod
     def of(cls, cloud: Infrastructure, token: Output[str]) -> "AddonContext":
@@ -61,4 +63,5 @@ class AddonContext:
             has_vswitch=bool(settings.network.vswitch),
             most_nodes=sum(pool.max_nodes for pool in cloud.pools),
             dns_challenge=challenge,
+            gateway_hosts=gateway_hosts(settings),
         )

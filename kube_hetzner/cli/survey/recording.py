@@ -43,23 +43,26 @@ def _holdings(cluster: StoredCluster) -> Holdings:
     def of_kind(kind: str, resources: Iterable[Resource] = cluster.hetzner_resources) -> list[Resource]:
         return [each for each in resources if each.type.startswith("hcloud:") and each.kind == kind and each.id]
 
-    def parts(kind: str, balancer: Resource) -> list[Resource]:
+    def parts(kind: str, balancer: int) -> list[Resource]:
         """Returns a load balancer's parts of one kind, including the parts that the user's program has added."""
         found = of_kind(kind, cluster.stack.resources)
-        return [each for each in found if int(each.inputs["loadBalancerId"]) == int(balancer.id)]
+        return [each for each in found if int(each.inputs["loadBalancerId"]) == balancer]
 
-    def balancer(resource: Resource) -> Balancer:
-        services = dict(map(_service, parts("LoadBalancerService", resource)))
-        targets = frozenset(map(_target, parts("LoadBalancerTarget", resource)))
-        return Balancer(resource.outputs["name"], services, targets)
+    def balancer(number: int, name: str) -> Balancer:
+        services = dict(map(_service, parts("LoadBalancerService", number)))
+        return Balancer(name, services, frozenset(map(_target, parts("LoadBalancerTarget", number))))
 
+    # Of a load balancer of the user's, the state has only the parts.
+    attached = [int(each.inputs["loadBalancerId"]) for each in of_kind("LoadBalancerNetwork")]
+    names = {number: f"with the id {number}" for number in attached}
+    names |= {int(each.id): each.outputs["name"] for each in of_kind("LoadBalancer")}
     holders = {
         int(each.inputs["floatingIpId"]): int(each.inputs["serverId"]) for each in of_kind("FloatingIpAssignment")
     }
     return Holdings(
         servers={int(each.id): _server(each) for each in of_kind("Server")},
         firewalls={int(each.id): _firewall(each) for each in of_kind("Firewall")},
-        balancers={int(each.id): balancer(each) for each in of_kind("LoadBalancer")},
+        balancers={number: balancer(number, name) for number, name in names.items()},
         floating_ips={int(each.id): None for each in of_kind("FloatingIp")} | holders,
     )
 

@@ -34,6 +34,8 @@ def check_protected_resources(facts: Facts) -> Iterator[Problem]:
     for path, front in fronts.items():
         if not front.load_balancer:
             deleted.append((f"{path}.load_balancer", scope.stored.get("LoadBalancer", lasting.name(path))))
+        elif path == "ingress" and settings.ingress.load_balancer_id is not None:
+            deleted.append(("ingress.load_balancer_id", scope.stored.get("LoadBalancer", lasting.name(path))))
         if front.floating_ip is not True:
             deleted.append((f"{path}.floating_ip", scope.stored.get("FloatingIp", lasting.name(f"{path}-address"))))
     # Pulumi does let one edit lift a protection and replace the resource. A refresh forgets a server that is gone.

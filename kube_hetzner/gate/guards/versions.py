@@ -6,16 +6,18 @@ from datetime import date
 
 from ...errors import Caution, Problem
 from ...hetzner.planning.plan import Plan
+from ...k3s.config.k3s_files import GATEWAY_CRDS
 from ...lifecycle import endings
 from ...lifecycle.removals import removed_among
-from ...lifecycle.table import MINORS
+from ...lifecycle.table import GATEWAY_API_OF_K3S, MINORS
 from ...lifecycle.versions import minor, obstacle
+from ...preview.setting_changes import listed
 from ...remote.controller import removed_apis
 from ...settings.checks.options import all_layers, flags
 from ...settings.model import Addons, K3sSettings
 from ...settings.pools import Pool
 from ...state.upgrades import has_forgotten_its_version
-from ..k3s_facts import K3sFacts
+from ..k3s_facts import GATEWAY_GROUP, K3sFacts
 
 
 def check_version(k3s: K3sFacts, settings: K3sSettings, pools: Sequence[Pool] = ()) -> Iterator[Problem]:
@@ -30,6 +32,7 @@ def check_version(k3s: K3sFacts, settings: K3sSettings, pools: Sequence[Pool] = 
     if k3s.is_missing:
         yield Problem("k3s_version", f"there is no k3s {new} to download. Check k3s_version and k3s_download_url.")
     yield from _check_removals(k3s, settings, pools)
+    yield from _check_gateway_crds(k3s)
     if ending := endings.of_kubernetes(minor(new), k3s.today):
         yield Caution("k3s_version", f"{ending} `kube-hetzner upgrade` moves a cluster to a newer version.")
 
@@ -47,6 +50,23 @@ def _check_removals(k3s: K3sFacts, settings: K3sSettings, pools: Sequence[Pool])
                     )
     if refusal := removed_apis.refusal(k3s.removed_apis, settings.ignore_removed, new):
         yield Problem("k3s_version", refusal)
+
+
+def _check_gateway_crds(k3s: K3sFacts) -> Iterator[Problem]:
+    """Refuses to let k3s overwrite a CRD that has fields which its own lacks. The objects would lose those fields."""
+    richer = [
+        name
+        for name, notes in k3s.gateway_crds.items()
+        if notes.get(f"{GATEWAY_GROUP}/channel") != "standard"
+        or _numbers(notes.get(f"{GATEWAY_GROUP}/bundle-version", "")) > _numbers(GATEWAY_API_OF_K3S)
+    ]
+    if richer:
+        yield Problem(
+            "k3s_version",
+            f"{k3s.version} would overwrite these CRDs with those of the standard channel of {GATEWAY_API_OF_K3S}, "
+            f"which could drop fields of your routes: {listed(richer)}. To keep yours, add {GATEWAY_CRDS} to the list "
+            "k3s_config.disable.",
+        )
 
 
 def check_images(plan: Plan, today: date) -> Iterator[Problem]:

@@ -1,7 +1,8 @@
 """Cleans up what is at Hetzner and not in the state.
 
-It finds the CCM's load balancers, autoscaled servers, and what a killed `up` created. DNS records and the user's
-Floating IPs are cleaned up here too, because the provider would not ask whose they have become.
+It finds the CCM's load balancers, autoscaled servers, and what a killed `up` created. DNS records, the user's
+Floating IPs and the services on the user's load balancer are cleaned up here too, because the provider would not ask
+whose they have become.
 """
 
 import re
@@ -50,6 +51,12 @@ class Cleanup:
         """
         name, job = f"address-{fingerprint(address)[:8]}-release", {"owner": owner, "floating_ip": floating_ip}
         return self._on_delete(name, "release_floating_ip", job, depends_on=[server], protect=False)
+
+    def release_service(self, balancer: int, port: int, network: Output[str], *, after: Sequence[Resource]) -> Resource:
+        """Makes the step that deletes a service of the user's load balancer, if that is still in the network."""
+        name = f"balancer-{fingerprint(balancer)[:8]}-{port}-release"
+        job = {"balancer": balancer, "port": port, "network": network}
+        return self._on_delete(name, "release_service", job, depends_on=list(after), protect=False)
 
     def _on_delete(self, name: str, task: str, job: Mapping[str, Any], **options: Unpack[Options]) -> Resource:
         """Makes a step that runs when it is deleted, after all that depends on it. Renaming the step would run it."""

@@ -66,6 +66,16 @@ def release_floating_ip(api: HetznerApi, owner: str, floating_ip: int) -> None:
         print(f"{found['floating_ip']['ip']} stays on {holder['server']['name']}, which is not this cluster's server")
 
 
+def release_service(api: HetznerApi, balancer: int, port: int, network: str) -> None:
+    """Deletes a service of a load balancer of the user's, unless another cluster has taken the load balancer."""
+    if not (found := (api.call("GET", f"load_balancers/{balancer}") or {}).get("load_balancer")):
+        return
+    if CCM_LABEL in found["labels"] or int(network) not in [each["network"] for each in found["private_net"]]:
+        print(f"The service on port {port} of {found['name']} stays, as that no longer serves this cluster")
+    elif port in [each["listen_port"] for each in found["services"]]:
+        api.act(f"load_balancers/{balancer}/actions/delete_service", {"listen_port": port})
+
+
 def sweep(api: HetznerApi, owner: str, network: str, subnet: str | None = None) -> None:
     """Runs once the servers are gone, and before the subnet goes.
 
@@ -120,7 +130,7 @@ def _ownerless_volumes(api: HetznerApi, owner: str) -> list[dict[str, Any]]:
 if __name__ == "__main__":
     job = json.load(sys.stdin)
     tasks: dict[str, Any] = {
-        task.__name__: task for task in (sweep, sweep_groups, claim, sweep_record, release_floating_ip)
+        task.__name__: task for task in (sweep, sweep_groups, claim, sweep_record, release_floating_ip, release_service)
     }
     try:
         tasks[sys.argv[1]](HetznerApi(job.pop("token"), job.pop("endpoint", None)), **job)

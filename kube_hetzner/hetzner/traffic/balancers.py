@@ -16,7 +16,8 @@ from ...settings.values.kubernetes import API_HEALTH_PORT
 from ...state.upgrades import may_api_targets_overlap
 from ..api.labels import POOL_LABEL, generation_of
 from ..network.private_network import PrivateNetwork
-from ..project import Project, numeric_id
+from ..project import Project
+from .adoption import AdoptedBalancer
 from .targets import SECONDS_TO_PASS_THE_CHECKS, Targets
 
 HealthCheck = hcloud.LoadBalancerServiceHealthCheckArgs
@@ -43,26 +44,33 @@ class LoadBalancer:
         targets: Mapping[str, Output[str]],
         is_public: bool = True,
         replaces_targets_without_a_gap: bool = False,
+        adopted: AdoptedBalancer | None = None,
     ) -> None:
-        self._project, self._name, scope = project, name, project.scope
-        self._balancer = balancer = hcloud.LoadBalancer(
-            scope.name(name),
-            load_balancer_type=balancer_type,
-            location=location,
-            labels=project.labels(),
-            delete_protection=project.hetzner_protection,
-            # The location is ignored: a load balancer serves its whole network zone, and a move would change its
-            # address.
-            opts=scope.options(ignore_changes=["location"], protect=project.protection),
-        )
+        self._project, self._name, self._network, self._adopted, scope = project, name, network, adopted, project.scope
+        self._id: Output[str]
+        if adopted:
+            self._id, (self.ipv4, self.ipv6) = project.when_ready(adopted.id), adopted.addresses()
+        else:
+            balancer = hcloud.LoadBalancer(
+                scope.name(name),
+                load_balancer_type=balancer_type,
+                location=location,
+                labels=project.labels(),
+                delete_protection=project.hetzner_protection,
+                # The location is ignored: a load balancer serves its whole network zone, and a move would change its
+                # address.
+                opts=scope.options(ignore_changes=["location"], protect=project.protection),
+            )
+            self._id, self.ipv4, self.ipv6 = balancer.id, balancer.ipv4, balancer.ipv6
         attachment = hcloud.LoadBalancerNetwork(
             scope.name(name),
-            load_balancer_id=numeric_id(balancer),
+            load_balancer_id=self._id.apply(int),
             subnet_id=network.subnet.id,
             enable_public_interface=None if is_public else False,
-            opts=scope.options(),
+            # For a load balancer of the user's, this is what holds the address to the cluster.
+            opts=scope.options(hooks=adopted.takeover(), protect=project.protection) if adopted else scope.options(),
         )
-        self.ipv4, self.ipv6, self.private_ip = balancer.ipv4, balancer.ipv6, attachment.ip
+        self.private_ip = attachment.ip
         self.attachment, parts = attachment, list[Resource]([attachment])
         # In a rebuild, the old target must go first, or the old cluster would answer beside the new cluster.
         goes_first, protect = (False, False) if replaces_targets_without_a_gap else (True, None)
@@ -70,7 +78,7 @@ class LoadBalancer:
             parts.append(
                 hcloud.LoadBalancerTarget(
                     scope.name(child),
-                    load_balancer_id=numeric_id(balancer),
+                    load_balancer_id=self._id.apply(int),
                     type="label_selector",
                     label_selector=selector,
                     use_private_ip=True,
@@ -86,11 +94,14 @@ class LoadBalancer:
             # A service is named by its port. Under a new name, the hook would delete the old service as a leftover.
             child = f"{self._name}-{name if name in ('http', 'https') else service.port}"
             scope, hooks = self._project.scope, self._project.cleanup.clear_service(child)
-            options = scope.options(hooks=hooks, depends_on=[*self.parts, *made])
+            earlier = [*self.parts, *made]
+            if self._adopted:  # The provider would delete whatever service has the port by then, so our step does it.
+                earlier += self._adopted.release(service.port, self._network.id, after=earlier)
+            options = scope.options(hooks=hooks, depends_on=earlier, retain_on_delete=bool(self._adopted) or None)
             made.append(
                 hcloud.LoadBalancerService(
                     scope.name(child),
-                    load_balancer_id=self._balancer.id,
+                    load_balancer_id=self._id,
                     protocol="tcp",
                     listen_port=service.port,
                     destination_port=service.target_port,
@@ -107,7 +118,7 @@ class LoadBalancer:
         hooks = bind(Hook(scope.name(f"{self._name}-hosts"), lambda args: are_new.append(args.name), ["after_create"]))
         for host, address in addresses.items():
             options = scope.options(depends_on=[*self.parts, *after, *made], hooks=hooks)
-            name, number = scope.name(f"{self._name}-host-{host}"), numeric_id(self._balancer)
+            name, number = scope.name(f"{self._name}-host-{host}"), self._id.apply(int)
             made.append(hcloud.LoadBalancerTarget(name, load_balancer_id=number, type="ip", ip=address, opts=options))
 
         async def pass_the_checks(_: object) -> None:
@@ -117,7 +128,7 @@ class LoadBalancer:
 
     async def current_services(self) -> list[dict[str, Any]]:
         """Returns the services as Hetzner has them now."""
-        number = await value_of(self._balancer.id)
+        number = await value_of(self._id)
         reply = await self._project.client.request(lambda api: api.call("GET", f"load_balancers/{number}"))
         return list(reply["load_balancer"]["services"]) if reply else []
 
@@ -156,9 +167,10 @@ def serve_api(balancer: LoadBalancer, after: Sequence[Resource]) -> Sequence[Res
 def ingress_load_balancer(
     project: Project, network: PrivateNetwork, settings: Settings, targets: Targets, groups: Mapping[str, Output[str]]
 ) -> LoadBalancer | None:
-    """Makes the load balancer, if the settings want it. `groups` are the selectors of autoscaled servers."""
+    """Makes or adopts the load balancer, if the settings want it. `groups` are the selectors of autoscaled servers."""
     if not settings.ingress.load_balancer:
         return None
+    number = settings.ingress.load_balancer_id
     return LoadBalancer(
         project,
         network,
@@ -166,6 +178,7 @@ def ingress_load_balancer(
         balancer_type=settings.ingress.load_balancer_type,
         location=settings.location,
         targets={"ingress": targets.selector, **{f"ingress-{name}": selector for name, selector in groups.items()}},
+        adopted=None if number is None else AdoptedBalancer(project, Output.from_input(number), settings.ingress.ports),
     )
 
 

@@ -114,7 +114,7 @@ class GroupConfig:
                 external=external,
                 users=[hardened, *with_bucket_region(settings.backups, users)],
                 local_storage=self._has_local_storage,
-                disables_gateway_crds=disables_gateway_crds(self._scope, chosen["version"]),
+                disables_gateway_crds=disables_gateway_crds(self._scope, settings, chosen["version"]),
             )
         else:
             config = agent_config(external=external, users=[hardened, *users])

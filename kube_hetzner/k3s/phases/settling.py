@@ -1,6 +1,5 @@
 """The last phase: the add-ons come to run."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from pulumi import Output, Resource
@@ -17,7 +16,7 @@ def wait_for_addons(scope: Scope, cluster: StartedCluster, members: Members, rel
     Helm would wait for dead nodes, and count a DaemonSet as ready with one pod missing, which may be its only one.
     """
     names = [Output.format("{} {} {:.0f}", each.namespace, each.name, each.status.revision) for each in releases]
-    scope = dataclasses.replace(scope, providers=cluster.scope.providers, step_hooks=cluster.scope.step_hooks)
+    scope = scope.with_steps_of(cluster.scope)
     desired = {"wanted": cluster.membership.names, "releases": steps.lines(names), **cluster.membership.revision}
     return steps.Step(scope, "settle", "settle", cluster.coordinator.login, with_controller=True).run(
         desired, after=[members.step, *members.dns, *releases]

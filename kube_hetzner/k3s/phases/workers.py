@@ -58,6 +58,7 @@ def update_workers(
             if pool.template
         },
         membership=nodes.membership,
+        access=cluster.access,
         joining={"peers": nodes.peers, **joining},
         init_step=cluster.init_step,
         api_reachable=api_reachable,

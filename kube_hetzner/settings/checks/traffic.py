@@ -27,6 +27,8 @@ def balancer_types(settings: Settings, pools: Sequence[Pool]) -> Iterator[Proble
         if front.load_balancer_type != Ingress().load_balancer_type and "load_balancer" not in front.model_fields_set:
             message = f"orders no load balancer by itself. Set {path}.load_balancer to true, or remove the type."
             yield Problem(f"{path}.load_balancer_type", message)
+    if settings.ingress.load_balancer_id is not None and not settings.ingress.load_balancer:
+        yield Problem("ingress.load_balancer_id", "needs ingress.load_balancer. Set that to true, or remove the id.")
 
 
 def ingress_nodes(settings: Settings, pools: Sequence[Pool]) -> Iterator[Problem]:

@@ -3,7 +3,6 @@
 from ipaddress import ip_address, ip_network
 
 from . import networks
-from .networks import detach_from_network
 from .records import change_protection, offer, require
 
 
@@ -37,7 +36,14 @@ def create(project, body):
 
 
 def attach_to_network(project, balancer, body):
+    require(not balancer["private_net"], "it can be in one network only", "load_balancer_already_attached")
     networks.attach(project, balancer, body, already="load_balancer_already_attached")
+
+
+def detach_from_network(project, balancer, body):
+    """The targets that it reached through the network go too, as Hetzner's CCM expects."""
+    networks.detach_from_network(project, balancer, body)
+    balancer["targets"] = [target for target in balancer["targets"] if not target["use_private_ip"]]
 
 
 def enable_public_interface(project, balancer, body):

@@ -23,7 +23,7 @@ class ServiceBalancers:
         meta = service["metadata"]
         path = f"/api/v1/namespaces/{meta['namespace']}/services/{meta['name']}/status"
         if "deletionTimestamp" in meta:
-            if balancer := self._find(service):
+            if (balancer := self._find(service)) and not balancer["protection"]["delete"]:
                 self._hetzner.call("DELETE", f"/load_balancers/{balancer['id']}")
             self._kube.patch(path, {"metadata": {"finalizers": None}})
             return
@@ -35,7 +35,7 @@ class ServiceBalancers:
         if self._reached.get(meta["uid"]) == (ports, servers):
             return
         self._kube.patch(path, {"metadata": {"finalizers": [FINALIZER]}})
-        balancer = self._find(service) or self._create(service)
+        balancer = self._attached(service, self._find(service) or self._import(service) or self._create(service))
         self._set_ports(balancer, ports)
         self._set_targets(balancer, servers, self._setting(service, "use-private-ip") == "true")
         addresses = [balancer["public_net"][family]["ip"] for family in ("ipv4", "ipv6")]
@@ -52,22 +52,39 @@ class ServiceBalancers:
         found = self._hetzner.call("GET", f"/load_balancers?label_selector={OWNER}={service['metadata']['uid']}")
         return next(iter(found["load_balancers"]), None)
 
+    def _name(self, service):
+        return self._setting(service, "name") or f"a{service['metadata']['uid'].replace('-', '')}"[:32]
+
+    def _import(self, service):
+        """It takes any load balancer that has the name."""
+        for balancer in self._hetzner.call("GET", f"/load_balancers?name={self._name(service)}")["load_balancers"]:
+            labels = balancer["labels"] | {OWNER: service["metadata"]["uid"]}
+            return self._hetzner.call("PUT", f"/load_balancers/{balancer['id']}", {"labels": labels})["load_balancer"]
+        return None
+
     def _create(self, service):
         uid = service["metadata"]["uid"]
         if not (location := self._setting(service, "location")):
             raise OSError("neither a location nor a network zone is set for the load balancer")
         body = {
-            "name": self._setting(service, "name") or f"a{uid.replace('-', '')}"[:32],
+            "name": self._name(service),
             "labels": {OWNER: uid},
             "location": location,
             "load_balancer_type": self._setting(service, "type") or "lb11",
         }
         reply = self._hetzner.call("POST", "/load_balancers", body)
         self._await(reply["action"])
-        if self._network:  # Until then, nothing at Hetzner ties the balancer to its cluster.
+        return reply["load_balancer"]
+
+    def _attached(self, service, balancer):
+        """Until it is attached, nothing at Hetzner ties the balancer to its cluster."""
+        networks = [each["network"] for each in balancer["private_net"]]
+        for other in set(networks) - {self._network}:
+            self._act(balancer, "detach_from_network", network=other)
+        if self._network and self._network not in networks:
             subnet = self._setting(service, "private-subnet-ip-range")
             where = {"network": self._network} | ({"ip_range": subnet} if subnet else {})
-            self._act(reply["load_balancer"], "attach_to_network", **where)
+            self._act(balancer, "attach_to_network", **where)
         return self._find(service)
 
     def _set_ports(self, balancer, ports):
@@ -79,7 +96,7 @@ class ServiceBalancers:
             self._act(balancer, "delete_service", listen_port=port)
 
     def _set_targets(self, balancer, servers, is_private):
-        targets = {target["server"]["id"] for target in balancer["targets"]}
+        targets = {target["server"]["id"] for target in balancer["targets"] if target["type"] == "server"}
         for number in targets - servers:
             self._act(balancer, "remove_target", type="server", server={"id": number})
         for number in servers - targets:

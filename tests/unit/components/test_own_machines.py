@@ -58,3 +58,10 @@ def test_traefik_alone_needs_no_hetzner_token_or_network(monkeypatch):
     assert set(run(lambda: HetznerAddons("own", bootstrap(), {"ccm": off, "csi": off})).of("Release")) == {
         "own-traefik"
     }
+
+
+def test_the_add_ons_bring_the_crds_for_their_gateway():
+    off = {"enabled": False}
+    graph = run(lambda: HetznerAddons("own", bootstrap(), {"ccm": off, "csi": off, "traefik": {"gateway_api": True}}))
+    assert "own-gateway-crds" in graph.waits_for(graph["Release", "own-traefik"])
+    assert {"admin.key", "peers", "checksums"} <= graph["Command", "own-gateway-crds"].files.keys()

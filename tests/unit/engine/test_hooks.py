@@ -228,6 +228,18 @@ def test_a_floating_ip_is_taken_off_the_server_that_is_about_to_get_it(api):
     assert read(api, "floating_ip", address)["server"] is None
 
 
+@covers("hetzner/traffic/adoption.py self._clear")
+def test_the_users_load_balancer_is_cleared_before_it_joins_our_network(api):
+    body = {"name": "old", "load_balancer_type": "lb11", "location": "nbg1"}
+    number = api.call("POST", "load_balancers", body)["load_balancer"]["id"]
+    api.act(
+        f"load_balancers/{number}/actions/add_service", {"protocol": "tcp", "listen_port": 9, "destination_port": 9}
+    )
+    fire = firing("c-ingress-takeover", CREATE, {"ingress": {"load_balancer": True, "load_balancer_id": number}})
+    fire(new_inputs={"loadBalancerId": float(number)})
+    assert read(api, "load_balancer", number)["services"] == []
+
+
 @covers("hetzner/servers/hooks.py lambda args: review_order(args.name)")
 def test_a_replacement_that_the_gate_did_not_expect_is_judged():
     state = build({"protect": True}).checkpoint

@@ -1,5 +1,6 @@
 """What the gate says of a version: what it removes, when it ends, and which charts it needs."""
 
+import contextlib
 import functools
 from types import SimpleNamespace
 
@@ -103,3 +104,38 @@ def test_the_gateway_crds_are_disabled_from_the_up_that_reaches_1_37_and_never_l
         as_released.setattr("kube_hetzner.k3s.config.group_config.disables_gateway_crds", lambda *_: False)
         has_them = build({"k3s_version": NEW}).checkpoint
     assert "gateway-api-crd" not in disabled(build(edited, state=has_them))
+
+
+GATEWAY = {"addons": {"traefik": {"gateway_api": True}}}
+
+
+def test_k3s_takes_over_the_crds_of_our_gateway_and_never_uninstalls_them():
+    had_one = build({"k3s_version": OLD, **GATEWAY}).checkpoint
+    upgraded = build({"k3s_version": NEW, **GATEWAY}, state=had_one)
+    turned_off = build({"k3s_version": NEW, "k3s_config": {"debug": True}}, state=upgraded.checkpoint)
+    off_after_a_kill = build({"k3s_version": NEW}, state=had_one)
+    assert ["gateway-api-crd" in disabled(each) for each in (upgraded, turned_off, off_after_a_kill)] == [False] * 3
+
+
+def test_we_keep_the_crds_where_k3s_was_kept_from_them_or_cannot_install_them():
+    later = build(
+        {"k3s_version": NEW, "k3s_config": {"debug": True}, **GATEWAY}, state=build({"k3s_version": NEW}).checkpoint
+    )
+    no_helm = build({"k3s_version": NEW, "k3s_config": {"disable-helm-controller": True}, **GATEWAY})
+    assert ["gateway-api-crd" in disabled(each) for each in (later, no_helm)] == [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("version", "channel", "is_refused"),
+    [("v1.5.1", "standard", False), ("v1.5.1", "experimental", True), ("v1.10.0", "standard", True)],
+)
+def test_k3s_gets_no_crd_that_has_more_fields_than_its_own(monkeypatch, version, channel, is_refused):
+    async def crds(_):
+        group = "gateway.networking.k8s.io"
+        return {f"httproutes.{group}": {f"{group}/bundle-version": version, f"{group}/channel": channel}}
+
+    monkeypatch.setattr("kube_hetzner.gate.k3s_facts._gateway_crds", crds)
+    with pytest.raises(SettingsError, match="would overwrite these CRDs") if is_refused else contextlib.nullcontext():
+        build({"k3s_version": NEW, **GATEWAY}, state=state())
+    kept = build({"k3s_version": NEW, "k3s_config": {"disable": "gateway-api-crd"}, **GATEWAY}, state=state())
+    assert "gateway-api-crd" in disabled(kept)

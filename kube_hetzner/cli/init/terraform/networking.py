@@ -126,12 +126,19 @@ def _carry_ingress(top: Part, layout: Layout, rules: _Rules, new: Conversion) ->
         if not is_public:
             new.differs("Traefik is off, as it would answer everyone, and the old ingress did not. See addons.traefik.")
         return
-    top.leave_out(
-        "ingress_controller",
-        "Traefik takes its place, so give your Ingresses the class traefik. Or install yours by charts.",
-        unless="traefik",
-    )
+    if controller == "nginx":
+        new.put("addons.traefik.nginx_compatibility", True, "ingress_controller")
+        new.differs(
+            "Traefik serves the Ingresses of the class nginx. It ignores some annotations, even some that keep clients "
+            "out, such as denylist-source-range. The manual's page on routing lists them."
+        )
+    else:
+        reason = "Traefik takes its place, so give your Ingresses the class traefik. Or install yours by charts."
+        top.leave_out("ingress_controller", reason, unless="traefik")
     if controller == "traefik":
+        if top.flag(gateway := "traefik_provider_kubernetes_gateway_enabled", False):
+            new.put("addons.traefik.gateway_api", True, gateway)
+            new.differs("The Gateway is traefik/traefik. Name its hosts for HTTPS in addons.traefik.gatewayHosts.")
         redirects = top.flag("traefik_redirect_to_https", True)
         new.put("addons.traefik.redirect_to_https", redirects, "traefik_redirect_to_https")
     if has_balancer:

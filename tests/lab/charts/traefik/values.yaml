@@ -10,5 +10,9 @@ ports:
   web: {port: 8000, exposedPort: 80, expose: {default: true}, proxyProtocol: {trustedIPs: []}}
   websecure: {port: 8443, exposedPort: 443, expose: {default: true}, proxyProtocol: {trustedIPs: []}}
 service: {spec: {type: LoadBalancer}}
+extraObjects: []
+gateway: {name: "", annotations: {}, listeners: {web: {port: 8000, protocol: HTTP}}}
 providers:
+  kubernetesGateway: {enabled: false, statusAddress: {ip: "", service: {enabled: true}}}
+  kubernetesIngressNGINX: {enabled: false, publishStatusAddress: "", httpEntryPoint: web, httpsEntryPoint: websecure}
   kubernetesIngress: {publishedService: {enabled: true}, ingressEndpoint: {ip: ""}}

@@ -41,7 +41,7 @@ EVERYTHING_ON = {
         "extra_ports": {"git": {"port": 2222, "proxy_protocol": True}},
     },
     "node_pools": {"a": {"autoscale": {"min": 0, "max": 2}}, "b": {}},
-    "dns": {"zone": "example.com"},
+    "dns": {"zone": "example.com", "names": ["example.com"]},
     "network": {"cni": "cilium", "encrypt": True},
     "hcloud_labels": {"team": "shop"},
     "backups": {
@@ -50,7 +50,7 @@ EVERYTHING_ON = {
     },
     "addons": {
         "csi": {"storage_classes": {"safe": {"encrypted": True, "default": True, "file_system": "xfs"}}},
-        "traefik": {"redirect_to_https": True},
+        "traefik": {"redirect_to_https": True, "gateway_api": True, "nginx_compatibility": True},
         "cert_manager": {"enabled": True, "acme_email": "a@example.com", "dns01": True},
         "kured": {"enabled": True, "days": "sat"},
         "monitoring": {"enabled": True},
@@ -63,6 +63,7 @@ ONLY_IN_THE_SCHEMA = {
     "ports.web.hostPort",
     "ports.websecure.asDefault",
     "ports.git",
+    "gateway.listeners.https-example.com",
     "podAnnotations",
     "operator.tolerations[].effect",
     "controller.affinity.podAntiAffinity",

@@ -169,8 +169,21 @@ def test_nodes_that_did_not_reboot_at_any_time_do_not_start_to(shop, old, inputs
     assert "kured" not in settings_in(shop, "prod")["addons"]
 
 
+@pytest.mark.parametrize(
+    ("inputs", "setting"),
+    [
+        ({"ingress_controller": "nginx"}, "nginxCompatibility"),
+        ({"traefik_provider_kubernetes_gateway_enabled": True}, "gatewayApi"),
+    ],
+)
+def test_routes_of_ingress_nginx_and_of_the_gateway_api_go_on_being_served(shop, old, inputs, setting):
+    run_init(shop, *old(**inputs))
+    assert settings_in(shop, "prod")["addons"]["traefik"][setting] is True
+    assert resources_of(shop, "prod").of("Release")
+
+
 def test_what_is_left_out_is_listed_with_the_nearest_thing(shop, old):
-    inputs = {"enable_longhorn": True, "enable_rancher": False, "ingress_controller": "nginx", "newly_added": 1}
+    inputs = {"enable_longhorn": True, "enable_rancher": False, "ingress_controller": "haproxy", "newly_added": 1}
     inputs |= {"agent_nodepools": [pool("web", swap_size="2G")], "network_ipv4_cidr": "10.0.0.0/8"}
     said = left_out(run_init(shop, *old(**inputs, ssh_public_key=KEY, ssh_additional_public_keys=["no key"])))
     assert "enable_longhorn: The manual's recipes have Longhorn." in said

@@ -87,6 +87,24 @@ spec:
             - --providers.kubernetesIngress.ingressEndpoint.ip={{ . }}
             {{- end }}
             {{- end }}
+            {{- with .Values.providers.kubernetesGateway }}
+            {{- if .enabled }}
+            - --providers.kubernetesGateway
+            {{- with .statusAddress.ip }}
+            - --providers.kubernetesGateway.statusAddress.ip={{ . }}
+            {{- end }}
+            {{- if .statusAddress.service.enabled }}
+            - --providers.kubernetesGateway.statusAddress.service.name=traefik
+            - --providers.kubernetesGateway.statusAddress.service.namespace={{ $.Release.Namespace }}
+            {{- end }}
+            {{- end }}
+            {{- end }}
+            {{- if .Values.providers.kubernetesIngressNGINX.enabled }}
+            - --providers.kubernetesIngressNGINX
+            {{- range $setting, $value := omit .Values.providers.kubernetesIngressNGINX "enabled" }}
+            - --providers.kubernetesIngressNGINX.{{ $setting }}={{ $value }}
+            {{- end }}
+            {{- end }}
             {{- range .Values.additionalArguments }}
             - {{ quote . }}
             {{- end }}

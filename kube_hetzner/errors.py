@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import pulumi
 
+REFUSAL_HEADING = "These settings need a fix:"
+
 
 class KubeHetznerError(pulumi.RunError):
     """The base of our errors. Pulumi prints a `RunError` without a traceback."""
@@ -25,7 +27,7 @@ class SettingsError(KubeHetznerError):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
         lines = (f"  {path}: {message}" for path, message in self.problems)
-        super().__init__("\n".join(["These settings need a fix:", *lines]))
+        super().__init__("\n".join([REFUSAL_HEADING, *lines]))
 
 
 def refuse(problems: Iterable[Problem]) -> None:

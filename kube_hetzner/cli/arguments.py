@@ -3,45 +3,16 @@
 Each imports its work only when it runs, so that `--help` and completion answer at once.
 """
 
-import functools
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from ..access.run_with import private_files, run
+from .ci import ci
 from .init import init
+from .options import channels_option, json_option, on_a_cluster, stack_options, yes_option
 from .stack.cluster import StoredCluster
 from .stack.pulumi_cli import Stack
-
-
-def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
-    if value is not None:
-        setattr(context.ensure_object(Stack), str(option.name), value)
-
-
-def stack_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the options that choose a stack. They may stand before the command's name, or after it."""
-    option = functools.partial(click.option, expose_value=False, callback=_remember)
-    command = option("--prefix", help="The prefix that the cluster's outputs were exported with.")(command)
-    command = option("-C", "--cwd", "folder", metavar="FOLDER", help="The Pulumi project's folder. Default: this one.")(
-        command
-    )
-    return option("-s", "--stack", "name", metavar="STACK", help="The stack. Default: the selected one.")(command)
-
-
-def on_a_cluster(work: Callable[..., int | None]) -> Callable[..., Any]:
-    """Gives a command its cluster, and makes its result the exit status."""
-
-    @functools.wraps(work)
-    def command(**arguments: Any) -> None:
-        context = click.get_current_context()
-        stack = context.ensure_object(Stack)
-        stack.start_reading()
-        context.exit(work(StoredCluster(stack), **arguments) or 0)
-
-    return stack_options(command)
 
 
 def _complete_node(context: click.Context, _: click.Parameter, start: str) -> list[str]:
@@ -49,10 +20,6 @@ def _complete_node(context: click.Context, _: click.Parameter, start: str) -> li
         return [each.key for each in StoredCluster(context.ensure_object(Stack)).machines if each.key.startswith(start)]
     except click.ClickException:
         return []
-
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -66,6 +33,7 @@ def kube_hetzner() -> None:
 
 
 kube_hetzner.add_command(init)
+kube_hetzner.add_command(ci)
 
 
 @kube_hetzner.command()
@@ -198,13 +166,7 @@ def replace(cluster: StoredCluster, nodes: tuple[str, ...], outdated: bool, at_a
 @kube_hetzner.command()
 @click.option("--to", metavar="VERSION", help="A minor version or an exact release. Default: k3s's stable minor.")
 @click.option("--plan", "only_plan", is_flag=True, help="Only print the steps.")
-@click.option(
-    "--channels",
-    metavar="URL",
-    envvar="KUBE_HETZNER_CHANNELS",
-    default="https://update.k3s.io/v1-release/channels",
-    help="A mirror of k3s's release channels.",
-)
+@channels_option
 @yes_option
 @on_a_cluster
 def upgrade(cluster: StoredCluster, to: str | None, only_plan: bool, channels: str, yes: bool) -> None:
@@ -313,7 +275,7 @@ def download(cluster: StoredCluster, snapshot: str | None, output: Path | None) 
 @kube_hetzner.group()
 @stack_options
 def volumes() -> None:
-    """List, take and restore backups of volumes."""
+    """List, take and restore backups of volumes, or import another cluster's volumes."""
 
 
 @volumes.command("list")
@@ -354,6 +316,32 @@ def restore(cluster: StoredCluster, namespace: str, target: str | None, backup: 
     from .volumes.velero import Velero
 
     restore_namespace(Velero.of(cluster.stack), namespace, target or namespace, backup, yes=yes)
+
+
+@volumes.command("import")
+@click.argument("claims", metavar="[NAMESPACE[/CLAIM]]...", nargs=-1)
+@click.option(
+    "--from",
+    "old_kubeconfig",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The old cluster's kubeconfig.",
+)
+@click.option("--context", metavar="NAME", help="The old cluster's context in that file. Default: its current one.")
+@yes_option
+@on_a_cluster
+def import_volumes(
+    cluster: StoredCluster, claims: tuple[str, ...], old_kubeconfig: Path, context: str | None, yes: bool
+) -> None:
+    """Bring another cluster's Hetzner volumes over, as claims with the same names. It needs kubectl.
+
+    It takes all of them, unless you name namespaces or claims. It refuses a volume that is still in use, and deletes
+    nothing. After an interruption, run it again.
+    """
+    from .importing.command import import_volumes
+    from .importing.old_cluster import SourceCluster
+
+    import_volumes(cluster, SourceCluster(old_kubeconfig, context), claims, yes=yes)
 
 
 @kube_hetzner.group()

@@ -13,7 +13,7 @@ Step = Mapping[str, Any]
 MAX_LISTED_RESOURCES = 20
 # What a preview prints in place of a value that it does not know yet, and in place of a secret.
 UNKNOWN, SECRET = "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "[secret]"
-_OUTCOMES = {
+OUTCOMES = {
     "create": "created",
     "update": "updated",
     "replace": "replaced",
@@ -56,8 +56,8 @@ class _Changes:
         for step in steps:
             self._parents[step["urn"]] = (step.get("newState") or step.get("oldState") or {}).get("parent", "")
         # A resource that a failed replacement has left behind is deleted by any `up`, and is nobody's edit.
-        self._steps = {step["urn"]: step for step in steps if step["op"] in _OUTCOMES and not _is_leftover(step)}
-        self._is_unfinished = any(self._is_of_the_cluster(step["urn"]) for step in steps if step["op"] in _OUTCOMES)
+        self._steps = {step["urn"]: step for step in steps if step["op"] in OUTCOMES and not _is_leftover(step)}
+        self._is_unfinished = any(self._is_of_the_cluster(step["urn"]) for step in steps if step["op"] in OUTCOMES)
         own = (urn for urn, step in self._steps.items() if step["op"] == "create" and self._is_of_the_cluster(urn))
         created = {logical_name(urn).removeprefix(logical_name(cluster_urn)) for urn in own}
         self._lacks_settings_record = f"-{SETTINGS}" in created
@@ -70,7 +70,7 @@ class _Changes:
             # A Stash at the top of the stack, as ours are, only keeps a value in the state.
             is_bookkeeping = kinds in (["pulumi:pulumi:Stack"], ["pulumi:index:Stash"])
             if not (is_bookkeeping or self._is_of_the_cluster(urn) or self._only_follows_the_cluster(step)):
-                yield _describe(step)
+                yield describe_step(step)
 
     def edited_servers(self, replacing: Collection[str]) -> Iterator[str]:
         """Yields the servers that come or go unasked, if there is no record of settings, as in the first release."""
@@ -79,7 +79,7 @@ class _Changes:
                 # A newer release may itself update a server, as for a label.
                 comes_or_goes = _types(urn)[-1].endswith(":Server") and step["op"] != "update"
                 if comes_or_goes and self._is_of_the_cluster(urn) and logical_name(urn) not in replacing:
-                    yield _describe(step)
+                    yield describe_step(step)
 
     def _is_of_the_cluster(self, urn: str) -> bool:
         return urn == self._cluster or (urn in self._parents and self._is_of_the_cluster(self._parents[urn]))
@@ -120,8 +120,8 @@ def _differs(old: Any, new: Any, *, lacks_defaults: bool) -> bool:
     return bool(old != new)
 
 
-def _describe(step: Step) -> str:
-    return f"{logical_name(step['urn'])} ({_types(step['urn'])[-1]}) would be {_OUTCOMES[step['op']]}."
+def describe_step(step: Step) -> str:
+    return f"{logical_name(step['urn'])} ({_types(step['urn'])[-1]}) would be {OUTCOMES[step['op']]}."
 
 
 def _is_leftover(step: Step) -> bool:

@@ -18,11 +18,12 @@ _COPIED = {
     ".github/workflows/cluster.yml": "workflow.yml",
 }
 _RENDERED = ("Pulumi.yaml", "Pulumi.dev.yaml", "Pulumi.prod.yaml", "requirements.txt", SCHEMA_FILE)
+SAMPLE_PAGE = "sample_page.py"
 _HIDDEN_BY_OURS = ("Pulumi.yml", "Pulumi.json")  # Pulumi takes these for a project too.
 
 
 def refuse_files_in_the_way(folder: Path) -> None:
-    paths = [folder / name for name in (*_RENDERED, *_COPIED, *_HIDDEN_BY_OURS)]
+    paths = [folder / name for name in (*_RENDERED, *_COPIED, SAMPLE_PAGE, *_HIDDEN_BY_OURS)]
     parents = dict.fromkeys(parent for path in paths for parent in path.parents)
     in_the_way = [path for path in (*paths, *parents) if os.path.lexists(path) and (path in paths or not path.is_dir())]
     if in_the_way:
@@ -32,6 +33,13 @@ def refuse_files_in_the_way(folder: Path) -> None:
 
 def render(name: str, stacks: Sequence[NewStack], requirement: str) -> dict[str, str]:
     files = {path: _template(template) for path, template in _COPIED.items()}
+    if any(stack.sample_host for stack in stacks):
+        files[SAMPLE_PAGE] = _template("sample_page.py.txt")
+        files["__main__.py"] = (
+            files["__main__.py"]
+            .replace("from kube_hetzner", "import sample_page\nfrom kube_hetzner")
+            .replace("cluster.export()\n", "cluster.export()\n\nsample_page.deploy(cluster)\n")
+        )
     files[SCHEMA_FILE] = schema_for(name, _template("schema.json"))
     files["Pulumi.yaml"] = to_yaml({"name": name}) + _template("Pulumi.yaml.txt")
     files["requirements.txt"] = f"{_template('requirements.txt')}{requirement}\n"

@@ -35,6 +35,9 @@ class Flags(NamedTuple):
     ssh_keys: Sequence[str]
     yes: bool
     bucket: str | None = None
+    domain: str | None = None
+    email: str | None = None
+    sets_up: bool = True
 
     @property
     def is_asking(self) -> bool:
@@ -85,6 +88,17 @@ def ask_for_a_bucket(flags: Flags) -> BucketAddress | None:
     if flags.is_asking:
         click.echo()
     return bucket
+
+
+def ask_for_the_buckets_keys() -> dict[str, str]:
+    """Returns the keys by their paths in the stack's configuration, or none if the user has them not at hand."""
+    keys = {}
+    for key, words in {"accessKey": "access key", "secretKey": "secret key"}.items():
+        question = f"The bucket's {words} (leave it empty for now)"
+        if not (answer := click.prompt(question, "", hide_input=True, show_default=False).strip()):
+            return {}
+        keys[f"backups.s3.{key}"] = answer
+    return keys
 
 
 def project_name(flags: Flags, cluster_name: str) -> str:

@@ -22,6 +22,7 @@ SCHEMA_FILE = "kube-hetzner.schema.json"
 # Every other setting gets its description from the schema.
 _COMMENTS = {
     "name": "The servers and the kubeconfig's context are named after this. Do not change it once the cluster exists.",
+    "samplePage": "The DNS name of the page that sample_page.py serves. Take this key out to remove the page.",
     "controlPlane": "The servers that run etcd and the Kubernetes API. Their count is odd, and three survive the loss "
     "of one. With no serverType, they are of the cheapest type in stock that has 4 GB.",
     "nodePools": "The workers, in pools that you name. A new serverType replaces a pool's servers, and drains the old.",
@@ -68,7 +69,8 @@ def schema_for(project: str, template: str) -> str:
 
 
 def stack_text(stack: NewStack, schema: str) -> str:
-    settings = {"name": stack.cluster_name, **respelled(stack.settings, camel_case)}
+    page = {"samplePage": stack.sample_host} if stack.sample_host else {}
+    settings = {"name": stack.cluster_name, **page, **respelled(stack.settings, camel_case)}
     head = [f"yaml-language-server: $schema={SCHEMA_FILE}", *wrapped(stack.purpose)]
     head += wrapped("To change it, edit this file and run `pulumi up`. An editor completes settings from the schema.")
     for note in stack.notes:

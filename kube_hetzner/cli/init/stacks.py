@@ -35,6 +35,7 @@ class NewStack:
     settings: Mapping[str, Any]
     notes: Sequence[Paragraph] = ()  # They are printed, and kept in the stack file.
     awaits_bucket_keys: bool = False
+    sample_host: str | None = None  # The DNS name of its sample page.
 
     @property
     def cluster_name(self) -> str:
@@ -44,13 +45,14 @@ class NewStack:
     def with_settings(self, further: Mapping[str, Any]) -> Self:
         return replace(self, settings=merged(self.settings, further))
 
-    def with_bucket(self, bucket: BucketAddress) -> Self:
+    def with_bucket(self, bucket: BucketAddress, *, knows_its_keys: bool = False) -> Self:
         keys = [
             f"pulumi config set --stack {self.name} --secret --path backups.s3.{camel_case(key)}" for key in ANY_KEYS
         ]
         text = f"Before the first `up` of {self.name}, give it the keys of its bucket. Each `set` asks for one:"
         note = Paragraph(text, commands=[f"pulumi stack select --create {self.name}", *keys])
-        return replace(self.with_settings(bucket.settings), notes=[*self.notes, note], awaits_bucket_keys=True)
+        notes = self.notes if knows_its_keys else [*self.notes, note]
+        return replace(self.with_settings(bucket.settings), notes=notes, awaits_bucket_keys=True)
 
     def with_ssh_keys(self, keys: Sequence[str]) -> Self:
         ssh = self.settings.get("ssh", {})
@@ -65,6 +67,10 @@ class NewStack:
     def problems(self, catalogue: Catalogue | None) -> Iterator[Problem]:
         reading = Settings.read(self._as_it_will_be, read_file)
         yield from check_cluster(self.cluster_name, reading, plan_pools(reading.settings))
+        if self.sample_host and not (reading.problems or _can_serve_a_page(reading.settings)):
+            yield Problem(
+                "--domain", "needs Traefik at a public address, and the issuer of cert-manager. Leave it out."
+            )
         if catalogue and reading.dropped.isdisjoint(["location", "locations"]):
             yield from not_sold(reading.settings, catalogue)
 
@@ -96,6 +102,11 @@ def new_stacks(answers: Answers, catalogue: Catalogue | None) -> list[NewStack]:
             answers.name, "prod", "A cluster that survives the loss of a server, behind two load balancers.", prod
         ),
     ]
+
+
+def _can_serve_a_page(settings: Settings) -> bool:
+    is_public = settings.ingress.load_balancer or not settings.network.private_nodes
+    return is_public and settings.addons.traefik.enabled and bool(settings.addons.cert_manager.acme_email)
 
 
 def _balancer_for(workers: int) -> dict[str, str]:

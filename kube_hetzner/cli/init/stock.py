@@ -1,6 +1,5 @@
 """What Hetzner has in stock, and what the new stacks would cost. `init` also works without knowing either."""
 
-import os
 from collections.abc import Iterator
 
 import click
@@ -10,28 +9,10 @@ from rich.table import Column, Table
 from ...errors import Problem
 from ...hetzner.api.catalogue import Catalogue
 from ...hetzner.api.prices import monthly_prices
-from ...hetzner.api.rest import HetznerApi
 from ...preview.cost import billed, describe_cost
 from ...settings.model import Settings
 from ...settings.pools import Pool, plan_pools
-from ...settings.values.fields import token
 from .telling import tell
-
-
-def fetch_catalogue() -> Catalogue | None:
-    reason = "HCLOUD_TOKEN is not set."
-    if given := os.environ.get("HCLOUD_TOKEN", "").strip():
-        try:
-            api = HetznerApi(token(given), None, tries=1)
-            with Console(stderr=True).status("Asking Hetzner for its stock and prices"):
-                return Catalogue.from_api(api.all("server_types"), api.call("GET", "pricing")["pricing"])
-        except ValueError as error:
-            reason = f"HCLOUD_TOKEN {error}"
-        except OSError as error:
-            reason = f"{str(error).rstrip('.')}."
-    tell(f"Stock and prices are not shown, and server types are not checked until `pulumi up`. {reason}")
-    click.echo()
-    return None
 
 
 def show_types(catalogue: Catalogue, location: str) -> None:

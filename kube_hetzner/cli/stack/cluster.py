@@ -12,6 +12,7 @@ import yaml
 
 from ...common.names import CONTROL_PLANE, GATEWAY
 from ...diagnosis.recorded import Release, VeleroNames
+from ...hetzner.api.labels import OWNER_LABEL
 from ...inspection.answers import is_snapshot_of
 from ...inspection.machines import ClusterMachine
 from ...inspection.questions import snapshot_folder
@@ -71,6 +72,13 @@ class StoredCluster:
     @property
     def hetzner_resources(self) -> list[Resource]:
         return [each for each in self.children if each.type.startswith("hcloud:")]
+
+    @property
+    def owner(self) -> str:
+        """Returns the id in the labels of the cluster's resources at Hetzner. It is empty for a K3sBootstrap."""
+        return next(
+            filter(None, (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in self.hetzner_resources)), ""
+        )
 
     @property
     def servers(self) -> dict[str, int]:

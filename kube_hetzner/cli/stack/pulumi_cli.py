@@ -42,6 +42,26 @@ class Resource:
         return self.type.rpartition(":")[2]
 
 
+def pulumi_home() -> Path:
+    """Returns Pulumi's home folder, where `make up` puts the CLI."""
+    return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
+
+
+def passphrase_file() -> Path:
+    """Returns where `init` and `make up` keep the passphrase."""
+    return pulumi_home() / "kube-hetzner.passphrase"
+
+
+def is_passphrase_given() -> bool:
+    """As for Pulumi, an empty passphrase counts, and an empty path does not."""
+    return "PULUMI_CONFIG_PASSPHRASE" in os.environ or bool(os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE"))
+
+
+def _parallelism() -> dict[str, str]:
+    """Most steps only wait, so many may run at once."""
+    return {"PULUMI_PARALLEL": os.environ.get("PULUMI_PARALLEL", "100")}
+
+
 @dataclass
 class Stack:
     name: str | None = None
@@ -126,24 +146,31 @@ class Stack:
 
     def preview(self, variables: Mapping[str, str]) -> dict[str, Any]:
         """Runs `pulumi preview` unseen, with these environment variables, and returns its steps and diagnostics."""
+        document, failure = self.try_preview(variables)
+        if failure:
+            raise CommandError(f"nothing was changed, as `pulumi preview` failed:\n{failure}")
+        return document
+
+    def try_preview(self, variables: Mapping[str, str], *flags: str) -> tuple[dict[str, Any], str | None]:
+        """Returns the steps and diagnostics as far as the preview has come, and why it has failed, if it has."""
         # A user's own environment could otherwise turn the single document into a stream of events.
-        result = self._run_unseen(["preview", "--json"], {**variables, "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "false"})
+        variables = {**variables, **_parallelism(), "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "false"}
+        result = self._run_unseen(["preview", "--json", *flags], variables)
         if not result.returncode:
-            return dict(json.loads(result.stdout))
+            return dict(json.loads(result.stdout)), None
         try:
-            diagnostics = json.loads(result.stdout).get("diagnostics", [])
+            document = dict(json.loads(result.stdout))
         except json.JSONDecodeError:  # Pulumi has stopped before it ran the program.
-            diagnostics = []
+            document = {}
         # Warnings name the repair for some errors, and what a crashed program has printed has a severity of its own.
-        messages = [each["message"] for each in diagnostics if each.get("severity") != "info"]
+        messages = [each["message"] for each in document.get("diagnostics", []) if each.get("severity") != "info"]
         reasons = "\n".join(filter(None, (text.strip() for text in [*messages, result.stderr])))
-        raise CommandError(f"nothing was changed, as `pulumi preview` failed:\n{reasons or result.stdout.strip()}")
+        return document, reasons or result.stdout.strip() or f"It exited with {result.returncode}."
 
     def up(self, flags: Sequence[str], variables: Mapping[str, str]) -> int:
-        """Runs `pulumi up` on the user's terminal. Most of its steps only wait, so many may run at once."""
-        parallel = os.environ.get("PULUMI_PARALLEL", "100")
+        """Runs `pulumi up` on the user's terminal."""
         command = [self._program, "up", *flags, *self._flags]
-        return run(command, **self._environment, **variables, PULUMI_PARALLEL=parallel)
+        return run(command, **self._environment, **variables, **_parallelism())
 
     def our_command(self, action: str, *arguments: str) -> str:
         """Returns a `kube-hetzner` command for this stack, for the user to paste."""
@@ -178,22 +205,16 @@ class Stack:
         return [*(["-s", self.name] if self.name else []), *(["-C", self.folder] if self.folder else [])]
 
     @property
-    def _home(self) -> Path:
-        """Returns Pulumi's home folder, where `make up` puts the CLI and the passphrase."""
-        return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
-
-    @property
     def _program(self) -> str:
-        if program := shutil.which("pulumi") or shutil.which("pulumi", path=self._home / "bin"):
+        if program := shutil.which("pulumi") or shutil.which("pulumi", path=pulumi_home() / "bin"):
             return program
         raise CommandError("pulumi is not installed. Get it from https://www.pulumi.com/docs/install/.")
 
     @property
     def _passphrase(self) -> dict[str, str]:
-        file = self._home / "kube-hetzner.passphrase"
-        is_given = os.environ.keys() & {"PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"}
-        return {"PULUMI_CONFIG_PASSPHRASE_FILE": str(file)} if file.exists() and not is_given else {}
+        file = passphrase_file()
+        return {"PULUMI_CONFIG_PASSPHRASE_FILE": str(file)} if file.exists() and not is_passphrase_given() else {}
 
     @property
     def _environment(self) -> dict[str, str]:
-        return {"PULUMI_HOME": str(self._home), **self._passphrase}
+        return {"PULUMI_HOME": str(pulumi_home()), **self._passphrase}

@@ -33,8 +33,7 @@ def hetzner_api(cluster: StoredCluster, tries: int = TRIES) -> HetznerApi:
 
 def read_cloud(cluster: StoredCluster, api: HetznerApi) -> Cloud:
     """Asks Hetzner what it has of the cluster. Every failure is an OSError."""
-    labels = (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in cluster.hetzner_resources)
-    owner, network = next(filter(None, labels), ""), cluster.network_id
+    owner, network = cluster.owner, cluster.network_id
     static = {machine.server_id for machine in cluster.machines}
 
     def is_attached(thing: Record) -> bool:

@@ -11,7 +11,7 @@ import click
 
 from ...hetzner.api.rest import tls_context
 from ...lifecycle.table import MINORS
-from ...lifecycle.versions import is_exact, minor, order
+from ...lifecycle.versions import as_k3s_writes, is_exact, minor, order
 from ..messages import CommandError, say
 
 SECONDS = 15
@@ -40,7 +40,7 @@ def read_releases(url: str) -> Releases:
 
 def read_target(text: str) -> str | int:
     """Reads `--to`: an exact version, or the number of a minor."""
-    version = "v" + text.strip().lower().removeprefix("v")
+    version = as_k3s_writes(text)
     if is_exact(version):
         return version
     if re.fullmatch(r"v1\.\d{1,3}", version, re.ASCII):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from ...common.names import normalized
-from ...lifecycle.versions import is_exact
+from ...lifecycle.versions import as_k3s_writes, is_exact
 from ...state.names import READS_CONFIGURATION
 from ..stack.cluster import StoredCluster
 
@@ -21,8 +21,7 @@ class VersionSetting:
 
     @property
     def version(self) -> str | None:
-        versions = ("v" + each.strip().lower().removeprefix("v") for each in self._values.values())
-        return next(filter(is_exact, versions), None)
+        return next(filter(is_exact, map(as_k3s_writes, self._values.values())), None)
 
     def is_read(self) -> bool:
         """Tells whether the cluster takes its version from the configuration, and not from the program's code."""

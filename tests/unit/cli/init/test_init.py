@@ -27,16 +27,16 @@ from tests.unit.graph import run
 from tests.unit.settings.test_properties import TEXT, seeded
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIMoUBlS7BFlXUS8oiJ2wmcddw9/CswnXo/UFXJjf9dzL admin@example.com"
-PROGRAM = [sys.executable, "-c", "from kube_hetzner.cli.init import init; init()"]
+PROGRAM = [sys.executable, "-c", "from kube_hetzner.cli.init import init; init()", "--no-setup"]
 
 
 def environment(hetzner):
     return {"HCLOUD_TOKEN": hetzner.token if hetzner else "", "HCLOUD_ENDPOINT": hetzner.endpoint if hetzner else ""}
 
 
-def run_init(*arguments, hetzner=None, **env):
+def run_init(*arguments, hetzner=None, sets_up=False, **env):
     """What it prints."""
-    arguments = list(map(str, arguments))
+    arguments = [*map(str, arguments), *["--no-setup"] * (not sets_up)]
     env = environment(hetzner) | env
     return CliRunner().invoke(init, arguments, env=env, standalone_mode=False, catch_exceptions=False).output
 
@@ -155,6 +155,11 @@ def test_many_workers_get_a_larger_load_balancer(shop):
         (["--server-type", "cx22"], "--server-type: Hetzner sells no cx22 in nbg1. In stock in nbg1: cx23"),
         (["--workers", "99"], "--workers: makes 104 servers and load balancers"),
         (["--ssh-key", "./missing.pub"], "--ssh-key: there is no file ./missing.pub"),
+        (["--domain", "*.example.com"], "--domain: This is not a domain"),
+        (["--domain", "192.0.2.7"], "--domain: This is not a domain"),
+        (["--domain", "example.com/shop"], "--domain: This is not a domain"),
+        (["--domain", "example.com", "--email", "me"], "--email: 'me' is not an e-mail address"),
+        (["--email", "me@example.com"], "--email goes with --domain"),
         (["--from", __file__, "--workers", "0"], "--from takes the location"),
     ],
 )
@@ -189,7 +194,7 @@ def test_without_a_good_token_it_says_what_it_could_not_show(shop, hetzner, toke
 
 def test_on_a_terminal_it_asks_and_asks_again_after_a_bad_answer(shop, hetzner):
     ours, its = pty.openpty()
-    os.write(ours, b"\nberlin\nhel1\ncx22\ncx33\nmany\n2\nbackups\ns3.test/backups\n")
+    os.write(ours, b"\nberlin\nhel1\ncx22\ncx33\nmany\n2\nbackups\ns3.test/backups\n\n")
     env = os.environ | environment(hetzner)
     subprocess.run([*PROGRAM, shop], stdin=its, stdout=its, stderr=its, env=env, check=True, timeout=60)
     os.close(its)

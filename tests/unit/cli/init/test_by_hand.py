@@ -1,4 +1,4 @@
-"""The commands that `init` prints. The lab runs them all."""
+"""The commands that `init --no-setup` prints."""
 
 import os
 import stat
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kube_hetzner.cli.init.next_steps import next_steps
+from kube_hetzner.cli.init.setup.by_hand import steps_by_hand
 
 
 @pytest.fixture(autouse=True)
@@ -22,14 +22,14 @@ def home(tmp_path, monkeypatch):
 
 
 def commands(folder="."):
-    return [command for step in next_steps(Path(folder)) for command in step.commands]
+    return [command for step in steps_by_hand(Path(folder)) for command in step.commands]
 
 
 def test_a_newcomer_is_told_every_step(monkeypatch):
     monkeypatch.setenv("PATH", "")
     text = "\n".join(commands("my shop"))
     parts = ["cd 'my shop'", "-m venv .venv", "get.pulumi.com", "pulumi login", "PASSPHRASE_FILE=", "HCLOUD_TOKEN"]
-    places = [text.index(part) for part in [*parts, "pulumi stack init dev", "pulumi up", ".venv/bin/kube-hetzner"]]
+    places = [text.index(part) for part in [*parts, "pulumi stack select --create dev", "pulumi up"]]
     assert places == sorted(places)
 
 

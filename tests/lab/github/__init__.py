@@ -1,0 +1,1 @@
+"""A stand-in for GitHub: one repository with its API, and a runner for its workflow."""

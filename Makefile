@@ -64,6 +64,7 @@ e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/tes
 # These scenarios wait more, so four files run at a time.
 soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 8 runs a part of them
 	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && SEEDS='$(or $(SEEDS),$(SHARD),1 2 3)' LAB_POSTGRES=1 LAB_PROMETHEUS=1 \
+		KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" \
 		$(LAB) $(SCENARIOS) --numprocesses 4 $(or $(TESTS),$$files)
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one

@@ -101,4 +101,6 @@ def deploy_shop(cluster, **pod):
     spread["labelSelector"] = {"matchLabels": {"app": "shop"}}
     cluster.deploy("shop", replicas=2, lingers=2 * SLOW_SECONDS, topologySpreadConstraints=[spread], **pod)
     cluster.kubectl("create", "poddisruptionbudget", "shop", "--selector=app=shop", "--min-available=1")
+    # Kubernetes replaces all pods at once that have not been ready for minReadySeconds, as in a cluster of that age.
+    cluster.run("kubectl", "rollout", "status", "--namespace=traefik", "daemonset/traefik", "--timeout=300s")
     eventually(lambda: all(web_app.visit(cluster.outputs()["ingress_ip"]) for _ in range(10)))

@@ -6,9 +6,9 @@ Each list starts with its slowest files, so that no worker is left alone with a 
 import sys
 
 CI = """
-    healing control_plane lost_quorum gate workers dedicated restore upgrades lone_control_plane releases
-    restore_from_file volume_backups protection recover slips private prod storage pods manifests
-    dev yaml manual import init foreign_addresses config_commands scripts
+    healing lost_quorum gate control_plane lone_control_plane protection releases dedicated recover workers restore
+    restore_from_file storage upgrades pods dev volume_backups moving_in private slips manifests yaml init
+    foreign_addresses scripts config_commands
 """
 # `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
 # file behind it, so that file should be short. Two cores carry the requests of only one file about traffic at a time.
@@ -18,9 +18,9 @@ SHARDS = {
     "2": "random ingress_traffic status_drift recipes undoing",
     "3": "random api_traffic moving_addresses node_edits conversion reboot features surroundings",
     "4": "dead_control_planes live status nodes interruptions addresses",
-    "5": "lost_project volumes backup_troubles",
+    "5": "lost_project volumes backup_troubles prod manual import",
     "6": "healing_limits alerts monitoring second_pods",
-    "7": "traffic downstream own_machines",
+    "7": "team traffic routing downstream own_machines",
     "8": "upgrade_command hardening key_rotation removals outdated_servers",
 }
 PARTS = {

@@ -6,8 +6,8 @@ from kube_hetzner.common import keys
 from tests.lab import web_app
 from tests.lab.waiting import eventually
 
-from . import promises
-from .cluster import open_ports, taints
+from .. import promises
+from ..cluster import open_ports, taints
 
 USERS_KEY = keys.new_ssh_key()
 NODES = [f"{pool}-{index}" for pool in ("control-plane", "worker") for index in range(3)]

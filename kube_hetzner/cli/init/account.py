@@ -10,6 +10,7 @@ from ...hetzner.api.catalogue import Catalogue
 from ...hetzner.api.rest import ApiError, HetznerApi
 from ...hetzner.api.token import HOW_TO_MAKE_A_TOKEN
 from ...settings.values import fields
+from .questions import ask_for_a_secret
 from .telling import tell
 
 
@@ -26,11 +27,7 @@ def open_account(*, may_ask: bool) -> Account:
     if may_ask and not account.token:
         tell(f"{account.failure} {HOW_TO_MAKE_A_TOKEN} It is stored encrypted, in the stack files.")
     while may_ask and not account.token:
-        if not (
-            given := click.prompt(
-                "Hetzner API token (leave it empty for now)", "", hide_input=True, show_default=False
-            ).strip()
-        ):
+        if not (given := ask_for_a_secret("Hetzner API token")):
             break
         if not (account := _try(given, "This")).token:
             tell(account.failure)

@@ -55,9 +55,8 @@ def create_project(
             each.with_bucket(bucket, knows_its_keys=bool(bucket_keys)) if each.name == "prod" else each
             for each in stacks
         ]
-    stacks = with_sample_pages(
-        [stack.with_settings(further).with_ssh_keys(ssh_keys) for stack in stacks], flags, account
-    )
+    stacks = [stack.with_settings(further).with_ssh_keys(ssh_keys) for stack in stacks]
+    stacks = with_sample_pages(stacks, flags, account)
     refuse_bad_stacks(stacks, catalogue)
     backend = StateBackend.choose(name, flags) if flags.sets_up else None
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import click
 
+from ...common.mappings import merged
 from ...errors import SettingsError
 from ...gate.guards.addresses import CONFLICTING_TYPES
 from ...hetzner.api.rest import HetznerApi
@@ -37,9 +38,7 @@ def with_sample_pages(stacks: Sequence[NewStack], flags: Flags, account: Account
 def _with_page(stack: NewStack, host: str, email: str, account: Account) -> NewStack:
     addons = {"cert_manager": {"enabled": True, "acme_email": email}}
     # The settings of --settings and of a converted file win.
-    stack = (
-        replace(stack, settings={}, sample_host=host).with_settings({"addons": addons}).with_settings(stack.settings)
-    )
+    stack = replace(stack, settings=merged({"addons": addons}, stack.settings), sample_host=host)
     if "dns" not in stack.settings and (zone := _zone_with_room_for(host, account)):
         return stack.with_settings({"dns": {"zone": zone, "names": [host]}})
     return stack

@@ -90,12 +90,15 @@ def ask_for_a_bucket(flags: Flags) -> BucketAddress | None:
     return bucket
 
 
+def ask_for_a_secret(what: str) -> str:
+    return str(click.prompt(f"{what} (leave it empty for now)", "", hide_input=True, show_default=False)).strip()
+
+
 def ask_for_the_buckets_keys() -> dict[str, str]:
     """Returns the keys by their paths in the stack's configuration, or none if the user has them not at hand."""
     keys = {}
     for key, words in {"accessKey": "access key", "secretKey": "secret key"}.items():
-        question = f"The bucket's {words} (leave it empty for now)"
-        if not (answer := click.prompt(question, "", hide_input=True, show_default=False).strip()):
+        if not (answer := ask_for_a_secret(f"The bucket's {words}")):
             return {}
         keys[f"backups.s3.{key}"] = answer
     return keys

@@ -76,9 +76,8 @@ class StoredCluster:
     @property
     def owner(self) -> str:
         """Returns the id in the labels of the cluster's resources at Hetzner. It is empty for a K3sBootstrap."""
-        return next(
-            filter(None, (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in self.hetzner_resources)), ""
-        )
+        labels = (each.inputs.get("labels", {}).get(OWNER_LABEL) for each in self.hetzner_resources)
+        return next(filter(None, labels), "")
 
     @property
     def servers(self) -> dict[str, int]:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import click
 import pytest
 
+from kube_hetzner.cli.init.questions import Flags
 from tests.unit.cli.init.test_init import refusal, run_init
 
 PULUMI = """#!/bin/sh
@@ -90,3 +91,16 @@ def test_after_a_failure_the_files_stay_with_the_steps_that_are_left(user, monke
         run_init(user.shop, sets_up=True, PIP_STATUS="1")
     assert (user.shop / "Pulumi.dev.yaml").exists()
     assert "    .venv/bin/pip install --quiet -r requirements.txt" in "".join(said)
+
+
+def test_on_a_terminal_it_asks_again_for_a_wrong_token_and_stores_the_buckets_keys(user, hetzner, monkeypatch):
+    typed = iter(["short", "w" * 64, f" {hetzner.token} ", "the-access-key", "the-secret-key", "my own words"])
+    monkeypatch.setattr(Flags, "is_asking", True)
+    monkeypatch.setattr(click, "prompt", lambda *_, **__: next(typed))
+    flags = "--name shop --location nbg1 --server-type cx23 --workers 0 --bucket s3.test/backups --domain none"
+    said = run_init(user.shop, *flags.split(), hetzner=hetzner, sets_up=True, HCLOUD_TOKEN="")
+    assert f"hcloud:token <{hetzner.token} " in user.calls()
+    assert "--stack prod --secret --path backups.s3.secretKey <the-secret-key " in user.calls()
+    assert "--stack dev --secret --path backups" not in user.calls()
+    assert user.passphrase.read_text() == "my own words\n"
+    assert ("config set" in said, "export" in said) == (False, False)

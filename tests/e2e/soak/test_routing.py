@@ -24,7 +24,7 @@ def cluster(new_cluster):
     cluster.change()
     cluster.apply(web_app.deployment("shop"), web_app.service("shop"))
     cluster.ready_pods("shop")
-    for host in ("plain", "secure", "nginx", "closed", "denied", "moved"):
+    for host in ("plain", "secure", "nginx", "closed", "denied", "moved", "proved"):
         client.point(f"{host}.routing.test", cluster.outputs()["ingress_ip"])
     return cluster
 
@@ -85,6 +85,18 @@ def test_an_httproute_is_served_before_any_certificate_and_on_https_with_its_own
     files = f"--cert={tmp_path}/crt", f"--key={tmp_path}/key"
     cluster.kubectl("create", "secret", "tls", secret, "--namespace=traefik", *files)
     eventually(lambda: "Hello" in requests.get("https://secure.routing.test", verify=tmp_path / "crt", timeout=5).text)
+
+
+def test_the_ingress_with_which_cert_manager_proves_a_name_wins_over_a_route(cluster):
+    route, solver = web_app.http_route("redirect", "proved.routing.test"), web_app.ingress("shop")
+    route["spec"]["rules"] = [{"filters": [{"type": "RequestRedirect", "requestRedirect": {"scheme": "https"}}]}]
+    [rule], path = solver["spec"]["rules"], "/.well-known/acme-challenge/token"
+    rule["host"] = "proved.routing.test"
+    rule["http"]["paths"][0] |= {"path": path, "pathType": "Exact"}
+    cluster.apply(route, solver)
+    eventually(lambda: status_of("http://proved.routing.test") == 302)
+    # The page of the pod's own server for a file that it lacks.
+    eventually(lambda: "<H1>404" in requests.get(f"http://proved.routing.test{path}", allow_redirects=False).text)
 
 
 def test_an_nginx_ingress_is_served_with_the_annotations_that_the_manual_says(cluster):

@@ -159,11 +159,8 @@ def test_a_new_patch_is_proposed_once_and_its_merge_upgrades_staging(team):
 
 
 def test_no_secret_has_reached_a_log_a_comment_or_the_repository(team):
-    repository, outputs = (
-        team.repository,
-        team.user.run(*IN_A_NEW_SHELL, "pulumi stack output -s dev --json --show-secrets"),
-    )
-    state = json.loads(outputs)
+    repository, outputs = team.repository, "pulumi stack output --stack dev --json --show-secrets 2>/dev/null"
+    state = json.loads(team.user.run(*IN_A_NEW_SHELL, outputs))
     secrets = [team.project.token, state["k3s_token"], *team.runner.secrets.values(), *repository.tokens]
     secrets += [state[key].splitlines()[1] for key in ("client_key", "ssh_private_key")]
     texts = [each["body"] for each in (*repository.comments, *repository.pull_requests)]

@@ -55,7 +55,7 @@ jobs:
       - &packages
         run: python -m venv .venv && .venv/bin/pip install --quiet -r requirements.txt
       - run: .venv/bin/kube-hetzner ci preview --stack ${{ matrix.stack }} --comment-on ${{ github.event.number }}
-        env: &secrets
+        env: &secrets-and-token # The command takes the token for itself, and keeps it from your program.
           PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
           AWS_ACCESS_KEY_ID: ${{ secrets.STATE_ACCESS_KEY }}
@@ -78,7 +78,12 @@ jobs:
       - *pulumi
       - *packages
       - run: .venv/bin/kube-hetzner ci up --stack dev --check
-        env: *secrets
+        env: &secrets
+          PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.STATE_ACCESS_KEY }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.STATE_SECRET_KEY }}
+          HCLOUD_TOKEN: ${{ secrets.HCLOUD_TOKEN }}
 
   production:
     needs: staging
@@ -94,7 +99,7 @@ jobs:
       - *pulumi
       - *packages
       - run: .venv/bin/kube-hetzner ci up --stack prod --approved-for production
-        env: *secrets
+        env: *secrets-and-token
 
   drift:
     if: vars.PULUMI_BACKEND_URL != '' && github.event_name == 'schedule'
@@ -122,4 +127,4 @@ jobs:
       - *pulumi
       - *packages
       - run: .venv/bin/kube-hetzner ci patch dev prod --pull-request
-        env: *secrets
+        env: *secrets-and-token

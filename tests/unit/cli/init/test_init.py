@@ -115,6 +115,13 @@ def test_the_workflow_installs_a_pulumi_that_the_library_accepts(shop):
     assert f"pulumi-version: ^{LOWEST_PULUMI}\n" in (shop / ".github/workflows/cluster.yml").read_text()
 
 
+def test_only_a_command_that_keeps_githubs_token_from_the_program_gets_it(shop):
+    run_init(shop)
+    jobs = yaml.safe_load((shop / ".github/workflows/cluster.yml").read_text())["jobs"]
+    commands = [step["run"] for job in jobs.values() for step in job["steps"] if "GITHUB_TOKEN" in step.get("env", {})]
+    assert [bool(re.search("--(comment-on|approved-for|pull-request)", each)) for each in commands] == [True] * 3
+
+
 def test_the_workflow_passes_actionlint(shop):
     run_init(shop)
     linters = subprocess.check_output([sys.executable, "-m", conda.__name__], text=True, cwd=CHECKOUT).strip()

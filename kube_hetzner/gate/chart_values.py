@@ -21,7 +21,8 @@ from ..settings.values.reading import as_list
 async def check_chart_values(settings: Settings, pools: Sequence[Pool]) -> list[Problem]:
     ingress_nodes = sum(pool.max_nodes for pool in pools if pool.ingress)
     problems = await check_traefik_values(settings.addons.traefik, ingress_nodes, "addons.")
-    problems += _check_redirect(settings, await _values_of(settings.addons.traefik))
+    if settings.addons.traefik.has_gateway:
+        problems += _check_redirect(settings, await _values_of(settings.addons.traefik))
     if settings.network.cni == "cilium":
         problems += _check_cilium(settings, await _values_of(settings.addons.cilium))
     return problems
@@ -59,8 +60,7 @@ def _check_acme_client(values: Mapping[str, Any], nodes: int, prefix: str) -> It
 
 def _check_redirect(settings: Settings, values: Mapping[str, Any]) -> Iterator[Problem]:
     """Warns of a Gateway that nothing reaches. It is not refused, as the user may have Gateways of their own."""
-    traefik = settings.addons.traefik
-    if traefik.has_gateway and traefik.redirect_to_https and not (gateway_hosts(settings) or values.get("gateway")):
+    if settings.addons.traefik.redirect_to_https and not (gateway_hosts(settings) or values.get("gateway")):
         yield Caution(
             "addons.traefik.gateway_hosts",
             "names no host, so the Gateway listens only on HTTP, which redirect_to_https sends away. Name your hosts.",

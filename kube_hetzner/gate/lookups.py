@@ -1,7 +1,6 @@
 """What the gate asks Hetzner beside the inventory. Each question is asked only if the settings call for it."""
 
 import asyncio
-import urllib.parse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,9 +17,9 @@ from ..hetzner.lineage import running_copies
 from ..hetzner.planning.availability import read_images
 from ..hetzner.planning.plan import Plan
 from ..hetzner.traffic.adoption import read_balancer
-from ..hetzner.traffic.dns import zone_client
+from ..hetzner.traffic.dns import read_records, zone_client
 from ..hetzner.volume_passphrase import stored_passphrase
-from ..settings.dns import api_record_name, relative_name
+from ..settings.dns import api_record_name
 from ..settings.model import Settings, Volumes
 
 Record = Mapping[str, Any]
@@ -101,14 +100,10 @@ async def _read_zone(client: HetznerClient, settings: Settings) -> Zone | None:
     if not (dns := settings.dns):
         return None
 
-    def records(api: HetznerApi, name: str) -> Any:
-        query = urllib.parse.urlencode({"name": relative_name(name, dns.zone), "per_page": 50})
-        return api.call("GET", f"zones/{dns.zone}/rrsets?{query}")["rrsets"]
-
     def read(api: HetznerApi) -> Zone:
         mode = (api.call("GET", f"zones/{dns.zone}") or {}).get("zone", {}).get("mode")
         names = [*dns.names, *filter(None, [api_record_name(settings)])] if mode == "primary" else []
-        return Zone(mode, ask_at_once(lambda name: records(api, name), names))
+        return Zone(mode, ask_at_once(lambda name: read_records(api, dns.zone, name), names))
 
     return await zone_client(client, settings).request(read)
 

@@ -21,9 +21,9 @@ def summarize(stack: Stack, *flags: str) -> tuple[Summary, str | None]:
 def preview(stack: Stack, pull_request: int | None) -> None:
     github = GitHub.of_this_job() if pull_request else None
     summary, failure = summarize(stack)
-    click.echo(summary.markdown())
+    click.echo(text := summary.markdown())
     if github and pull_request:
-        github.comment(pull_request, f"preview {stack.folder or '.'} {summary.stack}", summary.markdown())
+        github.comment(pull_request, f"preview {stack.folder or '.'} {summary.stack}", text)
     if failure:
         raise CommandError(f"`pulumi preview` failed:\n{failure}")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ...errors import REFUSAL_HEADING
-from ..commands.pending_edits import OUTCOMES, describe_step
+from ..commands.pending_edits import OUTCOMES, describe_step, types_in
 
 MAX_BLOCK = 9000  # Characters. GitHub takes 65,536 in a comment, and a pull request may have several summaries.
 _OUR_COMPONENT = "kube-hetzner:index:"
@@ -55,11 +55,11 @@ class Summary:
 
 
 def _type_of(urn: str) -> str:
-    return urn.split("::")[2].rpartition("$")[2] if urn else ""
+    return types_in(urn)[-1] if urn else ""
 
 
 def _is_our_step(urn: str) -> bool:
-    return _OUR_COMPONENT in urn.split("::")[2] and _type_of(urn).startswith(_STEPS)
+    return any(each.startswith(_OUR_COMPONENT) for each in types_in(urn)) and _type_of(urn).startswith(_STEPS)
 
 
 def _block(lines: Sequence[str]) -> str:

@@ -66,7 +66,7 @@ class _Changes:
 
     def edited_resources(self) -> Iterator[str]:
         for urn, step in self._steps.items():
-            kinds = _types(urn)
+            kinds = types_in(urn)
             # A Stash at the top of the stack, as ours are, only keeps a value in the state.
             is_bookkeeping = kinds in (["pulumi:pulumi:Stack"], ["pulumi:index:Stash"])
             if not (is_bookkeeping or self._is_of_the_cluster(urn) or self._only_follows_the_cluster(step)):
@@ -77,7 +77,7 @@ class _Changes:
         if self._lacks_settings_record:
             for urn, step in self._steps.items():
                 # A newer release may itself update a server, as for a label.
-                comes_or_goes = _types(urn)[-1].endswith(":Server") and step["op"] != "update"
+                comes_or_goes = types_in(urn)[-1].endswith(":Server") and step["op"] != "update"
                 if comes_or_goes and self._is_of_the_cluster(urn) and logical_name(urn) not in replacing:
                     yield describe_step(step)
 
@@ -93,7 +93,7 @@ class _Changes:
         if step["op"] == "delete":
             # A chart or a group of manifests cannot list its objects while the kubeconfig is unknown.
             parent = old.get("parent", "")
-            is_listed_by_parent = bool(parent) and _types(parent)[-1].startswith("kubernetes:")
+            is_listed_by_parent = bool(parent) and types_in(parent)[-1].startswith("kubernetes:")
             return provider_changes and is_listed_by_parent and self._steps.get(parent, {}).get("op") != "delete"
         waits = any(urn in self._steps or self._is_of_the_cluster(urn) for urn in new.get("dependencies", []))
         if step["op"] == "create":
@@ -121,13 +121,13 @@ def _differs(old: Any, new: Any, *, lacks_defaults: bool) -> bool:
 
 
 def describe_step(step: Step) -> str:
-    return f"{logical_name(step['urn'])} ({_types(step['urn'])[-1]}) would be {OUTCOMES[step['op']]}."
+    return f"{logical_name(step['urn'])} ({types_in(step['urn'])[-1]}) would be {OUTCOMES[step['op']]}."
 
 
 def _is_leftover(step: Step) -> bool:
     return step["op"] == "delete" and bool(step.get("oldState", {}).get("delete"))
 
 
-def _types(urn: str) -> list[str]:
+def types_in(urn: str) -> list[str]:
     """Returns the types of a resource's ancestors below the stack, and then its own."""
     return urn.split("::")[2].split("$")

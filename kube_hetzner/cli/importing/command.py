@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from ...access.cluster_api import ClusterApi
-from ...diagnosis.copies import phase_of
+from ...diagnosis.copies import name_of, phase_of
 from ...hetzner.api.labels import CLUSTER_LABEL, OWNER_LABEL
 from ...hetzner.api.rest import HetznerApi
 from ...inspection.answers import Record
@@ -14,7 +14,7 @@ from ..output import print_table, table
 from ..stack.cluster import StoredCluster
 from ..survey.cloud import hetzner_api
 from ..volumes.waiting import wait_while_it_advances
-from .moves import DRIVER, LOCATION, SECRETS_NAMESPACE, Move, handle_of, name_of
+from .moves import DRIVER, LOCATION, SECRETS_NAMESPACE, Move, handle_of
 from .obstacles import obstacles
 from .old_cluster import SourceCluster
 

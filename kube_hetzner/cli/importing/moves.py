@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ...diagnosis.copies import name_of
 from ...inspection.answers import Record
 
 DRIVER = "csi.hetzner.cloud"
@@ -11,10 +12,6 @@ LOCATION = f"{DRIVER}/location"
 SECRETS_NAMESPACE = "kube-system"
 # Kubernetes, kubectl and Pulumi write these about the claim's life in its own cluster.
 _BOOKKEEPING = r"(pv|volume|volume\.beta|kubectl)\.kubernetes\.io/.*|pulumi\.com/.*"
-
-
-def name_of(claim: Record) -> str:
-    return "{namespace}/{name}".format(**claim["metadata"])
 
 
 def handle_of(volume: Record) -> str | None:

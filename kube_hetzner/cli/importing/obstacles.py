@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from ...diagnosis.copies import claims_of, phase_of
+from ...diagnosis.copies import claims_of, name_of, phase_of
 from ...inspection.answers import Record
-from .moves import Move, handle_of, name_of
+from .moves import Move, handle_of
 
 
 def obstacles(move: Move, old_pods: Sequence[Record]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The user's domain, under which each stack gets a sample page on HTTPS."""
 
 import contextlib
-import urllib.parse
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +10,8 @@ from ...common.mappings import merged
 from ...errors import SettingsError
 from ...gate.guards.addresses import CONFLICTING_TYPES
 from ...hetzner.api.rest import HetznerApi
-from ...settings.dns import is_in_zone, relative_name
+from ...hetzner.traffic.dns import read_records
+from ...settings.dns import is_in_zone
 from ...settings.model import CertManager, Dns
 from .account import Account
 from .bucket import NONE
@@ -54,8 +54,7 @@ def _zone_with_room_for(host: str, account: Account) -> str | None:
             each["name"] for each in api.all("zones") if each["mode"] == "primary" and is_in_zone(host, each["name"])
         ]
         if zone := max(zones, key=len, default=None):
-            query = urllib.parse.urlencode({"name": relative_name(host, zone)})
-            records = api.call("GET", f"zones/{zone}/rrsets?{query}")["rrsets"]
+            records = read_records(api, zone, host)
             return None if any(each["type"] in CONFLICTING_TYPES for each in records) else str(zone)
     return None
 

@@ -1,7 +1,9 @@
 """Records in a DNS zone of the user's. The zone itself, and every record without our label, are left alone."""
 
+import urllib.parse
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pulumi_hcloud as hcloud
 from pulumi import Input, Output, Resource, ResourceHookArgs, ResourceHookBinding
@@ -13,6 +15,7 @@ from ...settings.dns import relative_name
 from ...settings.model import Settings
 from ..api.cleanup import Cleanup
 from ..api.client import HetznerClient
+from ..api.rest import HetznerApi
 from ..api.sweep import sweep_record
 from ..project import Project
 
@@ -82,6 +85,12 @@ def open_zone(project: Project, settings: Settings) -> DnsZone | None:
 def _path(zone: str, name: str, kind: str) -> str:
     """Returns where Hetzner's API has a record. It names the step that deletes the record, so it must not change."""
     return f"zones/{zone}/rrsets/{name}/{kind}"
+
+
+def read_records(api: HetznerApi, zone: str, name: str) -> list[dict[str, Any]]:
+    """Returns the zone's records of every type for one full name."""
+    query = urllib.parse.urlencode({"name": relative_name(name, zone), "per_page": 50})
+    return list(api.call("GET", f"zones/{zone}/rrsets?{query}")["rrsets"])
 
 
 def zone_client(client: HetznerClient, settings: Settings) -> HetznerClient:

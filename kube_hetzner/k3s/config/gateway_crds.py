@@ -7,6 +7,7 @@ from ...common.option_values import disabled_parts, is_on
 from ...engine.scope import Scope
 from ...lifecycle.table import FIRST_WITH_GATEWAY_CRDS
 from ...lifecycle.versions import minor
+from ...settings.checks.options import server_layers
 from ...settings.model import K3sSettings, Settings
 from ...state.kept import unwrap
 from ...state.names import APPLIED, CONFIG, GATEWAY_STEP
@@ -14,7 +15,7 @@ from .k3s_files import GATEWAY_CRDS
 
 
 def disables_gateway_crds(scope: Scope, settings: K3sSettings, version: str) -> bool:
-    """Decides that in the `up` which reaches such a version, for good. Later, k3s would uninstall CRDs in use."""
+    """Decides that in the `up` which reaches such a version, for good. Disabling the chart later would uninstall it."""
     if minor(version) < FIRST_WITH_GATEWAY_CRDS:
         return False
     if _is_yet_to_reach_them(scope):
@@ -27,7 +28,7 @@ def hands_over_gateway_crds(scope: Scope, settings: K3sSettings, version: str) -
     """Tells whether this `up` lets k3s take over the CRDs of our Gateway."""
     if not (isinstance(settings, Settings) and minor(version) >= FIRST_WITH_GATEWAY_CRDS):
         return False
-    layers = [settings.k3s_config, settings.control_plane.k3s_config]
+    layers = server_layers(settings).values()
     if any(GATEWAY_CRDS in disabled_parts(each) or is_on(each.get("disable-helm-controller")) for each in layers):
         return False
     # The step counts too, as an `up` that was cut short may have handed them over before the setting was turned off.

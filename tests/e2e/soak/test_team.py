@@ -152,6 +152,10 @@ def test_a_new_patch_is_proposed_once_and_its_merge_upgrades_staging(team):
         *("1", "0", "Pulumi.dev.yaml"),
         *("1", "0", "Pulumi.prod.yaml"),
     ]
+    proposal["state"] = "closed"
+    [job] = team.runner.trigger("schedule", only="patch").values()
+    assert f"This has been proposed already: {proposal['html_url']}" in job.log
+    assert (job.has_passed, repository.pull_requests) == (True, [proposal])
     repository.git("branch", "--force", "main", proposal["head"])
     assert outcomes(team.runner.trigger("push", only="staging")) == {"staging": True}
     assert "v1.36.7+k3s1" in team.project.console("team-dev-web-0", "k3s --version", capture_output=True).stdout

@@ -51,7 +51,6 @@ def pulumi(folder: Path, *arguments: str, typed: str = "", variables: Mapping[st
 
 @dataclass(frozen=True)
 class StateBackend:
-    url: str
     needs_login: bool
     uses_our_passphrase_file: bool
     chosen_passphrase: str = field(default="", repr=False)
@@ -73,7 +72,7 @@ class StateBackend:
         # Pulumi Cloud encrypts secrets with a key of its own.
         uses_file = not (url.startswith("http") or is_passphrase_given())
         is_asked = uses_file and flags.is_asking and not passphrase_file().exists()
-        return cls(url, bool(variables), uses_file, _ask_for_a_passphrase() if is_asked else "")
+        return cls(bool(variables), uses_file, _ask_for_a_passphrase() if is_asked else "")
 
     @property
     def variables(self) -> dict[str, str]:

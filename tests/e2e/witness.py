@@ -108,4 +108,5 @@ def stays_up(cluster, folder, *, lone_restart=False):
         for server in witness.control_planes():
             logging.info(cluster.on(server["name"], WHY_K3S_ENDED))
     assert lone_restart or witness.lost_quorum == []
-    cluster.kubectl("delete", "--raw", "/api/v1/namespaces/default/configmaps?labelSelector=written")
+    # After a long change, these are too many for the time limit of `cluster.kubectl`.
+    cluster.run("kubectl", "delete", "--raw", "/api/v1/namespaces/default/configmaps?labelSelector=written")

@@ -61,11 +61,11 @@ e2e: .venv/.installed-dev ## The lab scenarios that CI runs. TESTS=tests/e2e/tes
 	@KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" LAB_YAML=1 \
 		$(LAB) $(SCENARIOS) --numprocesses 3 $(or $(TESTS),$$($(SCHEDULE) ci))
 
-# These scenarios wait more, so four files run at a time.
+# One file runs for each core, up to four. With more, the largest clusters starve and miss their deadlines.
 soak: .venv/.installed-dev ## The other lab scenarios. SHARD=1 to 8 runs a part of them
 	@files=$$($(SCHEDULE) $(or $(SHARD),soak)) && SEEDS='$(or $(SEEDS),$(SHARD),1 2 3)' LAB_POSTGRES=1 LAB_PROMETHEUS=1 \
 		KUBE_HETZNER_WHEELS="$$($(VENV)/python -m tests.lab.setup.wheels)" \
-		$(LAB) $(SCENARIOS) --numprocesses 4 $(or $(TESTS),$$files)
+		$(LAB) $(SCENARIOS) --numprocesses logical --maxprocesses 4 $(or $(TESTS),$$files)
 
 bench: .venv/.installed-dev ## Time `up` and `preview` in the lab, against the floor. PARTS=small picks one
 	@$(LAB) python -m tests.bench $(PARTS)

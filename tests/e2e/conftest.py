@@ -1,11 +1,9 @@
 """The scenarios of one file share their clusters, and run in order. No file needs another."""
 
-import contextlib
 import os
 
 import pytest
 
-from tests.lab import client
 from tests.lab.stack import is_in_lab
 
 pytest.register_assert_rewrite(
@@ -45,10 +43,4 @@ def new_cluster():
 
     yield make
     for cluster in made:
-        client.heal(cluster.name)
-        for server in cluster.project.all("servers"):
-            with contextlib.suppress(AssertionError):
-                cluster.project.delete(server["name"])
-        for balancer in cluster.project.all("load_balancers"):
-            with contextlib.suppress(AssertionError):
-                cluster.project.call("DELETE", f"load_balancers/{balancer['id']}")
+        cluster.discard()

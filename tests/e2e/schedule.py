@@ -10,9 +10,8 @@ CI = """
     restore_from_file storage upgrades pods dev volume_backups moving_in private slips manifests yaml init
     foreign_addresses scripts config_commands
 """
-# `make soak` gives a shard its number as the random seed. A seed is the longest file, and pytest-xdist queues the fifth
-# file behind it, so that file should be short. Two cores carry the requests of only one file about traffic at a time.
-# `prod` comes last, as its six nodes starve its API server while three other clusters start.
+# `make soak` gives a shard its number as the random seed. No shard has two files that send requests under load,
+# which take most of a core. `prod` comes last, as its six nodes starve its API server while other clusters start.
 SHARDS = {
     "1": "random released_traffic released_features troubled_starts stock https_example credentials_and_rebuilds "
     "status_lone_node own_coordinator",

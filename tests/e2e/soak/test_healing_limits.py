@@ -41,7 +41,8 @@ class TestHoldingStill:
     def cluster(self, new_cluster):
         cluster = new_cluster("still", nodePools={"web": {"count": 3}}, addons={"kured": {"enabled": True}})
         cluster.change(healing=HEALING)
-        return cluster
+        yield cluster
+        cluster.discard()
 
     def lock(self, cluster, age):
         lock = json.dumps({"nodeID": cluster.name_of("web-0"), "created": (datetime.now(UTC) - age).isoformat()})
@@ -111,7 +112,8 @@ class TestThreeControlPlanes:
         settings = {"controlPlane": {"count": 3}, "nodePools": {"web": {}}, "api": {"floatingIp": True}}
         cluster = new_cluster("trio", healing=HEALING, **settings)
         cluster.change()
-        return cluster
+        yield cluster
+        cluster.discard()
 
     def test_a_healthy_cluster_asks_hetzner_nothing(self, cluster):
         def asked():

@@ -101,3 +101,11 @@ def test_outside_github_its_options_are_refused_before_pulumi_runs(monkeypatch):
     monkeypatch.delenv("GITHUB_TOKEN", raising=False)
     with pytest.raises(CommandError, match="needs GITHUB_TOKEN"):
         jobs.preview(NotedStack(), 7)
+
+
+@pytest.mark.parametrize("state", ["open", "closed"])
+def test_a_patch_counts_as_proposed_even_if_its_pull_request_is_closed(repository, state):
+    repository.pull_requests.append({"head": "kube-hetzner/one", "state": state, "html_url": "https://github.test/1"})
+    github = GitHub.of_this_job()
+    assert github.pull_request_from("kube-hetzner/one") == "https://github.test/1"
+    assert github.pull_request_from("kube-hetzner/another") is None

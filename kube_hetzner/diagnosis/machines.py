@@ -13,6 +13,8 @@ from .facts import DELETED, OFF, Condition
 from .finding import Action, Case, Finding, Repair, notice, on, problem, quote
 
 NO_QUORUM = "etcd has no quorum, so the API is down."
+# What ssh says when it could not connect. Behind a jump host of the user's, it does not know whether it could.
+_NO_CONNECTION = ("connect to host", "UNKNOWN port")
 
 
 def what_hides_the_control_planes(case: Case) -> list[Finding]:
@@ -41,6 +43,9 @@ def _no_answer_at_all(case: Case, first: Condition) -> Finding:
     hang = f"If the server hangs, `kube-hetzner reboot {machine.key}` offers to reset it."
     if "Connection refused" in first.silence:  # Hetzner's firewalls drop what they do not admit, and refuse nothing.
         return problem(f"{text} Its sshd does not run, or is still starting. {hang} This tries again:", login)
+    if not any(words in first.silence for words in _NO_CONNECTION):
+        cause = "That does not point to a firewall, which would have kept ssh from connecting."
+        return problem(f"{text} {cause} {hang} This tries again:", login)
     if has_lost_its_ssh_rule(case):
         return problem(f"{text} The likely cause is a changed firewall.", Repair(Action.REFRESH_AND_UP))
     sources = admitted_to(case, "22")

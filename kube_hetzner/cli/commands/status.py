@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from ...common.names import CONTROL_PLANE
 from ..messages import in_words
 from ..output import console, print_json, print_table, table
 from ..stack.cluster import StoredCluster
@@ -19,7 +20,8 @@ Report = Mapping[str, Any]
 MOST_ROWS = 16
 _GOOD = ("running", "answers", "active", "Ready", "-")
 _LEVELS = (("problems", "Problem", "bold red"), ("unknowns", "Unknown", "yellow"), ("notices", "Note", "yellow"))
-_ANSWERS = {True: "answers", False: "does not answer", None: "not known"}
+_NOT_KNOWN = "not known"
+_ANSWERS = {True: "answers", False: "does not answer", None: _NOT_KNOWN}
 
 
 def show_status(cluster: StoredCluster, *, as_json: bool) -> int:
@@ -68,13 +70,13 @@ def node_rows(nodes: Sequence[Report]) -> list[list[str]]:
 
 
 def _facts(report: Report) -> Iterator[tuple[str, str]]:
-    now, api, certificates = report["time"], report["api"], report["certificates"]
+    now, nodes, api, certificates = report["time"], report["nodes"], report["api"], report["certificates"]
     yield "API", " ".join(filter(None, [api["endpoint"], _ANSWERS[api["answers"]]]))
     if ingress := report["ingress"]:
         yield "Ingress", f"{ingress['address']} {_ANSWERS[ingress['answers']]}"
     if dns := report["dns"]:
         yield "DNS", _ANSWERS[dns["answers"]]
-    yield "New pods", {True: "can start", False: "cannot start", None: "not known"}[report["pods_can_start"]]
+    yield "New pods", {True: "can start", False: "cannot start", None: _NOT_KNOWN}[report["pods_can_start"]]
     yield "etcd", _etcd(report["etcd"])
     for balancer in report["load_balancers"] or []:
         yield "Load balancer", f"{balancer['name']}: {_health(balancer['targets'], 'targets')}"
@@ -85,14 +87,17 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         place = f"the newest in the bucket is {in_words(now - upload)} old" if upload else "none is in a bucket"
         yield "Snapshots", f"the newest is {in_words(now - snapshot['taken'])} old, and {place}"
     else:
-        yield "Snapshots", "none found"
+        were_asked = any(node["ssh"] for node in nodes if node["role"] == CONTROL_PLANE)
+        yield "Snapshots", "none found" if were_asked else _NOT_KNOWN
     if backups := report["volume_backups"]:
         taken = backups["taken"]
-        yield "Volumes", f"the newest good backup is {in_words(now - taken)} old" if taken else "no good backup found"
+        nothing = "no good backup found" if any(node["kubernetes"] for node in nodes) else _NOT_KNOWN
+        yield "Volumes", f"the newest good backup is {in_words(now - taken)} old" if taken else nothing
     yield "Unattended", ", ".join(f"{each} {'on' if report[each] else 'off'}" for each in ("alerts", "healing"))
     ends = {"the nodes'": certificates["nodes_end"], "the CA's": certificates["authority_ends"]}
     yield "Certificates", ", ".join(f"{whose} until {end:%Y-%m-%d}" for whose, end in ends.items() if end) or "none"
-    yield "Reboots due", ", ".join(node["node"] for node in report["nodes"] if node["needs_reboot"]) or "none"
+    due = ", ".join(node["node"] for node in nodes if node["needs_reboot"])
+    yield "Reboots due", due or ("none" if any(node["ssh"] for node in nodes) else _NOT_KNOWN)
     if cost := report["monthly_cost"]:
         yield "Cost", f"{cost['net']} {cost['currency']} a month, without VAT and extra traffic"
 

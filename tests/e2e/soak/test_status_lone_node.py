@@ -1,5 +1,7 @@
 """`status` on one node with real pods: shut out by its firewall, with no bucket, and with pods that do not start."""
 
+import re
+
 import pytest
 
 from tests.lab import client, s3
@@ -33,6 +35,9 @@ def test_a_firewall_that_shuts_the_operator_out_resets_nothing(cluster):
     [shut_out] = found["problems"]
     assert "firewall.ssh_sources, which admits only 198.51.100.77/32" in shut_out["text"]
     assert (found["etcd"]["has_quorum"], found["ingress"]["answers"], shut_out["destructive"]) == (None, True, False)
+    assert re.search(
+        r"(?ms)^Snapshots +not known$.*^Reboots due +not known$", kube_hetzner(cluster, "status", status=1)
+    )
     assert "It was not reset" in kube_hetzner(cluster, "reboot control-plane-0", status=1)
     assert cluster.k3s_processes() == running
 
@@ -56,6 +61,16 @@ def test_a_node_on_which_only_ssh_has_failed_gets_a_login_and_no_reset(cluster):
     cluster.on("control-plane-0", "systemctl start ssh.service")
     assert repair.endswith("ssh control-plane-0 -- true")
     shell(cluster, repair)
+
+
+def test_a_node_that_refuses_the_key_is_not_put_down_to_the_firewall(cluster):
+    cluster.on("control-plane-0", "mv /root/.ssh/authorized_keys /root/.ssh/put-aside")
+    try:
+        [refused] = report(cluster)["problems"]
+    finally:
+        cluster.on("control-plane-0", "mv /root/.ssh/put-aside /root/.ssh/authorized_keys")
+    assert "Permission denied" in refused["text"]
+    assert refused["repair"].endswith("ssh control-plane-0 -- true")
 
 
 def test_a_pod_that_cannot_pull_its_image_is_named_with_its_node(cluster):

@@ -36,7 +36,7 @@ HEALTHY = Inspection(
 )
 OFF = {"server": "off", "inspection": None}
 DELETED = {"server": "deleted", "inspection": None}
-SILENT = {"inspection": None, "silence": "Connection timed out."}
+SILENT = {"inspection": None, "silence": "connect to host 203.0.113.1 port 22: Connection timed out."}
 
 
 def inspected(**changes):

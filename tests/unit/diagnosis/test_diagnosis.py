@@ -427,6 +427,27 @@ def test_a_firewall_that_shuts_the_operator_out_is_named_and_nothing_is_said_of_
     assert repair == f"pulumi config set --path 'kube-hetzner:firewall.apiSources[2]' -s prod && {UP}"
 
 
+@pytest.mark.parametrize(
+    ("silence", "is_blamed"),
+    [
+        ("connect to host 203.0.113.1 port 22: Operation timed out.", True),
+        ("connect to host 203.0.113.1 port 22: No route to host.", True),
+        ("Connection to UNKNOWN port 65535 timed out.", True),  # The user's own SSH settings name a jump host.
+        ("Connection to 203.0.113.1 port 22 timed out.", False),  # The server took the connection, and sent no banner.
+        ("it has not answered within 7 s.", False),
+        ("root@203.0.113.1: Permission denied (publickey).", False),
+        ("Host key verification failed.", False),
+        ("tar: Exiting with failure status due to previous errors.", False),
+    ],
+)
+def test_the_firewall_is_blamed_only_if_ssh_could_not_connect(silence, is_blamed):
+    narrow = Holdings(**with_rules(SSH._replace(addresses=("198.51.100.7/32",))))
+    [(text, repair)] = found(survey_of(SILENT | {"silence": silence}, machines=MACHINES[:1]), holdings=narrow)
+    assert silence in text
+    assert ("firewall.ssh_sources" in text) == is_blamed
+    assert (repair == "ssh control-plane-0 -- true") != is_blamed
+
+
 @pytest.mark.parametrize("count", [1, 4])
 def test_nothing_destructive_follows_from_silence_alone(count):
     """Each machine is healthy, and may be out of reach. So may Hetzner and the API."""

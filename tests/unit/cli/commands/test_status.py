@@ -1,4 +1,5 @@
 import base64
+import re
 import socketserver
 import threading
 
@@ -11,7 +12,7 @@ from kube_hetzner.inspection import ingress_probe
 from kube_hetzner.inspection.answers import parse_inspection
 from kube_hetzner.inspection.questions import questions_for
 from tests.unit.cli.states import NotedStack
-from tests.unit.cli.surveys import inspected, survey_of
+from tests.unit.cli.surveys import MACHINES, SILENT, inspected, survey_of
 
 BASICS = "Welcome to this machine!\nservice active\nboot 1\nzone +0000\n"
 
@@ -103,3 +104,13 @@ def test_no_problem_is_found_only_if_all_was_asked(survey, healthy, last_line, c
     draw(report)
     assert report["healthy"] == healthy
     assert capsys.readouterr().out.endswith(f"{last_line}\n")
+
+
+@pytest.mark.parametrize(
+    ("condition", "facts"),
+    [(inspected(snapshots=[]), ["none found", "no good backup found", "none"]), (SILENT, ["not known"] * 3)],
+)
+def test_what_nobody_could_be_asked_about_is_not_said_to_be_absent(condition, facts, capsys):
+    report = report_on(StoredCluster(NotedStack({})), survey_of(*[condition] * len(MACHINES)))
+    draw(report | {"volume_backups": {"newest": None, "taken": None}})
+    assert re.findall(r"(?m)^(?:Snapshots|Volumes|Reboots due) +(.*?) *$", capsys.readouterr().out) == facts

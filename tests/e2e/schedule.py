@@ -16,10 +16,10 @@ SHARDS = {
     "1": "random released_traffic released_features troubled_starts stock https_example credentials_and_rebuilds "
     "status_lone_node own_coordinator",
     "2": "random ingress_traffic status_drift recipes undoing",
-    "3": "random api_traffic moving_addresses node_edits conversion reboot features surroundings",
+    "3": "random api_traffic moving_addresses node_edits conversion features surroundings",
     "4": "dead_control_planes live status nodes interruptions addresses",
     "5": "lost_project volumes backup_troubles manual import prod",
-    "6": "healing_limits alerts monitoring second_pods",
+    "6": "healing_limits alerts reboot monitoring second_pods",
     "7": "team traffic routing downstream own_machines",
     "8": "upgrade_command hardening key_rotation removals outdated_servers",
 }

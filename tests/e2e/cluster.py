@@ -76,14 +76,9 @@ class Cluster(Stack):
             self.file.write_text(before)
 
     def discard(self):
-        """Deletes all that runs, without Pulumi. Even an idle cluster takes processor time from the others."""
+        """Ends the cluster's faults, and deletes all that runs, without Pulumi."""
         client.heal(self.name)
-        for server in self.project.all("servers"):
-            with contextlib.suppress(AssertionError):
-                self.project.delete(server["name"])
-        for balancer in self.project.all("load_balancers"):
-            with contextlib.suppress(AssertionError):
-                self.project.call("DELETE", f"load_balancers/{balancer['id']}")
+        self.project.discard()
 
     def servers(self):
         return {server["name"] for server in self.project.all("servers")}

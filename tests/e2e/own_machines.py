@@ -83,5 +83,4 @@ def stack(folder, name="lab"):
     try:
         yield cluster
     finally:
-        for server in project.all("servers"):
-            project.delete(server["name"])
+        project.discard()

@@ -18,8 +18,7 @@ def project():
     project = client.Project(client.new_project(real_pods=True))
     project.add_zone("newcomer.test")
     yield project
-    for server in project.all("servers"):
-        project.delete(server["name"])
+    project.discard()
 
 
 @pytest.mark.filterwarnings("ignore:Unverified HTTPS request")  # The lab's cert-manager issues nothing.

@@ -148,8 +148,7 @@ def site(tmp_path_factory):
             site.snapshot, site.token = save_an_heirloom(source), source.outputs()["k3s_token"]
             yield site
         finally:
-            for server in project.all("servers"):
-                project.delete(server["name"])
+            project.discard()
 
 
 class TestOwnMachinesBehindABastion:

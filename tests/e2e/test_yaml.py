@@ -31,8 +31,7 @@ def cluster():
     write(cluster, arguments(k3sConfig={"etcd-snapshot-retention": 7}))
     cluster.pulumi("config", "set", "--secret", "password", PASSWORD)
     yield cluster
-    for server in project.all("servers"):
-        project.delete(server["name"])
+    project.discard()
 
 
 def arguments(**settings):

@@ -1,5 +1,6 @@
 """Talks to the running lab. The `lab` command and the scenarios both use this."""
 
+import contextlib
 import os
 import subprocess
 import time
@@ -117,6 +118,16 @@ class Project:
 
     def delete(self, part):
         self.call("DELETE", f"servers/{self.server(part)['id']}")
+
+    def discard(self):
+        """Deletes all that runs, protected or not. Even an idle cluster takes processor time from the others."""
+        for kind, locks in {"servers": ("delete", "rebuild"), "load_balancers": ("delete",)}.items():
+            for thing in self.all(kind):
+                path = f"{kind}/{thing['id']}"
+                with contextlib.suppress(AssertionError):  # The cluster's own controllers may have deleted it by now.
+                    if thing["protection"]["delete"]:
+                        self.call("POST", f"{path}/actions/change_protection", **dict.fromkeys(locks, False))
+                    self.call("DELETE", path)
 
     def freeze(self, part):
         """Stops all of a server's programs until its power is cut. Hetzner goes on calling it running."""

@@ -44,9 +44,7 @@ def team(tmp_path_factory):
         (machine / "plugins").symlink_to((home / ".pulumi/plugins").resolve())
         runner = Runner(repository, user.env | {"HOME": str(machine), "PULUMI_HOME": str(machine)}, home / "shop/.venv")
         yield SimpleNamespace(user=user, project=project, repository=repository, runner=runner, first_up=first_up)
-    for server in project.all("servers"):
-        project.call("POST", f"servers/{server['id']}/actions/change_protection", delete=False, rebuild=False)
-        project.delete(server["name"])
+    project.discard()
 
 
 def push(team, branch, *edits):

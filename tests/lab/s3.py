@@ -14,12 +14,10 @@ KEYS = {"accessKey": "labaccesskey", "secretKey": "marker-for-the-secret-key-of-
 READ_ONLY_KEYS = {"accessKey": "labreader", "secretKey": "marker-for-a-key-that-cannot-write"}
 START_SECONDS = 120
 # SeaweedFS puts sockets with fixed names in /tmp, which another lab shares, so it gets a /tmp of its own.
-# After a race at its start it spins for ever. It then still works, and must not starve the clusters.
 LAUNCHER = """
 exec 3<"$0"
 mount -t tmpfs s3 /tmp
-echo 10 >/proc/self/autogroup || true
-exec nice -n 10 /proc/self/fd/3 "$@"
+exec /proc/self/fd/3 "$@"
 """
 
 
@@ -36,6 +34,9 @@ def _start(folder):
     command = ["server", "-dir=.", f"-ip={OPERATOR}", "-s3", "-s3.config=keys.json"]
     # Each bucket takes seven volumes.
     command += ["-master.volumeSizeLimitMB=64", "-volume.max=256", "-master.telemetry=false"]
+    # With the default port, its master has two spellings of its address, and redirects its own clients from one to
+    # the other. A client that connects again too quickly gets a closed channel, and spins on it for ever.
+    command += ["-master.port.grpc=19334"]
     with (folder / "log").open("w") as log:
         start = ["setsid", "--fork", "unshare", "--mount", "sh", "-ec", LAUNCHER, shutil.which("weed"), *command]
         subprocess.run(start, cwd=folder, stdout=log, stderr=log, check=True)

@@ -9,6 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+import requests
+
 from kube_hetzner.k3s.probe import as_administrator
 from tests.lab import web_app
 from tests.lab.waiting import eventually
@@ -104,3 +106,21 @@ def deploy_shop(cluster, **pod):
     # Kubernetes replaces all pods at once that have not been ready for minReadySeconds, as in a cluster of that age.
     cluster.run("kubectl", "rollout", "status", "--namespace=traefik", "daemonset/traefik", "--timeout=300s")
     eventually(lambda: all(web_app.visit(cluster.outputs()["ingress_ip"]) for _ in range(10)))
+
+
+def await_watches(cluster):
+    """Waits until every Traefik hears of changes again, after the only API server has restarted.
+
+    A new route leads to a closed port of the shop's pods. Only a Traefik that has seen its endpoints answers 502.
+    """
+    service, ingress = web_app.service("closed"), web_app.ingress("closed")
+    service["spec"] = {"selector": {"app": "shop"}, "ports": [{"port": 80, "targetPort": 1}]}
+    ingress["spec"]["rules"][0]["host"] = "closed.test"
+    address = cluster.outputs()["ingress_ip"]
+    cluster.apply(service, ingress)
+
+    def is_known():
+        return requests.get(f"http://{address}", headers={"Host": "closed.test"}, timeout=5).status_code == 502
+
+    eventually(lambda: all(is_known() for _ in range(20)), seconds=150)
+    cluster.kubectl("delete", "service,ingress", "closed")

@@ -41,6 +41,7 @@ def test_a_scale_down_and_an_upgrade_of_k3s(cluster):
         cluster.change(nodePools={"web": {"count": 2}})
         cluster.change(k3sVersion=NEW_VERSION)
     assert cluster.versions() == dict.fromkeys(["control-plane-0", "web-0", "web-1"], NEW_VERSION)
+    load.await_watches(cluster)
 
 
 def test_a_reboot_as_kured_makes_it(cluster):

@@ -181,7 +181,7 @@ def upgrade(cluster: StoredCluster, to: str | None, only_plan: bool, channels: s
 
 @kube_hetzner.command()
 @click.argument("nodes", metavar="[NODE]...", nargs=-1, shell_complete=_complete_node)
-@click.option("--all", "everything", is_flag=True, help="Reboot every node that answers, the control planes first.")
+@click.option("--all", "everything", is_flag=True, help="Reboot every node that answers, the control planes last.")
 @click.option(
     "--drain-timeout",
     type=click.IntRange(1, 3000),

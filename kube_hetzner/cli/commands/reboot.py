@@ -50,7 +50,9 @@ def choose(found: Survey, names: Sequence[str]) -> list[Condition]:
             say(f"Leaving out what does not answer: {keys_of([each.machine for each in left_out])}.")
         if len(left_out) == len(found.conditions):
             raise CommandError("no node answers over SSH. `kube-hetzner status` says why.")
-        return [each for each in found.conditions if each not in left_out]
+        # After the API has been down, Traefik is slow to hear of the pods that a drain stops.
+        answering = (each for each in found.conditions if each not in left_out)
+        return sorted(answering, key=lambda each: each.machine.is_control_plane)
     conditions = {each.machine: each for each in found.conditions}
     chosen = [conditions[machine] for machine in dict.fromkeys(find(name, [*conditions]) for name in names)]
     for each in chosen:

@@ -47,7 +47,8 @@ def test_a_budget_stops_a_reboot_and_leaves_nothing_cordoned(cluster):
 def test_all_reboot_and_a_node_that_its_operator_cordoned_stays_so(cluster):
     mark(cluster, "web-1", "gateway")
     cluster.kubectl("cordon", cluster.name_of("control-plane-0"))
-    assert "the API is down while control-plane-0 reboots" in kube_hetzner(cluster, "reboot --all")
+    with load.none_fails(load.page_of(cluster)):
+        assert "the API is down while control-plane-0 reboots" in kube_hetzner(cluster, "reboot --all")
     assert (unrebooted(cluster), cordoned(cluster)) == ([], ["control-plane-0"])
 
 

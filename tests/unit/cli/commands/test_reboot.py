@@ -69,6 +69,11 @@ def test_all_means_those_that_answer_and_a_name_counts_once():
     assert [each.machine for each in choose(survey_of(), ["web-0", MACHINES[3].name])] == MACHINES[3:]
 
 
+def test_the_control_planes_come_last_unless_the_user_gives_the_order():
+    assert [each.machine for each in choose(survey_of(), [])] == [MACHINES[3], *MACHINES[:3]]
+    assert [each.machine for each in choose(survey_of(), ["control-plane-0", "web-0"])] == [MACHINES[0], MACHINES[3]]
+
+
 def test_a_deleted_or_unknown_node_is_refused_before_any_other_reboots():
     with pytest.raises(CommandError, match="kube-hetzner replace control-plane-0"):
         choose(survey_of(DELETED), ["web-0", "control-plane-0"])

@@ -123,8 +123,15 @@ class Scenarios:
         pod = pod_on("control-plane-2")
         assert cluster.in_pod(pod, "cat /data/word") == word, "The volume holds something else."
         check(pod)
-        cluster.kubectl("delete", "deployment/store", "persistentvolumeclaim/data", "--wait=false")
-        eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
+        self._delete_with_volumes("deployment/store", "persistentvolumeclaim/data")
+
+    def _delete_with_volumes(self, *objects):
+        """Waits until the cluster's volumes are gone. The project may hold others by now."""
+        specs = [each["spec"] for each in self.cluster.get("persistentvolumes")]
+        ours = {int(spec["csi"]["volumeHandle"]) for spec in specs if "csi" in spec}
+        assert ours, "The cluster has no volume at Hetzner."
+        self.cluster.run("kubectl", "delete", *objects)
+        eventually(lambda: ours.isdisjoint(each["id"] for each in self._api.all("volumes")), PATIENCE_SECONDS)
 
     def node_dies(self):
         """The node of a StatefulSet is cut off, and then its next node is powered off. Returns the times."""
@@ -155,8 +162,7 @@ class Scenarios:
         off = seconds_to_leave(key)
         self._api.act(f"{actions}/poweron", None)
         eventually(lambda: healing.is_back(cluster, key), PATIENCE_SECONDS)
-        cluster.run("kubectl", "delete", "namespace", "till")
-        eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
+        self._delete_with_volumes("namespace/till")
         return f"the data was back after {cut_off:.0f} s for a cut network, and {off:.0f} s for a server that was off"
 
     def scale_up(self):
@@ -190,16 +196,12 @@ class Scenarios:
         cluster.apply(*stateful.objects("shop"))
         data = stateful.write(cluster, "shop")
 
-        def delete_the_namespace():
-            cluster.run("kubectl", "delete", "namespace", "shop")
-            eventually(lambda: not self._api.all("volumes"), PATIENCE_SECONDS)
-
         self._command("volumes", "take")
-        delete_the_namespace()
+        self._delete_with_volumes("namespace/shop")
         self._command("volumes", "restore", "shop", "--yes")
         assert stateful.read(cluster, "shop", seconds=PATIENCE_SECONDS) == data, "The volume holds something else."
         assert stateful.run(cluster, "shop", "echo $WORD") == stateful.secret_of("shop"), "The Secret is another."
-        delete_the_namespace()
+        self._delete_with_volumes("namespace/shop")
 
     def snapshot_and_restore(self):
         """Into a new stack, once the first is destroyed, so that no more servers are needed."""

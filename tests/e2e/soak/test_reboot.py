@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.lab import web_app
+
 from .. import load
 from ..command import becomes_healthy, kube_hetzner, names_and_repairs
 
@@ -37,11 +39,13 @@ def test_the_ingress_nodes_reboot_in_turn_and_no_request_is_lost(cluster):
 
 def test_a_budget_stops_a_reboot_and_leaves_nothing_cordoned(cluster):
     mark(cluster, "web-0")
-    cluster.deploy("pinned", nodeName=cluster.name_of("web-0"))
+    cluster.apply(web_app.deployment("pinned", nodeName=cluster.name_of("web-0")))  # Its route would hide the shop's.
+    cluster.ready_pods("pinned")
     cluster.kubectl("create", "poddisruptionbudget", "pinned", "--selector=app=pinned", "--min-available=1")
     assert "add --force" in kube_hetzner(cluster, "reboot web-0 --drain-timeout 1", status=1)
     assert (unrebooted(cluster), cordoned(cluster)) == (["control-plane-0", "web-0"], [])
     cluster.kubectl("delete", "deployment/pinned", "poddisruptionbudget/pinned")
+    cluster.ready_pods("shop")
 
 
 def test_all_reboot_and_a_node_that_its_operator_cordoned_stays_so(cluster):
